@@ -1,0 +1,40 @@
+"""Lists that an operator types: one entry a line, with comments."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+_LINE_END = re.compile(r"\r\n|\r|\n")
+
+
+@dataclass(frozen=True, slots=True)
+class Line:
+    number: int
+    text: str
+
+    @property
+    def is_comment(self) -> bool:
+        return self.text.startswith((";", "#"))
+
+
+@dataclass(frozen=True, slots=True)
+class LineError:
+    number: int
+    message: str
+
+
+class InvalidLines(ValueError):
+    def __init__(self, errors: list[LineError]) -> None:
+        super().__init__("; ".join(f"line {error.number}: {error.message}" for error in errors))
+        self.errors = errors
+
+
+def written_lines(text: str) -> Iterator[Line]:
+    """Every line that is not blank, trimmed, comments included."""
+    for number, raw in enumerate(_LINE_END.split(text), start=1):
+        if trimmed := raw.strip().strip("\ufeff\u200b").strip():
+            yield Line(number, trimmed)
+
+
+def entry_lines(text: str) -> Iterator[Line]:
+    return (line for line in written_lines(text) if not line.is_comment)
