@@ -1,0 +1,68 @@
+"""Reading the lines of an allowed or disallowed list."""
+
+import re
+from dataclasses import dataclass
+
+from fetcher.lines import InvalidLines, Line, LineError, entry_lines
+from fetcher.rules.site_patterns import canonical_pattern
+from fetcher.urls import MAX_URL_LENGTH
+
+MAX_QUOTA = 1_000_000_000
+
+_SPACED_DOMAIN = re.compile(r"domain\s*:\s*", re.IGNORECASE)
+_SITE = re.compile(r"[^\s#]*")
+# `#` begins a comment only after white space, and only when no number follows it.
+_COMMENT = re.compile(r"\s(?:;|#(?![-+]?\d|\s+\d+\s*$))")
+_QUOTA = re.compile(r"[0-9]{1,12}|[0-9]{1,3}(?:,[0-9]{3}){1,3}")
+
+
+@dataclass(frozen=True, slots=True)
+class SiteRule:
+    text: str  # as typed
+    pattern: str  # the same for lines that match the same URLs, whatever their quotas
+    quota: int | None  # URLs an hour
+    line: int
+
+
+def parse_site_rules(text: str, *, quotas: bool = False) -> list[SiteRule]:
+    rules, errors = [], []
+    for line in entry_lines(text):
+        try:
+            rules.append(parse_site_rule(line, quotas=quotas))
+        except ValueError as error:
+            errors.append(LineError(line.number, str(error)))
+    if errors:
+        raise InvalidLines(errors)
+    return rules
+
+
+def parse_site_rule(line: Line, *, quotas: bool = False) -> SiteRule:
+    text = line.text
+    if len(text) > MAX_URL_LENGTH:
+        raise ValueError(f"the line is longer than {MAX_URL_LENGTH:,} characters")
+    if prefix := _SPACED_DOMAIN.match(text):
+        text = "domain:" + text[prefix.end() :]
+    site = _SITE.match(text)[0]  # type: ignore[index]
+    rest = text[len(site) :]
+    quota = _quota(rest, quotas) if rest else None
+    return SiteRule(line.text, canonical_pattern(site), quota, line.number)
+
+
+def _quota(rest: str, quotas: bool) -> int | None:
+    rest = _COMMENT.split(rest, maxsplit=1)[0].strip()
+    if not rest:
+        return None
+    if not rest.startswith("#"):
+        raise ValueError(
+            f"“{rest}” follows the site: write one site on each line, a space in a path as %20, "
+            "and ; before a comment"
+        )
+    number = rest[1:].strip()
+    if not _QUOTA.fullmatch(number):
+        raise ValueError(f"“{rest}” is not a quota: write a whole number of URLs an hour, such as #100")
+    if not quotas:
+        raise ValueError(f"a quota such as “{rest}” belongs in Disallowed Sites/Sites with Quotas")
+    quota = int(number.replace(",", ""))
+    if quota > MAX_QUOTA:
+        raise ValueError(f"a quota may be at most {MAX_QUOTA:,} URLs an hour")
+    return quota or None
