@@ -1,0 +1,63 @@
+"""Reading stored pages back."""
+
+from collections.abc import Callable, Collection
+from dataclasses import replace
+
+from crawladmin.crawls import sql
+from crawladmin.crawls.models import PAGE, Frame, Page, Url
+from fetcher import packing
+from fetcher.documents.document import Document, Links
+from fetcher.outcomes import Directive
+
+MAX_FRAME_DEPTH = 3
+MAX_FRAMES = 50
+
+
+def documents_of(url_ids: Collection[int]) -> dict[int, Document]:
+    """Each stored page's text as it is indexed and exported: with that of its frames, and without links."""
+    pages = sql.table(Page, without=("links", "body")).select_in("url_id IN ({})", url_ids)
+    return {page.url_id: with_frames(page, _stored_frames) for page in pages}
+
+
+def links_of(url_id: int) -> Links:
+    found = sql.rows("SELECT links FROM crawls_page WHERE url_id = %s", url_id)
+    return packing.unpack_links(found[0][0]) if found else Links()
+
+
+def own_document(page: Page) -> Document:
+    return packing.unpack_content(bytes(page.content), page.format, page.title, page.language)
+
+
+def with_frames(page: Page, frames_of: Callable[[int], list[Url]]) -> Document:
+    """A frame's text is part of its parent, unless the rules keep that frame out of the index."""
+    document = own_document(page)
+    parts, seen, level = [document], {page.url_id}, [page]
+    for _ in range(MAX_FRAME_DEPTH):
+        frames = [frame for parent in level if parent.has_frames for frame in frames_of(parent.url_id)]
+        ids = list(dict.fromkeys(frame.pk for frame in frames if _is_shown(frame) and frame.pk not in seen))
+        seen.update(ids)
+        found = sql.table(Page, without=("links", "body")).select_in("url_id IN ({})", ids[:MAX_FRAMES])
+        level = sorted(found, key=lambda frame_page: ids.index(frame_page.url_id))
+        parts += map(own_document, level)
+    if len(parts) == 1:
+        return document
+    return replace(
+        document,
+        text="\n".join(part.text for part in parts if part.text),
+        headings="\n".join(part.headings for part in parts if part.headings),
+        language=next((part.language for part in parts if part.language), ""),
+    )
+
+
+def frame_urls(parent_id: int) -> list[tuple[int, str]]:
+    """The crawl and URL of each of a page's frames."""
+    return list(Frame.objects.filter(parent_id=parent_id).order_by("pk").values_list("crawl_id", "child"))
+
+
+def _stored_frames(parent_id: int) -> list[Url]:
+    urls = sql.table(Url)
+    return [url for edge in frame_urls(parent_id) for url in urls.select("crawl_id = %s AND url = %s", *edge)]
+
+
+def _is_shown(frame: Url) -> bool:
+    return frame.result == PAGE and not frame.verdict and not frame.directives & Directive.NOINDEX

@@ -1,0 +1,71 @@
+"""Long work on a crawl, run by django-q on the jobs queue.
+
+A job is a generator. It yields between short steps, holding no transaction, and its `done`, `total` and
+`result` are then saved. After a kill it is called again with what was last saved.
+"""
+
+import logging
+import time
+from collections.abc import Iterator
+from typing import Any
+
+from django.db import OperationalError
+from django.utils import timezone
+from django.utils.module_loading import import_string
+
+from crawladmin.crawls.locks import file_lock
+from crawladmin.crawls.models import Job
+
+logger = logging.getLogger(__name__)
+
+Steps = Iterator[None]
+MAX_STALLS = 3
+_SAVE_SECONDS = 0.25
+_kinds: dict[str, str] = {}
+
+
+def register(kind: str, function_path: str) -> None:
+    """Apps name their jobs in `ready()`. Only the process that runs one imports it."""
+    _kinds[kind] = function_path
+
+
+def request(crawl_id: int, kind: str, **arguments: Any) -> Job:
+    """Starts a job. It replaces any earlier one of its kind, which stops at its next step."""
+    Job.objects.filter(crawl_id=crawl_id, kind=kind).delete()
+    return Job.objects.create(crawl_id=crawl_id, kind=kind, arguments=arguments)
+
+
+def lock_name(job: Job) -> str:
+    return f"{job.kind}-{job.crawl_id}"
+
+
+def run_job(job_id: int) -> None:
+    still_open = Job.objects.filter(pk=job_id, state=Job.State.OPEN)
+    if (job := still_open.first()) is None:
+        return
+    with file_lock(lock_name(job)) as held:
+        if not held or (job := still_open.first()) is None:
+            return
+        try:
+            if job.stalls >= MAX_STALLS:
+                raise RuntimeError(f"its worker died {MAX_STALLS} times at the same step")
+            still_open.update(stalls=job.stalls + 1)
+            _run_steps(job)
+        except OperationalError as error:
+            # A busy, full or restarting database is no fault of the job, which is sent again.
+            logger.warning("The %s job was interrupted: %s", job.kind, error)
+            still_open.update(stalls=0)
+        except Exception as error:
+            logger.exception("The %s job failed", job.kind)
+            still_open.update(state=Job.State.FAILED, error=str(error), ended_at=timezone.now())
+
+
+def _run_steps(job: Job) -> None:
+    row = Job.objects.filter(pk=job.pk)
+    saved_at = float("-inf")
+    for _ in import_string(_kinds[job.kind])(job):
+        if time.monotonic() - saved_at >= _SAVE_SECONDS:
+            if not row.update(done=job.done, total=job.total, result=job.result, stalls=0):
+                return
+            saved_at = time.monotonic()
+    row.update(state=Job.State.DONE, done=job.total, total=job.total, result=job.result, ended_at=timezone.now())

@@ -1,0 +1,54 @@
+"""Times in these models are floats from `clock.now()`, unless the field is a DateTimeField."""
+
+from crawladmin.crawls.models.counters import Sample, Tally
+from crawladmin.crawls.models.crawl import (
+    AllowedSite,
+    Comment,
+    Crawl,
+    DisallowedSite,
+    Quota,
+    Revision,
+    Seed,
+    SettingLine,
+    WordRule,
+)
+from crawladmin.crawls.models.findings import Likeness, Mirror, Trap
+from crawladmin.crawls.models.frontier import Host, Origin, Queue, QuotaUse, Shift, Wait
+from crawladmin.crawls.models.installation import BlockedSite, Installation, Job, Supervisor
+from crawladmin.crawls.models.pages import Frame, IndexChange, Page, Visit
+from crawladmin.crawls.models.url import LISTING, PAGE, Url, Via
+
+__all__ = [
+    "LISTING",
+    "PAGE",
+    "AllowedSite",
+    "BlockedSite",
+    "Comment",
+    "Crawl",
+    "DisallowedSite",
+    "Frame",
+    "Host",
+    "IndexChange",
+    "Installation",
+    "Job",
+    "Likeness",
+    "Mirror",
+    "Origin",
+    "Page",
+    "Queue",
+    "Quota",
+    "QuotaUse",
+    "Revision",
+    "Sample",
+    "Seed",
+    "SettingLine",
+    "Shift",
+    "Supervisor",
+    "Tally",
+    "Trap",
+    "Url",
+    "Via",
+    "Visit",
+    "Wait",
+    "WordRule",
+]

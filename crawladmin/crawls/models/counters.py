@@ -1,0 +1,44 @@
+"""Running totals, so that no screen counts a big table."""
+
+from django.db import models
+
+from crawladmin.crawls.models.crawl import Crawl
+from crawladmin.crawls.models.fields import UNCHECKED
+
+
+class Tally(models.Model):
+    """One number for one host of a crawl, or for the whole crawl. Its name is an outcome or one of these."""
+
+    WHOLE_CRAWL = ""
+    PAGES = "pages"  # documents fetched, whatever their outcome; sitemaps and feeds aside
+    REQUESTS = "requests"  # robots.txt included
+    STORED_BYTES = "stored_bytes"
+    WIRE_BYTES = "wire_bytes"
+
+    crawl = models.ForeignKey(Crawl, **UNCHECKED)
+    host = models.TextField()
+    name = models.TextField()
+    count = models.BigIntegerField(default=0)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["crawl", "host", "name"], name="tally_key")]
+        indexes = [models.Index(fields=["crawl", "name", "count"], name="tally_top")]
+
+    @classmethod
+    def of(cls, crawl_id: int, host: str = WHOLE_CRAWL) -> dict[str, int]:
+        return dict(cls.objects.filter(crawl_id=crawl_id, host=host).values_list("name", "count"))
+
+
+class Sample(models.Model):
+    """A crawl's totals at one time, for the chart. There is none for a time when nothing changed."""
+
+    SECONDS = 2
+
+    crawl = models.ForeignKey(Crawl, **UNCHECKED)
+    at = models.BigIntegerField()
+    pages = models.BigIntegerField()
+    indexed = models.BigIntegerField()
+    queued = models.BigIntegerField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["crawl", "at"], name="sample_time")]

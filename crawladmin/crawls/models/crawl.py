@@ -1,0 +1,77 @@
+"""What the operator asked for, and who changed it when."""
+
+from django.db import models
+
+
+class Crawl(models.Model):
+    class State(models.TextChoices):
+        NEW = "new"
+        RUNNING = "running"
+        PAUSED = "paused"
+        STOPPED = "stopped"
+        FINISHED = "finished"
+        DELETING = "deleting"
+
+    name = models.TextField(unique=True)
+    state = models.TextField(choices=State, default=State.NEW)
+    state_reason = models.TextField(default="")  # set when the crawl changed state by itself
+    state_changed_at = models.DateTimeField(auto_now_add=True)
+    created_at = models.DateTimeField(auto_now_add=True)
+    revision = models.IntegerField(default=0)
+    options = models.JSONField(default=dict)  # the settings that are not lists of lines; may hold secrets
+    # Raised when a trap or mirror is found, so that every process judges by it.
+    findings_version = models.IntegerField(default=0)
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Revision(models.Model):
+    crawl = models.ForeignKey(Crawl, models.CASCADE, related_name="revisions")
+    number = models.IntegerField()
+    author = models.TextField()
+    created_at = models.DateTimeField(auto_now_add=True)
+    settings = models.JSONField()  # every option, with secrets masked
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["crawl", "number"], name="revision_number")]
+
+
+class SettingLine(models.Model):
+    """One line of a list. It keeps its row for as long as its text is unchanged."""
+
+    crawl = models.ForeignKey(Crawl, models.CASCADE)
+    line = models.IntegerField()
+    text = models.TextField()
+    added_in = models.IntegerField()  # the revision's number
+
+    class Meta:
+        abstract = True
+
+    def __str__(self) -> str:
+        return self.text
+
+
+class Seed(SettingLine):
+    pass
+
+
+class AllowedSite(SettingLine):
+    pass
+
+
+class DisallowedSite(SettingLine):
+    pass
+
+
+class Quota(SettingLine):
+    pattern = models.TextField()
+    per_hour = models.IntegerField()
+
+
+class WordRule(SettingLine):
+    """A rule of the word filter, or the header of a block of them."""
+
+
+class Comment(SettingLine):
+    option = models.TextField()  # the list that it stands in

@@ -1,0 +1,62 @@
+"""What all crawls share: the installation's settings, its processes and its long jobs."""
+
+from django.db import models
+
+from crawladmin.crawls.models.crawl import Crawl
+
+
+class Installation(models.Model):
+    """The table has at most one row."""
+
+    contact = models.TextField(default="")
+    requests_per_address = models.FloatField(default=20.0)  # a second, for hosts that share a public address
+    default_crawl = models.ForeignKey(Crawl, models.SET_NULL, null=True, related_name="+")
+    version = models.IntegerField(default=0)  # raised by each change that crawls must notice
+
+    @classmethod
+    def get(cls) -> "Installation":
+        return cls.objects.filter(pk=1).first() or cls(pk=1)
+
+
+class BlockedSite(models.Model):
+    """A line of the blocklist, which no crawl can override."""
+
+    line = models.IntegerField()
+    text = models.TextField()
+
+
+class Supervisor(models.Model):
+    """A running `start`, `worker` or `crawl` command, and the fetch workers that it keeps."""
+
+    ALIVE_SECONDS = 15
+
+    machine = models.TextField()
+    pid = models.IntegerField()
+    workers = models.IntegerField()
+    only_crawl_id = models.BigIntegerField(null=True)
+    started_at = models.FloatField()
+    seen_at = models.FloatField()
+
+
+class Job(models.Model):
+    """Long work on one crawl, done in short steps on the jobs queue."""
+
+    class State(models.TextChoices):
+        OPEN = "open"
+        DONE = "done"
+        FAILED = "failed"
+
+    crawl = models.ForeignKey(Crawl, models.CASCADE, related_name="jobs")
+    kind = models.TextField()
+    state = models.TextField(choices=State, default=State.OPEN)
+    arguments = models.JSONField(default=dict)
+    result = models.JSONField(default=dict)  # while open, whatever the job needs to resume
+    done = models.BigIntegerField(default=0)
+    total = models.BigIntegerField(default=0)
+    stalls = models.IntegerField(default=0)  # runs in a row that ended before finishing a step
+    error = models.TextField(default="")
+    created_at = models.DateTimeField(auto_now_add=True)
+    ended_at = models.DateTimeField(null=True)
+
+    class Meta:
+        indexes = [models.Index(fields=["state"], name="job_state")]

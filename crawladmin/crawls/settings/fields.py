@@ -1,0 +1,132 @@
+"""Form fields for the kinds of option. The form, the crawl file and the API all validate through them."""
+
+import ipaddress
+import re
+import ssl
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+from django import forms
+
+from fetcher import urls
+from fetcher.lines import InvalidLines, LineError, entry_lines, written_lines
+from fetcher.rules.access import MASK
+
+MAX_LINES = 1_000_000
+MAX_ERRORS_SHOWN = 50
+PROXY_PASSWORD = re.compile(r"(?<=://)([^:/@]*):(.*)@")
+
+
+class LinesField(forms.CharField):
+    """A text area. Each error carries its line's number in `params`."""
+
+    widget = forms.Textarea
+
+    def __init__(self, parse: Callable[[str], object], max_lines: int = MAX_LINES, **kwargs: Any) -> None:
+        super().__init__(strip=False, **kwargs)
+        self.parse = parse
+        self.max_lines = max_lines
+
+    def to_python(self, value: Any) -> str:
+        lines = {line.number: line.text for line in written_lines(super().to_python(value) or "")}
+        last = max(lines, default=0)
+        if last > self.max_lines:
+            raise forms.ValidationError(f"The limit is {self.max_lines:,} lines, and this has {last:,}.")
+        return "\n".join(lines.get(number, "") for number in range(1, last + 1))
+
+    def validate(self, value: str) -> None:
+        if self.required and not any(entry_lines(value)):
+            raise forms.ValidationError("Give at least one.")
+        try:
+            self.parse(value)
+        except InvalidLines as invalid:
+            raise forms.ValidationError(
+                [
+                    forms.ValidationError("%(message)s", params={"line": error.number, "message": error.message})
+                    for error in invalid.errors[:MAX_ERRORS_SHOWN]
+                ]
+            ) from None
+
+
+class ListField(LinesField):
+    """Lines that a crawl file writes as an array."""
+
+
+class NameField(forms.RegexField):
+    def __init__(self, **kwargs: Any) -> None:
+        message = "Start with a letter or digit, and use only those, spaces and . _ - ( ) ' & + , :"
+        super().__init__(
+            r"^\w[\w .()'’&+,:-]*\Z", max_length=100, strip=True, error_messages={"invalid": message}, **kwargs
+        )
+
+
+class ContactField(forms.RegexField):
+    def __init__(self, **kwargs: Any) -> None:
+        # It goes into a header, inside the parentheses of the User-Agent.
+        part = r"[!-'*-\[\]-~]+"
+        message = "Give a web address or an e-mail address, in ASCII, with no spaces or parentheses."
+        super().__init__(
+            rf"^(https?://{part}|{part}[@.]{part})\Z",
+            max_length=200,
+            strip=True,
+            error_messages={"invalid": message},
+            **kwargs,
+        )
+
+
+class ProxyField(forms.CharField):
+    def to_python(self, value: Any) -> str:
+        text = super().to_python(value) or ""
+        return f"http://{text}" if text and "://" not in text else text
+
+    def validate(self, value: str) -> None:
+        if not value:
+            return
+        if urls.normalize(value) is None or urlsplit(value).path.strip("/") or re.search(r"\s", value):
+            raise forms.ValidationError("Give an http or https proxy, as in http://127.0.0.1:3128.")
+        if urlsplit(value).password == MASK:
+            raise forms.ValidationError("No password is stored for this proxy: type it in place of the asterisks.")
+
+
+class CertificatesField(forms.CharField):
+    def to_python(self, value: Any) -> str:
+        text = super().to_python(value)
+        return str(Path(text).expanduser().absolute()) if text else ""
+
+    def validate(self, value: str) -> None:
+        try:
+            if value:
+                ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT).load_verify_locations(value)
+        except ssl.SSLError:
+            raise forms.ValidationError(f"{value} holds no certificate in PEM form.") from None
+        except (OSError, ValueError):
+            raise forms.ValidationError(f"Cannot read {value}.") from None
+
+
+def parse_seeds(text: str) -> list[str]:
+    return _parse_each(text, lambda line: urls.from_typed(re.sub(r"\s+[;#].*", "", line)))
+
+
+def parse_networks(text: str) -> list[str]:
+    return _parse_each(text, _parse_network)
+
+
+def _parse_network(text: str) -> str:
+    try:
+        return str(ipaddress.ip_network(text, strict=False))
+    except ValueError:
+        raise ValueError(f"“{text}” is not an address or a network such as 10.0.0.0/8") from None
+
+
+def _parse_each(text: str, parse: Callable[[str], str]) -> list[str]:
+    values, errors = [], []
+    for line in entry_lines(text):
+        try:
+            values.append(parse(line.text))
+        except ValueError as error:
+            errors.append(LineError(line.number, str(error)))
+    if errors:
+        raise InvalidLines(errors)
+    return values

@@ -1,0 +1,111 @@
+"""The one validator behind the options form, the crawl file and the API."""
+
+import copy
+import difflib
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+from django import forms
+
+from crawladmin.crawls.settings.fields import LinesField
+from crawladmin.crawls.settings.options import OPTIONS, CrawlSettings
+from fetcher.rules.access import restore_secrets
+
+DEFAULTS = CrawlSettings()
+
+
+@dataclass(frozen=True, slots=True)
+class Problem:
+    option: str
+    line: int | None  # within the option's text
+    message: str
+
+    def __str__(self) -> str:
+        return f"{self.option}{f', line {self.line}' if self.line else ''}: {self.message}"
+
+
+class InvalidSettings(ValueError):
+    def __init__(self, problems: list[Problem]) -> None:
+        super().__init__("\n".join(map(str, problems)))
+        self.problems = problems
+
+
+class SettingsForm(forms.Form):
+    """Shows `stored` with its secrets masked. A mask that comes back stands for the stored secret."""
+
+    def __init__(
+        self, data: Mapping[str, Any] | None = None, stored: CrawlSettings = DEFAULTS, **kwargs: Any
+    ) -> None:
+        super().__init__(data, initial=stored.masked().as_dict(), **kwargs)
+        self.stored = stored
+        self.fields.update(copy.deepcopy(OPTIONS))
+
+    def full_clean(self) -> None:
+        if not self.is_bound:
+            return super().full_clean()
+        typed = self.data
+        self.data = copy.copy(typed)
+        self.data["site_access"] = restore_secrets(typed.get("site_access") or "", self.stored.site_access)  # type: ignore[index]
+        if typed.get("proxy") == self.initial["proxy"]:
+            self.data["proxy"] = self.stored.proxy  # type: ignore[index]
+        super().full_clean()
+        # The form may be shown again, and must then hold only what was typed.
+        self.data = typed
+        return None
+
+    def settings(self) -> CrawlSettings:
+        """Call after `is_valid()`. An empty number or choice means its default."""
+        values = {name: self.cleaned_data[name] for name in OPTIONS}
+        return CrawlSettings.from_dict({name: value for name, value in values.items() if value not in (None, "")})
+
+    def problems(self) -> list[Problem]:
+        return [
+            Problem(name, (error.params or {}).get("line"), error.messages[0])
+            for name, errors in self.errors.as_data().items()
+            for error in errors
+        ]
+
+
+def validate(values: Mapping[str, Any], stored: CrawlSettings = DEFAULTS) -> CrawlSettings:
+    """Settings from typed values, as TOML and JSON give them. An option left out has its default."""
+    problems = [Problem(key, None, message) for key, value in values.items() if (message := _misfit(key, value))]
+    if problems:
+        raise InvalidSettings(problems)
+    form = SettingsForm(DEFAULTS.as_dict() | {key: _as_input(key, value) for key, value in values.items()}, stored)
+    if not form.is_valid():
+        raise InvalidSettings(form.problems())
+    return form.settings()
+
+
+def with_line(settings: CrawlSettings, option: str, line: str) -> CrawlSettings:
+    """The settings with one more line in a list."""
+    text: str = getattr(settings, option)
+    if line in text.split("\n"):
+        return settings
+    changes: dict[str, Any] = {option: f"{text}\n{line}" if text else line}
+    return replace(settings, **changes)
+
+
+def _misfit(key: str, value: object) -> str | None:
+    if key not in OPTIONS:
+        nearest = difflib.get_close_matches(key.lower(), ["name", *OPTIONS], n=1, cutoff=0)[0]
+        return f"unknown option; did you mean {nearest}?"
+    field = OPTIONS[key]
+    is_texts = isinstance(value, list | tuple) and all(isinstance(item, str) for item in value)
+    if isinstance(field, forms.BooleanField):
+        return None if isinstance(value, bool) else "must be true or false"
+    if isinstance(field, forms.IntegerField):
+        return None if value is None or type(value) in (int, float, str) else "must be a number"
+    if isinstance(field, LinesField | forms.MultipleChoiceField):
+        return None if is_texts or isinstance(value, str) else "must be a list of quoted lines"
+    return None if isinstance(value, str) else "must be text in quotes"
+
+
+def _as_input(key: str, value: Any) -> Any:
+    field = OPTIONS[key]
+    if isinstance(field, forms.MultipleChoiceField):
+        return [item.strip().lower() for item in ([value] if isinstance(value, str) else value)]
+    if isinstance(field, forms.ChoiceField):
+        return value.strip().lower()
+    return "\n".join(value) if isinstance(value, list | tuple) else value

@@ -1,0 +1,60 @@
+"""The compressed values that a page is stored as. These layouts are stored data: only add to them."""
+
+import threading
+
+import zstandard
+
+from fetcher.documents.document import Document, Links
+
+# A document holds no control characters but the newline, so these separate its parts.
+_PART = "\x1e"
+_ITEM = "\x1f"
+
+
+class _Codecs(threading.local):
+    def __init__(self) -> None:
+        self.compressor = zstandard.ZstdCompressor(level=1)
+        self.decompressor = zstandard.ZstdDecompressor()
+
+
+_codecs = _Codecs()
+
+
+def pack_body(body: bytes) -> bytes:
+    return _codecs.compressor.compress(body)
+
+
+def unpack_body(packed: bytes) -> bytes:
+    """Empty for content that was not kept."""
+    return _codecs.decompressor.decompress(packed) if packed else b""
+
+
+def pack_content(document: Document) -> bytes:
+    return _pack([document.text, document.boilerplate, document.headings, document.description])
+
+
+def unpack_content(packed: bytes, format: str, title: str, language: str = "") -> Document:
+    """The document less its links."""
+    text, boilerplate, headings, description = _unpack(packed) if packed else [""] * 4
+    return Document(format, title, text, boilerplate, headings, description, language)
+
+
+def pack_links(links: Links) -> bytes:
+    if not links.targets:
+        return b""
+    return _pack([_ITEM.join(links.targets), links.kinds, _ITEM.join(links.anchors), _ITEM.join(links.contexts)])
+
+
+def unpack_links(packed: bytes) -> Links:
+    if not packed:
+        return Links()
+    targets, kinds, anchors, contexts = _unpack(packed)
+    return Links(targets.split(_ITEM), kinds, anchors.split(_ITEM), contexts.split(_ITEM))
+
+
+def _pack(parts: list[str]) -> bytes:
+    return pack_body(_PART.join(parts).encode())
+
+
+def _unpack(packed: bytes) -> list[str]:
+    return unpack_body(packed).decode().split(_PART)
