@@ -1,0 +1,100 @@
+"""What goes into a download, and what comes out."""
+
+import re
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from email.utils import mktime_tz, parsedate_tz
+from enum import StrEnum
+
+MAX_BODY_BYTES = 32 * 1024 * 1024
+
+_SECONDS = re.compile(r"[0-9]+(\.[0-9]+)?")
+_LONGEST_WAIT = 1e10  # three centuries: any longer could not be added to a date
+
+
+@dataclass(frozen=True, slots=True)
+class Access:
+    """How a crawl reaches the web. Connections are shared only between equal values."""
+
+    user_agent: str
+    private_networks: tuple[str, ...] = ()
+    proxy: str = field(default="", repr=False)  # it may hold a password
+    ca_file: str = ""  # trusted beside the public authorities
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    url: str
+    access: Access
+    headers: Mapping[str, str] = field(default_factory=dict, repr=False)  # they may hold secrets
+    wants_body: Callable[[str], bool] = lambda content_type: True  # asked only for 2xx
+    max_bytes: int = MAX_BODY_BYTES  # after decompression
+    truncate: bool = False  # keep the first max_bytes of a longer body, and do not fail
+    admit: Callable[[str], bool] | None = None  # given the address, before a new direct connection
+
+
+@dataclass(frozen=True, slots=True)
+class Response:
+    status: int
+    headers: list[tuple[str, str]]  # read as Latin-1, so that no byte is lost
+    body: bytes | None = field(repr=False)
+    wire_bytes: int
+    seconds: float
+    address: str  # empty behind a proxy
+
+    def header(self, name: str) -> str:
+        values = self.all_headers(name)
+        return values[0] if values else ""
+
+    def all_headers(self, name: str) -> list[str]:
+        name = name.lower()
+        return [value for key, value in self.headers if key.lower() == name]
+
+    @property
+    def location(self) -> str:
+        location = self.header("Location")
+        try:
+            return location.encode("latin-1").decode()
+        except UnicodeError:
+            return location
+
+    def retry_after(self) -> float | None:
+        """Seconds to wait. A date is measured by the server's own clock, when it tells the time."""
+        value = self.header("Retry-After")
+        if _SECONDS.fullmatch(value):
+            return min(float(value), _LONGEST_WAIT)
+        until = _timestamp(value)
+        if until is None:
+            return None
+        return min(max(0.0, until - (_timestamp(self.header("Date")) or time.time())), _LONGEST_WAIT)
+
+
+class FailureKind(StrEnum):
+    PRIVATE = "private"
+    UNREACHABLE = "unreachable"  # DNS, connecting, TLS or the proxy
+    NO_ANSWER = "no_answer"  # a reset, silence or nonsense in place of the headers
+    BROKEN_BODY = "broken_body"
+    TOO_LARGE = "too_large"
+    TOO_SLOW = "too_slow"
+    STALE = "stale"  # the server closed a reused connection without answering
+    NOT_SENT = "not_sent"
+    ABORTED = "aborted"
+
+
+@dataclass(frozen=True, slots=True)
+class Failure:
+    kind: FailureKind
+    reason: str  # shown to the operator as it stands
+    address: str = ""
+    seconds: float = 0.0
+    wire_bytes: int = 0
+    status: int = 0
+
+
+def _timestamp(date: str) -> float | None:
+    try:
+        parts = parsedate_tz(date)
+        return float(mktime_tz(parts)) if parts else None
+    except (ValueError, OverflowError, IndexError):
+        return None
