@@ -1,0 +1,191 @@
+"""Decides what is worth downloading, and which reader a body goes to."""
+
+import gzip
+import io
+import re
+import zlib
+from collections.abc import Collection
+from importlib import import_module
+
+from fetcher.documents.document import Document, UnreadableDocument, UnsupportedDocument
+
+FORMATS = ("html", "text", "pdf", "docx", "pptx", "xlsx", "epub")
+MAX_UNPACKED_SITEMAP = 50 * 1024 * 1024
+
+_OFFICE = "application/vnd.openxmlformats-officedocument."
+_MEDIA_TYPES = {
+    "text/html": "html",
+    "application/xhtml+xml": "html",
+    "text/plain": "text",
+    "text/markdown": "text",
+    "text/x-markdown": "text",
+    "text/x-rst": "text",
+    "application/pdf": "pdf",
+    "application/x-pdf": "pdf",
+    f"{_OFFICE}wordprocessingml.document": "docx",
+    f"{_OFFICE}presentationml.presentation": "pptx",
+    f"{_OFFICE}spreadsheetml.sheet": "xlsx",
+    "application/epub+zip": "epub",
+    "text/xml": "xml",
+    "application/xml": "xml",
+    "application/rss+xml": "xml",
+    "application/x-rss+xml": "xml",
+    "application/atom+xml": "xml",
+    "application/rdf+xml": "xml",
+}
+_GZIP_TYPES = {"application/gzip", "application/x-gzip", "application/x-gunzip", "application/gzipped"}
+# Types that servers give to files that they know nothing, or too little, about.
+_VAGUE_TYPE = re.compile(
+    r"(application|binary)/(x-)?(octet-stream|binary|unknown|(force-)?download|zip(-compressed)?"
+    r"|msword|vnd\.ms-excel|vnd\.ms-powerpoint)"
+)
+_EXTENSIONS = {name: name for name in FORMATS} | {
+    **dict.fromkeys(("htm", "xhtml", "shtml"), "html"),
+    **dict.fromkeys(("txt", "md", "rst"), "text"),
+    **dict.fromkeys(("xml", "rss", "atom", "rdf"), "xml"),
+}
+# Not js: many pages are named like Node.js.
+_NEVER_READ_NAMES = (
+    "jpg jpeg png gif webp avif bmp tif tiff ico svg heic psd eps mp3 wav flac ogg oga opus m4a aac wma "
+    "mp4 m4v mkv webm avi mov wmv flv mpg mpeg ogv swf css woff woff2 ttf otf eot zip rar 7z tar tgz bz2 "
+    "xz zst jar whl exe msi dmg iso deb rpm apk wasm doc xls ppt odt ods odp"
+)
+_NEVER_READ = frozenset(_NEVER_READ_NAMES.split())
+_SKIPPABLE = _NEVER_READ | {"pdf", "docx", "pptx", "xlsx", "epub"}
+# Wikis, code browsers and file hosts name their pages after the files that they describe.
+_PAGE_ABOUT_A_FILE = re.compile(
+    r":|%3A|\.(php|cgi|aspx?)/|/(wiki|blob|blame|tree|commits?|src|source|browse|view|history|file|s"
+    r"|tags?|topics?|search|packages?|projects?|\+)/"
+)
+_SITEMAP_NAME = re.compile(r"site_?-?map|urllist", re.IGNORECASE)
+_FIRST_TAG = re.compile(
+    rb"(?:\s|\xef\xbb\xbf|\xff\xfe|\xfe\xff|<\?.*?>|<!--.*?-->|<!doctype[^>\[]*(?:\[.*?\])?\s*>)*+"
+    rb"<(?:\w+:)?(\w+)",
+    re.DOTALL | re.IGNORECASE,
+)
+_XML_ROOTS = {b"urlset": "sitemap", b"sitemapindex": "sitemap", b"rss": "feed", b"feed": "feed"}
+_HTML_START = re.compile(rb"<(!doctype html|html|head|body|title|meta|script|div|p|h1|a|table)[\s>]", re.I)
+_READERS = {
+    "html": "html",
+    "text": "plain",
+    "pdf": "pdf",
+    "docx": "office",
+    "pptx": "office",
+    "xlsx": "office",
+    "epub": "epub",
+    "sitemap": "sitemap",
+    "feed": "feed",
+}
+
+
+def unwanted_extension(url: str, formats: Collection[str]) -> str | None:
+    """The extension, when the path plainly names a file that would not be read."""
+    extension = url[url.rfind(".") + 1 :].lower()
+    if extension not in _SKIPPABLE or extension in formats or "?" in url:
+        return None
+    return None if _PAGE_ABOUT_A_FILE.search(url, url.index("/", 8)) else extension
+
+
+def wanted_body(content_type: str, url: str, formats: Collection[str]) -> bool:
+    """Whether a response with this type is worth downloading."""
+    claimed = _claimed_format(content_type, url)
+    if claimed in ("xml", "gzip", "unknown") or claimed in formats:
+        return True
+    if claimed not in ("html", "text"):
+        return False
+    # Sitemaps, feeds and documents are often served as HTML or plain text.
+    named = _EXTENSIONS.get(_extension(url))
+    return named == "xml" or named in formats or bool(_SITEMAP_NAME.search(url))
+
+
+def read_document(
+    url: str, content_type: str, body: bytes, formats: Collection[str], expect_sitemap: bool = False
+) -> Document:
+    """Raises UnreadableDocument or UnsupportedDocument."""
+    packed = body.startswith(b"\x1f\x8b")
+    if packed:
+        body = _gunzip(body)
+    claimed = "gzip" if packed else _claimed_format(content_type, url)
+    name = _actual_format(claimed, body)
+    if name in ("text", "gzip", "html") and (expect_sitemap or name == "gzip") and _lists_urls(body):
+        name = "sitemap"
+    if name not in _READERS or (packed and name in FORMATS):
+        kind = _media_type(content_type) or "no type"
+        raise UnsupportedDocument(f"not a page, document, sitemap or feed that can be read ({kind})")
+    if name in FORMATS and name not in formats:
+        raise UnsupportedDocument(f"{name} is not among this crawl's formats")
+    return _read(name, url, content_type, body)
+
+
+def _read(name: str, url: str, content_type: str, body: bytes) -> Document:
+    # Imported on first use, since the parsing process starts often and most crawls need few readers.
+    reader = getattr(import_module(f"fetcher.documents.{_READERS[name]}"), f"read_{name}")
+    try:
+        return reader(url, content_type, body)
+    except (UnreadableDocument, UnsupportedDocument, MemoryError):
+        raise
+    except Exception as error:  # the libraries raise errors of every kind on damaged files
+        cause = "".join(filter(str.isprintable, str(error)[:200])) or type(error).__name__
+        raise UnreadableDocument(f"cannot be read as {name}: {cause}") from error
+
+
+def _media_type(content_type: str) -> str:
+    return content_type.partition(";")[0].partition(",")[0].strip(" \t\"'").lower()
+
+
+def _extension(url: str) -> str:
+    _, dot, extension = url.partition("?")[0].rpartition("/")[2].rpartition(".")
+    return extension.lower() if dot else ""
+
+
+def _claimed_format(content_type: str, url: str) -> str | None:
+    """What the header and the name say: one of FORMATS, xml, gzip, unknown, or None for anything else."""
+    media_type = _media_type(content_type)
+    if media_type in _MEDIA_TYPES:
+        return _MEDIA_TYPES[media_type]
+    untyped = "/" not in media_type
+    if not (untyped or media_type in _GZIP_TYPES or _VAGUE_TYPE.fullmatch(media_type)):
+        return None
+    extension = _extension(url)
+    if extension == "gz" or media_type in _GZIP_TYPES:
+        listing = _SITEMAP_NAME.search(url) or url.partition("?")[0].endswith((".xml.gz", ".txt.gz"))
+        return "gzip" if listing or not extension else None
+    # A download script names its file at the end of the query.
+    if named := _EXTENSIONS.get(extension) or _EXTENSIONS.get(url.rpartition(".")[2].lower()):
+        return named
+    return "unknown" if (untyped or _SITEMAP_NAME.search(url)) and extension not in _NEVER_READ else None
+
+
+def _actual_format(claimed: str | None, body: bytes) -> str | None:
+    """The start of the body corrects the header where it leaves no doubt."""
+    if body[:16].lstrip().startswith(b"%PDF-"):
+        return "pdf"
+    start = body[:4096].replace(b"\0", b"")  # makes the tags of UTF-16 legible
+    first_tag = _FIRST_TAG.match(start)
+    root = first_tag[1].lower() if first_tag else b""
+    if root in _XML_ROOTS:
+        return _XML_ROOTS[root]
+    if root == b"rdf" and b"purl.org/rss/" in start:
+        return "feed"
+    if root and claimed not in ("html", "text", None) and (root == b"html" or claimed != "xml"):
+        return "html" if _HTML_START.search(start) else claimed
+    if claimed == "unknown":
+        return "html" if _HTML_START.search(start) else "text"
+    return claimed
+
+
+def _lists_urls(body: bytes) -> bool:
+    from fetcher.documents.sitemap import is_url_list
+
+    return is_url_list(body)
+
+
+def _gunzip(body: bytes) -> bytes:
+    try:
+        with gzip.GzipFile(fileobj=io.BytesIO(body)) as file:
+            unpacked = file.read(MAX_UNPACKED_SITEMAP + 1)
+    except (OSError, EOFError, zlib.error) as error:
+        raise UnreadableDocument("the gzip file is damaged or cut off") from error
+    if len(unpacked) > MAX_UNPACKED_SITEMAP:
+        raise UnreadableDocument(f"the gzip file unpacks to more than {MAX_UNPACKED_SITEMAP >> 20} MB")
+    return unpacked

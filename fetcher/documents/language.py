@@ -1,0 +1,45 @@
+"""The language that a text is written in."""
+
+import heapq
+import re
+
+import gcld3
+
+_SAMPLE_LINES = 3
+_SAMPLE_LINE_LENGTH = 120
+_SHORTEST_SAMPLE_BYTES = 50
+# Templates often declare the wrong language, but code and lists of names mislead the detector.
+_BYTES_TO_OVERRULE = 100
+_PROBABILITY_TO_OVERRULE = 0.99
+_TAG = re.compile(r"\s*([a-z]{2})(?![a-z])")
+_RENAMED = {"iw": "he", "in": "id", "ji": "yi", "nb": "no"}
+
+_detector = gcld3.NNetLanguageIdentifier(min_num_bytes=0, max_num_bytes=400)
+
+
+def detect_language(text: str, declared: str = "") -> str:
+    """An ISO 639-1 code, or empty. The declared language holds unless the text is plainly in another."""
+    declared = _code(declared)
+    sample = _sample(text)
+    size = len(sample.encode())
+    if size < (_BYTES_TO_OVERRULE if declared else _SHORTEST_SAMPLE_BYTES):
+        return declared
+    found = _detector.FindLanguage(sample)
+    sure = found.probability >= _PROBABILITY_TO_OVERRULE if declared else found.is_reliable
+    # Guesses at romanised Russian, Hindi and so on are nearly always wrong.
+    if not sure or found.language.endswith("-Latn"):
+        return declared
+    return _code(found.language) or declared
+
+
+def _sample(text: str) -> str:
+    """The longest lines are the likeliest to be prose."""
+    lines = heapq.nlargest(_SAMPLE_LINES, text[:20_000].split("\n"), key=len)
+    if len(lines[0]) < _SHORTEST_SAMPLE_BYTES:
+        return text[: _SAMPLE_LINES * _SAMPLE_LINE_LENGTH]
+    return " ".join(line[: _SAMPLE_LINE_LENGTH * _SAMPLE_LINES // len(lines)] for line in lines)
+
+
+def _code(tag: str) -> str:
+    match = _TAG.match(tag.lower())
+    return _RENAMED.get(match[1], match[1]) if match else ""

@@ -1,0 +1,188 @@
+"""Lays an HTML tree out as the text that a visitor sees.
+
+Walking every text node in Python would cost more than all the rest. Instead marks are put into the tree,
+the parser joins all its text at once, and that string is cut at the marks. Each mark starts with NUL,
+which the HTML parser never lets into text.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+from fetcher.documents.links import CONTEXT_WINDOW, CONTEXT_WORDS, words_around
+
+_BREAK = "\0b"
+_LINK_START = "\0<"
+_LINK_END = "\0>"
+_REGION = "\0r"  # followed by a region's letter, or by _CLOSE
+_HIDDEN, _BOILERPLATE, _HEADING, _PREFORMATTED, _CLOSE = "hbtp)"
+
+_BLOCK_TAGS = (
+    "address article blockquote button caption center dd details dialog dir div dl dt fieldset figcaption "
+    "figure form header hgroup legend li main menu ol p search section select summary table textarea ul"
+)
+# Whatever follows one of these makes its own break.
+_BREAK_TAGS = "br hr td th option optgroup input"
+_REGION_TAGS = {
+    _HIDDEN: "script style title desc metadata iframe noembed noframes audio video canvas datalist rp rt "
+    "annotation annotation-xml",
+    _BOILERPLATE: "nav footer aside",
+    _HEADING: "h1 h2 h3 h4 h5 h6",
+    _PREFORMATTED: "pre xmp listing plaintext",
+}
+_LINK_TAGS = "a area embed object frame iframe"
+_BOILERPLATE_ROLES = frozenset({"navigation", "contentinfo", "complementary"})
+_HIDING_STYLE = re.compile(r"(?:^|;)\s*(?:display\s*:\s*none|visibility\s*:\s*hidden)", re.IGNORECASE)
+_LONGEST_SCRIPT_NOTICE = 300
+
+_BLOCKS, _BREAKS, _LINKS = _BLOCK_TAGS.split(), _BREAK_TAGS.split(), frozenset(_LINK_TAGS.split())
+_REGIONS = {tag: region for region, tags in _REGION_TAGS.items() for tag in tags.split()}
+
+Elements = dict[str | None, list[LexborNode]]
+
+
+@dataclass(frozen=True, slots=True)
+class Layout:
+    """Not yet tidied: blocks are on their own lines, with the source's spacing."""
+
+    text: str
+    boilerplate: str
+    headings: str
+    link_words: dict[int, tuple[str, str]]  # anchor and context, by the link's place in the list given
+
+
+@dataclass(slots=True)
+class _Flow:
+    parts: list[str] = field(default_factory=list)
+    links: list[int] = field(default_factory=list)
+
+
+def gather(root: LexborNode) -> tuple[Elements, list[LexborNode]]:
+    """The elements by tag, and those that can be links in document order."""
+    elements: Elements = defaultdict(list)
+    links = []
+    for node in root.traverse():
+        tag = node.tag
+        if tag != "span":
+            elements[tag].append(node)
+            if tag in _LINKS:
+                links.append(node)
+    return elements, links
+
+
+def is_script_notice(text: str) -> bool:
+    return len(text) < _LONGEST_SCRIPT_NOTICE and "javascript" in text.lower()
+
+
+def lay_out(tree: LexborHTMLParser, elements: Elements, links: list[LexborNode]) -> Layout:
+    """Leaves marks in the tree. The links must be in document order."""
+    # A later mark lands closer to its element, so a hidden link's marks lie inside its region's.
+    regions = _regions(tree, elements)
+    _mark_blocks(elements)
+    for node, region in regions:
+        edge = "" if region == _HIDDEN else _BREAK
+        node.insert_before(f"{edge}{_REGION}{region}")
+        node.insert_after(f"{edge}{_REGION}{_CLOSE}{edge}")
+    for node in links:
+        node.insert_before(_LINK_START)
+        node.insert_after(_LINK_END)
+    assert tree.root is not None
+    return _cut(tree.root.text())
+
+
+def _mark_blocks(elements: Elements) -> None:
+    mark = _BREAK.encode()
+    for tag in _BLOCKS:
+        for node in elements.get(tag, ()):
+            node.insert_before(mark)
+            node.insert_after(mark)
+    for tag in _BREAKS:
+        for node in elements.get(tag, ()):
+            node.insert_before(mark)
+
+
+def _regions(tree: LexborHTMLParser, elements: Elements) -> list[tuple[LexborNode, str]]:
+    regions = [(node, region) for tag, region in _REGIONS.items() for node in elements.get(tag, ())]
+    for node in elements.get("noscript", ()):
+        if is_script_notice(node.text(strip=True)):
+            regions.append((node, _HIDDEN))
+    for node in tree.css("[hidden], [style], [role]"):
+        # A page that hides its whole body shows it again from a script.
+        if node.tag not in ("html", "body") and (region := _region_by_attribute(node.attributes)):
+            regions.append((node, region))
+    # An unclosed menu swallows the rest of the page.
+    around_main = {node.mem_id for main in elements["main"][:1] for node in ancestors(main)}
+    return [pair for pair in regions if pair[1] != _BOILERPLATE or pair[0].mem_id not in around_main]
+
+
+def _region_by_attribute(attributes: dict[str, str | None]) -> str | None:
+    if attributes.get("hidden", "until-found") != "until-found":
+        return _HIDDEN
+    if _HIDING_STYLE.search(attributes.get("style") or ""):
+        return _HIDDEN
+    roles = (attributes.get("role") or "").lower().split()
+    return None if _BOILERPLATE_ROLES.isdisjoint(roles) else _BOILERPLATE
+
+
+def ancestors(node: LexborNode) -> Iterator[LexborNode]:
+    while (parent := node.parent) is not None:
+        yield parent
+        node = parent
+
+
+def _cut(marked: str) -> Layout:
+    main, boilerplate, hidden = _Flow(), _Flow(), _Flow()
+    headings = []
+    stack = [""]  # at each depth, the letters of the regions that are open
+    link_count = 0
+    for part in f"{_HEADING}{_REGION}{_CLOSE}{marked}".split(_REGION):
+        if part[0] == _CLOSE:
+            stack.pop()
+        else:
+            stack.append(stack[-1] if part[0] in stack[-1] else stack[-1] + part[0])
+        inside = stack[-1]
+        flow = hidden if _HIDDEN in inside else boilerplate if _BOILERPLATE in inside else main
+        count = part.count(_LINK_START)
+        if flow is hidden and not count:
+            continue
+        part = part[1:].replace("\n", _BREAK if _PREFORMATTED in inside else " ").replace(_BREAK, "\n")
+        flow.parts.append(part)
+        flow.links.extend(range(link_count, link_count + count))
+        link_count += count
+        if flow is main and _HEADING in inside:
+            headings.append(part)
+    words: dict[int, tuple[str, str]] = {}
+    _read_flow(hidden, words)
+    return Layout(
+        _read_flow(main, words), _read_flow(boilerplate, words), _unmarked("".join(headings)), words
+    )
+
+
+def _read_flow(flow: _Flow, link_words: dict[int, tuple[str, str]]) -> str:
+    """The flow's text. Adds the anchor and context of each of its links to `link_words`."""
+    marked = "".join(flow.parts)
+    text = _unmarked(marked)
+    gap, *pieces = marked.split(_LINK_START)
+    gap = gap.replace(_LINK_END, "")
+    start = len(gap)
+    for index, piece in zip(flow.links, pieces, strict=True):
+        anchor, _, rest = piece.partition(_LINK_END)
+        end = start + len(anchor)
+        # A link alone in its block, such as "Read more", is about the text before it.
+        context = words_around(text, start, end) or _last_words(gap)
+        link_words[index] = anchor, context
+        gap = rest.replace(_LINK_END, "")
+        start = end + len(gap)
+    return text
+
+
+def _last_words(text: str) -> str:
+    text = text.rstrip()
+    return text and " ".join(text[-CONTEXT_WINDOW:].rpartition("\n")[2].split()[-CONTEXT_WORDS:])
+
+
+def _unmarked(text: str) -> str:
+    return text.replace(_LINK_START, "").replace(_LINK_END, "")
