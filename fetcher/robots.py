@@ -5,9 +5,11 @@ because it picks groups by a prefix of the name, tries every rule in turn, and n
 """
 
 import re
+from codecs import BOM_UTF8
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import lru_cache
+from itertools import chain
 from typing import NamedTuple
 from urllib.parse import unquote
 
@@ -31,7 +33,9 @@ _DELAY = re.compile(r"\+?((?:\d+[.,]?\d*|[.,]\d+)(?:e[+-]?\d+)?)\s*([a-z]*)", re
 _SECONDS_IN = {"ms": 0.001} | dict.fromkeys(["m", "min", "mins", "minute", "minutes"], 60.0)
 _FOR_EVER = 1e10  # three centuries: any longer could not be added to a date
 _RAW_BYTE = re.compile("[\udc80-\udcff]")
-_HTML_START = re.compile(r"\s*<")
+_HTML_PAGE = re.compile(r"(?:\s++|<\?xml[^>]*+>|<!--.*?-->)*+<(?:!doctype|html|head|body)", re.I | re.DOTALL)
+# The longest match wins, so of a great many matches only the longest few can matter.
+_MOST_RULES_WEIGHED = 32
 
 
 class _Record(NamedTuple):
@@ -48,15 +52,14 @@ class _Group:
 
 def decode_robots(body: bytes) -> str:
     encoding, mark = read_bom(body)
-    kept = body[len(mark or b"") : MAX_ROBOTS_BYTES]
+    # Editors also leave parts of a mark behind.
+    kept = body[len(mark) : MAX_ROBOTS_BYTES] if mark else body[:MAX_ROBOTS_BYTES].lstrip(BOM_UTF8)
     text = kept.decode(encoding or "utf-8", "replace" if encoding else "surrogateescape").replace("\0", "")
     # A path in a legacy encoding names the URL that has those same bytes.
     text = _RAW_BYTE.sub(lambda byte: f"%{ord(byte[0]) - 0xDC00:02X}", text)
     if len(body) >= MAX_ROBOTS_BYTES:  # half a rule would say something else
         text = text[: max(text.rfind("\n"), text.rfind("\r")) + 1]
-    if _HTML_START.match(text) and not any(record.kind == "agent" for record in _records(text)):
-        return ""
-    return text
+    return "" if _HTML_PAGE.match(text) else text
 
 
 class Robots:
@@ -67,7 +70,7 @@ class Robots:
         self._sitemaps = [record.value for record in records if record.kind == "sitemap" and record.value]
         by_glob: dict[str, list[_Record]] = {}
         for rule in dict.fromkeys(group.rules):
-            by_glob.setdefault(_unescaped(rule.value.removesuffix("$")) + "*", []).append(rule)
+            by_glob.setdefault(_glob(rule.value), []).append(rule)
         self._rules = GlobMap(by_glob) if any(rule.kind == "disallow" for rule in group.rules) else None
 
     def refusal(self, url: str) -> str | None:
@@ -75,11 +78,13 @@ class Robots:
         if self._rules is None:
             return None
         target = url[url.index("/", 8) :]
-        rules = tuple(rule for found in self._rules.matching(_unescaped(target)) for rule in found)
-        if not rules or _permits(rules, url):
+        found = self._rules.matching(_unescaped(target))
+        if not found:
             return None
-        forbidding = [rule for rule in rules if rule.kind == "disallow"]
-        forbidding.sort(key=lambda rule: (-len(rule.value), rule.written))
+        rules = tuple(sorted(chain.from_iterable(found), key=_precedence)[:_MOST_RULES_WEIGHED])
+        if _permits(rules, url):
+            return None
+        forbidding = (rule for rule in rules if rule.kind == "disallow")
         return next(rule.written for rule in forbidding if len(rules) == 1 or not _permits((rule,), url))
 
     def sitemaps(self, robots_url: str) -> list[str]:
@@ -88,8 +93,8 @@ class Robots:
 
 
 def _records(body: str) -> Iterator[_Record]:
-    for line in re.split(r"[\r\n]+", body):
-        written = line.partition("#")[0].strip().lstrip("\ufeff")
+    for line in re.split(r"[\r\n]+", body.lstrip("\ufeff")):
+        written = line.partition("#")[0].strip()
         if found := _RECORD.match(written):
             yield _Record(str(found.lastgroup), written[found.end() :].strip(), written)
 
@@ -132,6 +137,15 @@ def _seconds(value: str) -> float:
     if not found:
         return 0.0
     return min(float(found[1].replace(",", ".")) * _SECONDS_IN.get(found[2].lower(), 1), _FOR_EVER)
+
+
+def _precedence(rule: _Record) -> tuple[int, _Record]:
+    return -len(rule.value), rule
+
+
+def _glob(path: str) -> str:
+    """Matches at least what the rule does, however the two are escaped."""
+    return _unescaped(path[:-1] if path.endswith("$") else f"{path}*")
 
 
 def _unescaped(text: str) -> str:

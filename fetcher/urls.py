@@ -26,6 +26,8 @@ _PLAIN = re.compile(
     r"https?://(?:(?!xn--)[a-z0-9-]{1,63}\.){1,3}[a-z]{2,24}(?=/)(?:/(?![./])[A-Za-z0-9._~-]*)+"
 )
 _SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:(?!\d+(?:[/?#]|$))", re.IGNORECASE)
+# A browser would take the first word of `/docs/` or `http//example.com` for the host.
+_NO_HOST = re.compile(r"/(?!/)|\\|https?//", re.IGNORECASE)
 
 
 class UrlParts(NamedTuple):
@@ -46,20 +48,23 @@ def normalize(href: str, base: str | None = None) -> str | None:
     if parsed.protocol not in ("http:", "https:") or len(host) > 253 or not _HOST.fullmatch(host):
         return None
     port = f":{parsed.port}" if parsed.port else ""
-    path = respell(_PATH_SESSION.sub("", parsed.pathname))
-    return f"{parsed.protocol}//{host}{port}{path}{_clean_query(parsed.search)}"
+    path, sessions = _PATH_SESSION.subn("", respell(parsed.pathname))
+    url = f"{parsed.protocol}//{host}{port}{path}{_clean_query(parsed.search)}"
+    # What a session id leaves behind may be a dot segment.
+    return normalize(url) if sessions else url
 
 
 def from_typed(text: str) -> str:
     """A URL as a person types it, perhaps with no scheme."""
     text = text.strip()
+    # First, since the other messages quote the text.
+    if re.match(r"(?!mailto:)([a-z]+:/+|//)?[^/?#]*@", text, re.IGNORECASE):
+        raise ValueError("an address may not hold a user name or password: put them under Site Access")
     if re.match(r"[^/?#]*\s|\S+\s+https?://", text):
         raise ValueError(f"“{text}” is not one web address: write one on each line")
     url = normalize(text if _SCHEME.match(text) else f"http://{text.removeprefix('//')}")
-    if url is None:
+    if url is None or _NO_HOST.match(text):
         raise ValueError(f"“{text}” is not an http or https address")
-    if re.match(r"(https?://)?[^/?#]*@", text, re.IGNORECASE):
-        raise ValueError("an address may not hold a user name or password: put them under Site Access")
     if len(url) > MAX_URL_LENGTH:
         raise ValueError(f"the address is longer than {MAX_URL_LENGTH:,} characters")
     return url

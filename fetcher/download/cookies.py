@@ -18,7 +18,7 @@ StoredCookie = dict[str, Any]
 
 
 def carry_cookies(jar: list[StoredCookie], url: str, response: Response) -> list[StoredCookie]:
-    """The jar after this response. Lifetimes are left out, so that a hop that only renews one changes nothing."""
+    """The jar after this response. It holds no lifetimes, so merely renewing a cookie changes nothing."""
     values = [value for value in response.all_headers("Set-Cookie") if len(value) <= MAX_COOKIE_BYTES]
     if not values:
         return jar

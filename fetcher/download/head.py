@@ -50,7 +50,7 @@ class Head(http.client.HTTPResponse):
 
     def _read_status_line(self) -> bytes:
         if not self.size and not self.fp.peek(1):
-            raise http.client.RemoteDisconnected
+            raise http.client.RemoteDisconnected("no answer")
         while not (line := self._read_line()):
             pass  # some servers end the body before with one line end too many
         found = _STATUS_LINE.match(line)
@@ -72,7 +72,10 @@ class Head(http.client.HTTPResponse):
         return fields
 
     def _read_line(self) -> bytes:
-        line = self.fp.readline(MAX_HEAD_BYTES + 1 - self.size)
+        try:
+            line = self.fp.readline(MAX_HEAD_BYTES + 1 - self.size)
+        except ConnectionError:
+            line = b""  # the server had begun to answer, so this is no stale connection
         self.size += len(line)
         if self.size > MAX_HEAD_BYTES:
             raise Halt(FailureKind.NO_ANSWER, f"the headers are longer than {MAX_HEAD_BYTES // 1024} KB")

@@ -10,6 +10,7 @@ ANY = "*"
 DEFAULT_PORT = ""
 
 _DOMAIN = "domain:"
+_SCHEMES = ("http", "https", "http*", "*")
 _PARTS = re.compile(
     r"(?P<domain>domain:)?(?:(?P<scheme>[a-z*][a-z0-9+*-]*)://|//)?"
     r"(?P<host>\[[^\]/]*\]|[^/?:]*)(?::(?P<port>[^/?]*))?(?P<path>.*)",
@@ -33,10 +34,12 @@ def canonical_pattern(site: str) -> str:
     parts = _PARTS.fullmatch(site)
     assert parts, "every part is optional"
     domain, scheme, typed_host, typed_port, typed_path = parts.groups()
-    if scheme and scheme.lower() not in ("http", "https", "http*", "*"):
-        raise ValueError(f"“{site}” is not an http or https address")
     if "@" in typed_host or "@" in (typed_port or ""):
         raise ValueError("a site rule may not hold a user name or password")
+    if (scheme and scheme.lower() not in _SCHEMES) or typed_host.lower() in ("http", "https"):
+        raise ValueError(f"“{site}” is not an http or https address")
+    if not typed_host.strip("."):
+        raise ValueError("the host name is missing: write a rule such as example.com/docs/ or */docs/")
     host = _canonical_host(ANY + typed_host if typed_host.startswith(".") else typed_host)
     usual_port = ANY if domain or not typed_path else DEFAULT_PORT
     port = _canonical_port(typed_port, site) if typed_port is not None else usual_port
@@ -109,9 +112,7 @@ def _canonical_host(typed: str) -> str:
 
 
 def _ascii_host(host: str, typed: str) -> str:
-    if not host:
-        raise ValueError("the host name is missing: write a rule such as example.com/docs/ or */docs/")
-    url = None if "\\" in host else urls.normalize(f"http://{host}/")
+    url = None if not host or "\\" in host else urls.normalize(f"http://{host}/")
     if url is None:
         raise ValueError(f"“{typed}” is not a host name")
     return urls.split(url).host

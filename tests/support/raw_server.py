@@ -1,0 +1,100 @@
+"""A loopback server that sends exactly the bytes that a test gives it, however wrong they are."""
+
+import socket
+import socketserver
+import ssl
+import subprocess
+import threading
+import time
+from contextlib import suppress
+
+
+def answer(body=b"hello", *headers, status="200 OK"):
+    lines = [f"HTTP/1.1 {status}", f"Content-Length: {len(body)}", *headers, "", ""]
+    return "\r\n".join(lines).encode("latin-1") + body
+
+
+def then_close(data):
+    def act(connection):
+        connection.sendall(data)
+        connection.shutdown(socket.SHUT_RDWR)
+
+    return act
+
+
+def drip(start, piece=b"x", pause=0.02):
+    def act(connection):
+        connection.sendall(start)
+        while True:
+            connection.sendall(piece)
+            time.sleep(pause)
+
+    return act
+
+
+def tunnel_to(server):
+    """Acts as a proxy that takes every CONNECT to the given server."""
+
+    def pump(source, sink):
+        with suppress(OSError):
+            while data := source.recv(65536):
+                sink.sendall(data)
+
+    def act(connection):
+        with socket.create_connection(server.server_address) as upstream:
+            connection.sendall(b"HTTP/1.1 200 Connected\r\n\r\n")
+            threading.Thread(target=pump, args=(upstream, connection), daemon=True).start()
+            pump(connection, upstream)
+
+    return act
+
+
+def make_certificate(folder):
+    """A self-signed certificate for 127.0.0.1 and site.test, and a server context that presents it."""
+    certificate, key = folder / "certificate.pem", folder / "key.pem"
+    command = "openssl req -x509 -newkey rsa:2048 -nodes -days 2 -subj /CN=site.test -addext"
+    names = "subjectAltName=DNS:site.test,IP:127.0.0.1"
+    subprocess.run(
+        [*command.split(), names, "-out", certificate, "-keyout", key], check=True, capture_output=True
+    )
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(certificate, key)
+    return str(certificate), context
+
+
+class RawServer(socketserver.ThreadingTCPServer):
+    """Answers requests with `replies` in turn, the last for ever. A reply is bytes, or acts on the socket."""
+
+    daemon_threads = True
+    request_queue_size = 256
+
+    def __init__(self, *replies, tls=None, speaks_first=False):
+        super().__init__(("127.0.0.1", 0), None)
+        self.replies, self.tls, self.speaks_first = list(replies), tls, speaks_first
+        self.requests, self.connections, self.closed = [], [], []
+        self.port = self.server_address[1]
+        self.url = f"{'https' if tls else 'http'}://127.0.0.1:{self.port}/"
+        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
+
+    def stop(self):
+        self.shutdown()
+        self.server_close()
+
+    def finish_request(self, connection, client_address):
+        self.connections.append(client_address)
+        with suppress(OSError):
+            if self.tls:
+                connection = self.tls.wrap_socket(connection, server_side=True)
+            with connection, connection.makefile("rb") as incoming:
+                while self.speaks_first or self._read_request(incoming):
+                    reply = self.replies.pop(0) if len(self.replies) > 1 else self.replies[0]
+                    reply(connection) if callable(reply) else connection.sendall(reply)
+        self.closed.append(client_address)
+
+    def _read_request(self, incoming):
+        lines = []
+        while line := incoming.readline().rstrip(b"\r\n"):
+            lines.append(line.decode("latin-1"))
+        if lines:
+            self.requests.append(lines)
+        return bool(lines)
