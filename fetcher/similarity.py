@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from xxhash import xxh3_64_intdigest
 
 from fetcher.documents.document import Document
-from fetcher.documents.passing import CALENDAR_WORDS, has_passing_cue, is_advertisement, without_passing
+from fetcher.documents.passing import CALENDAR_WORDS, is_advertisement, is_stamp, without_passing
 from fetcher.urls import split
 
 _Hashes = NDArray[np.uint64]
@@ -88,10 +88,13 @@ def are_near(a: Document, b: Document) -> bool:
         return False
     prose = _prose_words(shared, a, b)
     a_left, b_left = _lasting_changes(a_changed, b_changed, prose >= _LEAST_PROSE_WORDS)
-    if not a_left and not b_left:
-        return True
-    if len(a_left) > 1 or len(b_left) > 1 or _is_rewording(a_left, b_left):
+    if len(a_left) > 1 or len(b_left) > 1:
         return False
+    if a_left and b_left:
+        if _is_rewording(a_left[0], b_left[0]):
+            return False
+    elif prose >= _LEAST_PROSE_WORDS and all(map(is_stamp, a_left + b_left)):
+        return True
     return all(_is_aside(line, page, prose) for page, left in ((a, a_left), (b, b_left)) for line in left)
 
 
@@ -112,11 +115,11 @@ def _lasting_changes(a_lines: list[str], b_lines: list[str], is_article: bool) -
     )
 
 
-def _is_rewording(a_lines: list[str], b_lines: list[str]) -> bool:
+def _is_rewording(a_line: str, b_line: str) -> bool:
     """Advertisements replace each other whole. The same line with another name or figure is content."""
-    if not a_lines or not b_lines or all(map(is_advertisement, a_lines + b_lines)):
+    if is_advertisement(a_line) and is_advertisement(b_line):
         return False
-    a_words, b_words = set(_WORD.findall(a_lines[0].lower())), set(_WORD.findall(b_lines[0].lower()))
+    a_words, b_words = set(_WORD.findall(a_line.lower())), set(_WORD.findall(b_line.lower()))
     return 2 * len(a_words & b_words) >= min(len(a_words), len(b_words))
 
 
@@ -124,11 +127,12 @@ def _is_aside(line: str, page: Document, prose: int) -> bool:
     words = len(_WORD.findall(line))
     if words >= _ASIDE_WORDS.stop:
         return False
-    if is_advertisement(line) or has_passing_cue(line):
-        return prose >= _LEAST_PROSE_WORDS
-    # What comes straight after a heading, or before all running text, may be all that a short page says.
+    if is_advertisement(line):
+        return True
+    # What comes straight after a heading, or before the running text, may be all that a short page says.
     above = page.text[: f"\n{page.text}\n".index(f"\n{line}\n")].splitlines()
-    leads = not above or above[-1] in page.headings.split("\n") or not _prose_words(set(above), page, page)
+    prose_above = _prose_words(set(above), page, page)
+    leads = prose_above < _LEAST_PROSE_WORDS or above[-1] in page.headings.split("\n")
     needed = _PROSE_FOR_EACH_LEADING_WORD if leads else _PROSE_FOR_EACH_ASIDE_WORD
     return words in _ASIDE_WORDS and prose >= words * needed
 
@@ -147,7 +151,7 @@ def _without_echoes(content: str, url: str) -> str:
 
 
 def _folding_table() -> NDArray[np.uint16]:
-    """Maps punctuation to zero and capitals to small letters, in fixed ranges that no Unicode update moves."""
+    """Maps punctuation to zero and capitals to small letters, in ranges that no Unicode update moves."""
     table = np.arange(1 << 16, dtype=np.uint16)
     punctuation = (0, 0x2F), (0x3A, 0x40), (0x5B, 0x60), (0x7B, 0xBF), (0x2000, 0x2BFF), (0x3000, 0x3004)
     for first, last in punctuation:

@@ -60,22 +60,12 @@ _PAGE_ABOUT_A_FILE = re.compile(
 _SITEMAP_NAME = re.compile(r"site_?-?map|urllist", re.IGNORECASE)
 _FIRST_TAG = re.compile(
     rb"(?:\s|\xef\xbb\xbf|\xff\xfe|\xfe\xff|<\?.*?>|<!--.*?-->|<!doctype[^>\[]*(?:\[.*?\])?\s*>)*+"
-    rb"<(?:\w+:)?(\w+)",
+    rb"<(?:\w+:)?([\w-]+)",
     re.DOTALL | re.IGNORECASE,
 )
 _XML_ROOTS = {b"urlset": "sitemap", b"sitemapindex": "sitemap", b"rss": "feed", b"feed": "feed"}
 _HTML_START = re.compile(rb"<(!doctype html|html|head|body|title|meta|script|div|p|h1|a|table)[\s>]", re.I)
-_READERS = {
-    "html": "html",
-    "text": "plain",
-    "pdf": "pdf",
-    "docx": "office",
-    "pptx": "office",
-    "xlsx": "office",
-    "epub": "epub",
-    "sitemap": "sitemap",
-    "feed": "feed",
-}
+_READABLE = (*FORMATS, "sitemap", "feed")
 
 
 def unwanted_extension(url: str, formats: Collection[str]) -> str | None:
@@ -109,7 +99,7 @@ def read_document(
     name = _actual_format(claimed, body)
     if name in ("text", "gzip", "html") and (expect_sitemap or name == "gzip") and _lists_urls(body):
         name = "sitemap"
-    if name not in _READERS or (packed and name in FORMATS):
+    if name not in _READABLE or (packed and name in FORMATS):
         kind = _media_type(content_type) or "no type"
         raise UnsupportedDocument(f"not a page, document, sitemap or feed that can be read ({kind})")
     if name in FORMATS and name not in formats:
@@ -119,7 +109,8 @@ def read_document(
 
 def _read(name: str, url: str, content_type: str, body: bytes) -> Document:
     # Imported on first use, since the parsing process starts often and most crawls need few readers.
-    reader = getattr(import_module(f"fetcher.documents.{_READERS[name]}"), f"read_{name}")
+    module = import_module(f"fetcher.documents.{'plain' if name == 'text' else name}")
+    reader = getattr(module, f"read_{name}")
     try:
         return reader(url, content_type, body)
     except (UnreadableDocument, UnsupportedDocument, MemoryError):

@@ -4,14 +4,13 @@ import re
 from collections import defaultdict
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
-from w3lib.encoding import html_to_unicode
 
 from fetcher.documents.directives import parse_directives, split_refresh, timed_redirect
 from fetcher.documents.document import Document, LinkKind, Redirect
 from fetcher.documents.language import detect_language
 from fetcher.documents.layout import Elements, Layout, ancestors, gather, is_script_notice, lay_out
 from fetcher.documents.links import LinkCollector
-from fetcher.documents.text import MAX_DESCRIPTION, MAX_TITLE, one_line, tidy_lines
+from fetcher.documents.text import MAX_DESCRIPTION, MAX_TITLE, decode, one_line, tidy_lines
 from fetcher.identity import ROBOTS_TOKEN
 from fetcher.urls import normalize
 
@@ -29,7 +28,7 @@ _Link = tuple[LexborNode, str, str]  # element, target and kind
 
 
 def read_html(url: str, content_type: str, body: bytes) -> Document:
-    source = html_to_unicode(content_type, body)[1].replace("\0", "")
+    source = decode(content_type, body)
     if "xml" in content_type:
         source = _SELF_CLOSED.sub(r"<\1\2></\1>", source)
     tree = LexborHTMLParser(source)
@@ -43,7 +42,7 @@ def read_html(url: str, content_type: str, body: bytes) -> Document:
     layout = lay_out(tree, elements, [node for node, _, _ in links])
     _collect(links, layout, collector)
     canonical = _read_link_tags(elements, base, collector)
-    refresh = _read_refresh(elements, collector)
+    refresh = _read_refresh(elements, collector) if "refresh" in metas else None
     text, headings = tidy_lines(layout.text), tidy_lines(layout.headings)
     has_frames = any(kind == LinkKind.FRAME and not _is_inside(node, "noscript") for node, _, kind in links)
     return Document(
@@ -90,7 +89,7 @@ def _title(elements: Elements) -> str:
 def _resolve(candidates: list[LexborNode], collector: LinkCollector) -> list[_Link]:
     links: list[_Link] = []
     for node in candidates:
-        tag, attributes = node.tag or "", node.attributes
+        tag, attributes = node.tag or "", node.attrs
         href = attributes.get(_ADDRESS_ATTRIBUTES.get(tag, "src"))
         if not href or not (target := collector.resolve(href)):
             continue
@@ -120,7 +119,7 @@ def _read_link_tags(elements: Elements, base: str, collector: LinkCollector) -> 
     """Collects feeds, and returns the canonical address."""
     canonical = ""
     for node in elements["link"]:
-        attributes = node.attributes
+        attributes = node.attrs
         href, relations = attributes.get("href"), (attributes.get("rel") or "").lower().split()
         if not href:
             continue

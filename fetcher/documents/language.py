@@ -1,12 +1,11 @@
 """The language that a text is written in."""
 
-import heapq
 import re
 
 import gcld3
 
 _SAMPLE_LINES = 3
-_SAMPLE_LINE_LENGTH = 120
+_SAMPLE_LINE_LENGTH = 80
 _SHORTEST_SAMPLE_BYTES = 50
 # Templates often declare the wrong language, but code and lists of names mislead the detector.
 _BYTES_TO_OVERRULE = 100
@@ -34,7 +33,7 @@ def detect_language(text: str, declared: str = "") -> str:
 
 def _sample(text: str) -> str:
     """The longest lines are the likeliest to be prose."""
-    lines = heapq.nlargest(_SAMPLE_LINES, text[:20_000].split("\n"), key=len)
+    lines = sorted(text[:10_000].split("\n"), key=len, reverse=True)[:_SAMPLE_LINES]
     if len(lines[0]) < _SHORTEST_SAMPLE_BYTES:
         return text[: _SAMPLE_LINES * _SAMPLE_LINE_LENGTH]
     return " ".join(line[: _SAMPLE_LINE_LENGTH * _SAMPLE_LINES // len(lines)] for line in lines)

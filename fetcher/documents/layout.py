@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from fetcher.documents.links import CONTEXT_WINDOW, CONTEXT_WORDS, words_around
+from fetcher.documents.links import words_around
 
 _BREAK = "\0b"
 _LINK_START = "\0<"
@@ -86,9 +86,10 @@ def lay_out(tree: LexborHTMLParser, elements: Elements, links: list[LexborNode])
         edge = "" if region == _HIDDEN else _BREAK
         node.insert_before(f"{edge}{_REGION}{region}")
         node.insert_after(f"{edge}{_REGION}{_CLOSE}{edge}")
+    start, end = _LINK_START.encode(), _LINK_END.encode()
     for node in links:
-        node.insert_before(_LINK_START)
-        node.insert_after(_LINK_END)
+        node.insert_before(start)
+        node.insert_after(end)
     assert tree.root is not None
     return _cut(tree.root.text())
 
@@ -136,9 +137,9 @@ def ancestors(node: LexborNode) -> Iterator[LexborNode]:
 def _cut(marked: str) -> Layout:
     main, boilerplate, hidden = _Flow(), _Flow(), _Flow()
     headings = []
-    stack = [""]  # at each depth, the letters of the regions that are open
+    stack = ["", ""]  # at each depth, the letters of the regions that are open
     link_count = 0
-    for part in f"{_HEADING}{_REGION}{_CLOSE}{marked}".split(_REGION):
+    for part in f"{_CLOSE}{marked}".split(_REGION):
         if part[0] == _CLOSE:
             stack.pop()
         else:
@@ -164,6 +165,8 @@ def _cut(marked: str) -> Layout:
 def _read_flow(flow: _Flow, link_words: dict[int, tuple[str, str]]) -> str:
     """The flow's text. Adds the anchor and context of each of its links to `link_words`."""
     marked = "".join(flow.parts)
+    if not flow.links:
+        return _unmarked(marked)
     text = _unmarked(marked)
     gap, *pieces = marked.split(_LINK_START)
     gap = gap.replace(_LINK_END, "")
@@ -181,7 +184,7 @@ def _read_flow(flow: _Flow, link_words: dict[int, tuple[str, str]]) -> str:
 
 def _last_words(text: str) -> str:
     text = text.rstrip()
-    return text and " ".join(text[-CONTEXT_WINDOW:].rpartition("\n")[2].split()[-CONTEXT_WORDS:])
+    return text and words_around(text, len(text), len(text))
 
 
 def _unmarked(text: str) -> str:

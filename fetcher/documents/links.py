@@ -11,8 +11,8 @@ MAX_LINKS = 100_000
 MAX_ANCHOR = 300
 # Above the limit on URLs, so that a long link is refused with a reason and not silently dropped.
 MAX_HREF = 16_384
-CONTEXT_WORDS = 10
-CONTEXT_WINDOW = 120  # characters on each side, for scripts without spaces
+_CONTEXT_WORDS = 10
+_CONTEXT_WINDOW = 120  # characters on each side, for scripts without spaces
 
 _LONGEST_CACHED = 300
 _PADDING = "".join(map(chr, range(0x21)))
@@ -32,7 +32,10 @@ class LinkCollector:
 
     def resolve(self, href: str) -> str | None:
         """The link's target, or None when that is the document itself or not on the web."""
-        href = href.strip(_PADDING).partition("#")[0]
+        # After a space the # stays, or that space would be trimmed too.
+        href, mark, _ = href.strip(_PADDING).partition("#")
+        if href and href[-1] <= " ":
+            href += mark
         # Joining here lets pages share cache entries, and spares most links a full parse.
         if not href:
             target: str | None = self._base
@@ -53,11 +56,12 @@ class LinkCollector:
             self.add_target(target, kind, anchor, context)
 
     def add_target(self, target: str, kind: str, anchor: str, context: str) -> None:
+        """The context is as words_around gives it."""
         anchor = one_line(anchor, MAX_ANCHOR)
         known = self._entries.get(target)
         if known is None:
             if len(self._entries) < MAX_LINKS:
-                self._entries[target] = kind, anchor, one_line(context)
+                self._entries[target] = kind, anchor, context
             return
         known_kind, known_anchor, known_context = known
         if kind != known_kind:
@@ -69,7 +73,11 @@ class LinkCollector:
             kind = min(kind, known_kind, key=_PRECEDENCE.index)
         if f" {anchor} " not in f" {known_anchor} ":
             known_anchor = f"{known_anchor} {anchor}"[:MAX_ANCHOR].strip()
-        self._entries[target] = kind, known_anchor, known_context or one_line(context)
+        self._entries[target] = kind, known_anchor, known_context or context
+
+    def add_in_line(self, href: str, anchor: str, line: str) -> None:
+        start = line.find(anchor)
+        self.add(href, anchor=anchor, context=words_around(line, start, start + len(anchor)))
 
     def add_written_urls(self, text: str) -> None:
         """Adds the addresses that are spelled out in a text."""
@@ -88,8 +96,9 @@ class LinkCollector:
 
 def words_around(text: str, start: int, end: int) -> str:
     """The words on each side of a span, within its line."""
-    before = text[start - CONTEXT_WINDOW if start > CONTEXT_WINDOW else 0 : start].rpartition("\n")[2]
-    after = text[end : end + CONTEXT_WINDOW].partition("\n")[0]
+    before = text[start - _CONTEXT_WINDOW if start > _CONTEXT_WINDOW else 0 : start].rpartition("\n")[2]
+    after = text[end : end + _CONTEXT_WINDOW].partition("\n")[0]
     if not before and not after:
         return ""
-    return " ".join(before.split()[-CONTEXT_WORDS:] + after.split()[:CONTEXT_WORDS])
+    words = " ".join(before.split()[-_CONTEXT_WORDS:] + after.split()[:_CONTEXT_WORDS])
+    return words if words.isprintable() else one_line(words)

@@ -24,18 +24,24 @@ januari februari maart mei augustus maandag dinsdag woensdag donderdag vrijdag z
 _ORDINALS = ["1st", "2nd", "3rd", "21st", "22nd", "23rd", "31st", *(f"{day}th" for day in range(4, 31))]
 CALENDAR_WORDS = frozenset(_CALENDAR_NAMES.split() + _ORDINALS)
 
-_REACH = 6  # how many words a number may stand from the cue that explains it
+_CUE_REACH = 6  # how many words a number may stand from the word that explains it
+_DATE_REACH = 2
 _CUE = re.compile(
-    r"\b(visit(s|ors?|ed|eurs?|es|as|antes)?|(page)?view(s|ed)|hits|online|counter|times|ago|today|now"
+    r"\b(visit(s|ors?|ed|eurs?|es|as|antes)|(page)?view(s|ed)|hits|online|counter|read \S+ times|ago"
     r"|generated|rendered|served|cached|updated|modified|printed|retrieved|accessed|timestamp|queries"
-    r"|session\w*|sid|token|request|besucher\w*|aufrufe|aktualisiert|vues|просмотр\w*|посетител\w*)\b",
+    r"|(server|current|local) time|(php|j)?sess(ion)?_?id|sid|(request|trace)[ _-]id"
+    r"|besucher\w*|aufrufe|aktualisiert|vues|просмотр\w*|посетител\w*)\b",
     re.IGNORECASE,
 )
 _FIGURE = re.compile(r"[$€£¥%]|\b(price|cost|usd|eur|gbp|version|kg|mm|cm)\b", re.IGNORECASE)
-_DATE_OR_TIME = re.compile(r"\d:\d\d|\d{4}[-/.年]\d\d?[-/.月]\d|\d[-/.]\d\d?[-/.]\d{4}")
-_TOKEN = re.compile(r"[A-Za-z0-9_-]{16,}")
+_DATE_OR_TIME = re.compile(
+    r"(?<![\d.:-])(\d\d?:\d\d|\d{4}[-/.年]\d\d?[-/.月]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4})(?!\d)"
+)
+_SESSION = re.compile(r"\b(session|token|csrf|nonce)", re.IGNORECASE)
+_SESSION_TOKEN = re.compile(r"[A-Za-z0-9]{8}")
+_BARE_TOKEN = re.compile(r"(?=[0-9]*[A-Za-z])[A-Za-z0-9]{16}|[0-9a-f]{8}(-[0-9a-f]{4}){3}-")
 _ADVERTISEMENT = re.compile(
-    r"\W*(ads?\s*[:–—-]|(advert(isement)?|sponsor(ed)?|promot(ed|ion)|anzeige|werbung|publicité|publicidad"
+    r"\W*(ads?\s*[:–—-]|(advert(isement)?|sponsored|promoted|anzeige|werbung|publicité|publicidad"
     r"|реклама)\b)",
     re.IGNORECASE,
 )
@@ -48,24 +54,38 @@ def without_passing(line: str, is_article: bool) -> str:
     long token needs no such word; on a page with little else it may be the very content.
     """
     words = line.split()
-    names = [word.strip(".,()").lower() for word in words]
-    kept = []
-    for index, (word, name) in enumerate(zip(words, names, strict=True)):
-        if name in CALENDAR_WORDS or name in ("am", "pm") or any(map(str.isdigit, word)):
-            span = slice(max(index - _REACH, 0), index + _REACH + 1)
-            nearby = " ".join(words[span])
-            dated = _DATE_OR_TIME.search(nearby) or not CALENDAR_WORDS.isdisjoint(names[span])
-            passes = _CUE.search(nearby) or (is_article and (dated or _TOKEN.search(word)))
-            if passes and not _FIGURE.search(nearby):
-                continue
-        kept.append(word)
-    return " ".join(kept)
+    # In a short line, one such word explains a whole date.
+    dates_pass = is_article or (len(words) <= 2 * _CUE_REACH and bool(_CUE.search(line)))
+    return " ".join(word for index, word in enumerate(words) if not _passes(words, index, dates_pass))
 
 
-def has_passing_cue(line: str) -> bool:
+def _passes(words: list[str], index: int, dates_pass: bool) -> bool:
+    word = words[index]
+    if not (_is_calendar_word(word) or word.lower() in ("am", "pm") or any(map(str.isdigit, word))):
+        return False
+    nearby = " ".join(_around(words, index, _CUE_REACH))
+    if _FIGURE.search(nearby):
+        return False
+    if _CUE.search(nearby) or (_SESSION.search(nearby) and _SESSION_TOKEN.search(word)):
+        return True
+    beside = _around(words, index, _DATE_REACH)
+    in_date = _DATE_OR_TIME.search(" ".join(beside)) or any(map(_is_calendar_word, beside))
+    return dates_pass and bool(in_date or _BARE_TOKEN.search(word))
+
+
+def _around(words: list[str], index: int, reach: int) -> list[str]:
+    return words[max(index - reach, 0) : index + reach + 1]
+
+
+def _is_calendar_word(word: str) -> bool:
+    word = word.strip(".,()")
+    return word.lower() in CALENDAR_WORDS and word not in ("may", "march", "sun", "sat")
+
+
+def is_stamp(line: str) -> bool:
     """Whether a line is little more than a labelled timestamp or counter."""
     kept = without_passing(line, is_article=False)
-    return kept != line and len(kept.split()) <= _REACH
+    return kept != line and len(kept.split()) <= _CUE_REACH
 
 
 def is_advertisement(line: str) -> bool:

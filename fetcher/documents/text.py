@@ -1,8 +1,11 @@
 """Text as a Document holds it: single spaces, no empty lines, no control characters, and bounded."""
 
 import re
+from collections.abc import Iterable
 
-from fetcher.documents.document import Document, Links
+from w3lib.encoding import html_to_unicode
+
+from fetcher.documents.document import Document, Links, UnsupportedDocument
 from fetcher.documents.language import detect_language
 
 MAX_TEXT = 5_000_000
@@ -11,6 +14,15 @@ MAX_DESCRIPTION = 1_000
 
 # Controls, soft hyphens, invisible break hints, lone surrogates and non-characters.
 _UNWANTED = re.compile("[\x00-\x1f\x7f-\x9f\xad\u200b\u2060\ufeff\ud800-\udfff\ufffe\uffff]")
+_BINARY = re.compile("[\x01-\x08\x0e-\x1a]")
+
+
+def decode(content_type: str, body: bytes) -> str:
+    """Refuses binary data, since some servers call every file that they do not know text."""
+    text = html_to_unicode(content_type, body)[1]
+    if len(_BINARY.findall(text, 0, 1000)) > 30:
+        raise UnsupportedDocument("binary data, though served as text")
+    return text.replace("\0", "")
 
 
 def one_line(text: str, limit: int = MAX_TEXT) -> str:
@@ -21,8 +33,21 @@ def one_line(text: str, limit: int = MAX_TEXT) -> str:
 
 
 def tidy_lines(text: str) -> str:
-    lines = [one_line(line) for line in text.splitlines() if line and not line.isspace()]
-    return "\n".join(filter(None, lines))[:MAX_TEXT].rstrip()
+    lines = list(filter(None, map(" ".join, map(str.split, text.splitlines()))))
+    if not "".join(lines).isprintable():
+        lines = list(filter(None, map(one_line, lines)))
+    return "\n".join(lines)[:MAX_TEXT].rstrip()
+
+
+def up_to_limit(blocks: Iterable[str]) -> str:
+    """Joins blocks into lines, and stops asking for more once there is enough."""
+    kept, size = [], 0
+    for block in blocks:
+        kept.append(block)
+        size += len(block)
+        if size >= MAX_TEXT:
+            break
+    return "\n".join(kept)
 
 
 def tidy_document(

@@ -1,0 +1,21 @@
+"""Opens the zip file that an Office document or an EPUB is."""
+
+import io
+import zipfile
+
+from fetcher.documents.document import UnreadableDocument
+
+MAX_UNPACKED = 250 * 1024 * 1024
+
+
+def checked_archive(body: bytes) -> io.BytesIO:
+    """The body as a file, if it unpacks within the limit. zipfile never reads past a declared size."""
+    file = io.BytesIO(body)
+    try:
+        with zipfile.ZipFile(file) as archive:
+            size = sum(member.file_size for member in archive.infolist())
+    except zipfile.BadZipFile as error:
+        raise UnreadableDocument("the file is damaged, cut off or locked with a password") from error
+    if size > MAX_UNPACKED:
+        raise UnreadableDocument(f"the file unpacks to more than {MAX_UNPACKED >> 20} MB")
+    return file
