@@ -30,7 +30,8 @@ _PROSE_LINE_WORDS = 15  # shorter lines may be menus, labels or table cells
 _LEAST_PROSE_WORDS = 40
 _ASIDE_WORDS = range(4, 21)
 _PROSE_FOR_EACH_ASIDE_WORD = 15
-_PROSE_FOR_EACH_LEADING_WORD = 60
+_PROSE_FOR_EACH_LEADING_WORD = 30
+_LEAST_PROSE_AFTER_LEADING = 250
 
 _FIRST_UNSPACED = 0x2E80  # from here on, scripts put no spaces between words, so each character is one
 _WORD = re.compile(r"[\u2e80-\ud7ff]|[^\W\u2e80-\ud7ff]+")
@@ -133,8 +134,10 @@ def _is_aside(line: str, page: Document, prose: int) -> bool:
     above = page.text[: f"\n{page.text}\n".index(f"\n{line}\n")].splitlines()
     prose_above = _prose_words(set(above), page, page)
     leads = prose_above < _LEAST_PROSE_WORDS or above[-1] in page.headings.split("\n")
-    needed = _PROSE_FOR_EACH_LEADING_WORD if leads else _PROSE_FOR_EACH_ASIDE_WORD
-    return words in _ASIDE_WORDS and prose >= words * needed
+    needed = words * _PROSE_FOR_EACH_ASIDE_WORD
+    if leads:
+        needed = max(words * _PROSE_FOR_EACH_LEADING_WORD, _LEAST_PROSE_AFTER_LEADING)
+    return words in _ASIDE_WORDS and prose >= needed
 
 
 def _without_echoes(content: str, url: str) -> str:

@@ -11,6 +11,7 @@ _SHORTEST_SAMPLE_BYTES = 50
 _BYTES_TO_OVERRULE = 100
 _PROBABILITY_TO_OVERRULE = 0.99
 _TAG = re.compile(r"\s*([a-z]{2})(?![a-z])")
+_NON_LATIN = re.compile(r"am|ar|be|bg|bn|el|fa|hi|iw|ja|kk|ko|ky|mk|mn|ru|sr|tg|th|uk|ur|zh")
 _RENAMED = {"iw": "he", "in": "id", "ji": "yi", "nb": "no"}
 
 _detector = gcld3.NNetLanguageIdentifier(min_num_bytes=0, max_num_bytes=400)
@@ -25,8 +26,8 @@ def detect_language(text: str, declared: str = "") -> str:
         return declared
     found = _detector.FindLanguage(sample)
     sure = found.probability >= _PROBABILITY_TO_OVERRULE if declared else found.is_reliable
-    # Guesses at romanised Russian, Hindi and so on are nearly always wrong.
-    if not sure or found.language.endswith("-Latn"):
+    # The detector takes figures and code for Japanese, romanised Russian and the like.
+    if not sure or (sample.isascii() and _NON_LATIN.fullmatch(found.language)) or "-" in found.language:
         return declared
     return _code(found.language) or declared
 

@@ -41,6 +41,11 @@ _LONGEST_SCRIPT_NOTICE = 300
 _BLOCKS, _BREAKS, _LINKS = _BLOCK_TAGS.split(), _BREAK_TAGS.split(), frozenset(_LINK_TAGS.split())
 _REGIONS = {tag: region for region, tags in _REGION_TAGS.items() for tag in tags.split()}
 
+# The commonest elements mean nothing here, and a tag's number is cheaper to get than its name.
+_INLINE_IDS = frozenset(
+    node.tag_id for node in LexborHTMLParser("<span><code><em><strong><b><i><img>").css("body *")
+)
+
 Elements = dict[str | None, list[LexborNode]]
 
 
@@ -65,8 +70,8 @@ def gather(root: LexborNode) -> tuple[Elements, list[LexborNode]]:
     elements: Elements = defaultdict(list)
     links = []
     for node in root.traverse():
-        tag = node.tag
-        if tag != "span":
+        if node.tag_id not in _INLINE_IDS:
+            tag = node.tag
             elements[tag].append(node)
             if tag in _LINKS:
                 links.append(node)
@@ -165,10 +170,8 @@ def _cut(marked: str) -> Layout:
 def _read_flow(flow: _Flow, link_words: dict[int, tuple[str, str]]) -> str:
     """The flow's text. Adds the anchor and context of each of its links to `link_words`."""
     marked = "".join(flow.parts)
-    if not flow.links:
-        return _unmarked(marked)
-    text = _unmarked(marked)
     gap, *pieces = marked.split(_LINK_START)
+    text = (gap + "".join(pieces)).replace(_LINK_END, "")
     gap = gap.replace(_LINK_END, "")
     start = len(gap)
     for index, piece in zip(flow.links, pieces, strict=True):

@@ -123,6 +123,7 @@ def test_empty_page_with_scripts_needs_javascript(source, needed):
         ("<p>果樹園のりんごの木は春に花を咲かせ、夏の終わりに実を収穫します。", "ja"),
         ("<html lang=DE-at><p>Hallo", "de"),
         ("<p>Hallo", ""),
+        ("<p>" + "1234567890" * 20, ""),
     ],
 )
 def test_language_comes_from_the_text_unless_that_is_short(source, language):

@@ -95,7 +95,8 @@ def test_every_spelling_of_an_entry_is_read():
         "<feed xmlns='http://www.w3.org/2005/Atom'><title>News</title>"
         "<entry><title type='html'>&lt;b>Oak&lt;/b> &amp;amp; élm</title><link href='a'/></entry></feed>",
         "<rdf:RDF xmlns:rdf='http://www.w3.org/1999/02/22-rdf-syntax-ns#' xmlns='http://purl.org/rss/1.0/'>"
-        "<channel><title>News</title></channel><item><title>Oak &amp; élm</title><link>/a</link></item></rdf:RDF>",
+        "<channel><title>News</title></channel>"
+        "<item><title>Oak &amp; élm</title><link>/a</link></item></rdf:RDF>",
     ],
     ids=["rss", "atom", "rdf"],
 )
