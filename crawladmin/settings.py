@@ -12,7 +12,8 @@ PACKAGE_DIR = Path(__file__).resolve().parent
 DATA_DIR = data_folder()
 SECRET_KEY = env.str("CRAWLADMIN_SECRET_KEY", "") or secret_key(DATA_DIR)
 DEBUG = False
-ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *env.list("CRAWLADMIN_ALLOWED_HOSTS", default=[])]
+NAMED_HOSTS = env.list("CRAWLADMIN_ALLOWED_HOSTS", default=[])
+ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *NAMED_HOSTS]
 
 INSTALLED_APPS = [
     "crawladmin",
@@ -88,6 +89,7 @@ LEASE_SECONDS = env.float("CRAWLADMIN_LEASE_SECONDS", 10.0)
 # so nothing is retried and no result is kept.
 Q_CLUSTER = {
     "name": "crawladmin",
+    "cluster_name": env.str("CRAWLADMIN_CLUSTER_QUEUE", "crawladmin"),
     "orm": "default",
     "workers": env.int("CRAWLADMIN_CLUSTER_WORKERS", 1),
     "queue_limit": 1,

@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from w3lib.encoding import read_bom
+
 _LINE_END = re.compile(r"\r\n|\r|\n")
 
 
@@ -27,6 +29,16 @@ class InvalidLines(ValueError):
     def __init__(self, errors: list[LineError]) -> None:
         super().__init__("; ".join(f"line {error.number}: {error.message}" for error in errors))
         self.errors = errors
+
+
+def decode_typed(data: bytes) -> str:
+    """A file that someone saved: UTF-8, unless it starts with another encoding's mark. Lines end in LF."""
+    encoding, mark = read_bom(data)
+    try:
+        return _LINE_END.sub("\n", data[len(mark or b"") :].decode(encoding or "utf-8"))
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise InvalidLines([LineError(line, "the file is not UTF-8 text: save it as UTF-8")]) from None
 
 
 def written_lines(text: str) -> Iterator[Line]:

@@ -1,10 +1,12 @@
 """The compressed values that a page is stored as. These layouts are stored data: only add to them."""
 
+import struct
 import threading
 
 import zstandard
 
 from fetcher.documents.document import Document, Links
+from fetcher.similarity import Fingerprint
 
 # A document holds no control characters but the newline, so these separate its parts.
 _PART = "\x1e"
@@ -42,7 +44,9 @@ def unpack_content(packed: bytes, format: str, title: str, language: str = "") -
 def pack_links(links: Links) -> bytes:
     if not links.targets:
         return b""
-    return _pack([_ITEM.join(links.targets), links.kinds, _ITEM.join(links.anchors), _ITEM.join(links.contexts)])
+    return _pack(
+        [_ITEM.join(links.targets), links.kinds, _ITEM.join(links.anchors), _ITEM.join(links.contexts)]
+    )
 
 
 def unpack_links(packed: bytes) -> Links:
@@ -50,6 +54,20 @@ def unpack_links(packed: bytes) -> Links:
         return Links()
     targets, kinds, anchors, contexts = _unpack(packed)
     return Links(targets.split(_ITEM), kinds, anchors.split(_ITEM), contexts.split(_ITEM))
+
+
+def pack_fingerprint(fingerprint: Fingerprint | None) -> bytes:
+    if fingerprint is None:
+        return b""
+    keys = (fingerprint.exact, fingerprint.skeleton, *fingerprint.bands)
+    return struct.pack(f"<B{len(keys)}q", len(keys), *keys) + fingerprint.sketch
+
+
+def unpack_fingerprint(packed: bytes) -> Fingerprint | None:
+    if not packed:
+        return None
+    exact, skeleton, *bands = struct.unpack_from(f"<{packed[0]}q", packed, 1)
+    return Fingerprint(exact=exact, bands=tuple(bands), sketch=packed[1 + 8 * packed[0] :], skeleton=skeleton)
 
 
 def _pack(parts: list[str]) -> bytes:

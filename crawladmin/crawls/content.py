@@ -11,12 +11,18 @@ from fetcher.outcomes import Directive
 
 MAX_FRAME_DEPTH = 3
 MAX_FRAMES = 50
+FramesOf = Callable[[int], list[Url]]
+_TEXTS = sql.table(Page, without=("links", "body"))
 
 
-def documents_of(url_ids: Collection[int]) -> dict[int, Document]:
+def documents_of(
+    url_ids: Collection[int], frames_of: FramesOf | None = None, *, frames: bool = True
+) -> dict[int, Document]:
     """Each stored page's text as it is indexed and exported: with that of its frames, and without links."""
-    pages = sql.table(Page, without=("links", "body")).select_in("url_id IN ({})", url_ids)
-    return {page.url_id: with_frames(page, _stored_frames) for page in pages}
+    pages = _TEXTS.select_in("url_id IN ({})", url_ids)
+    if not frames:
+        return {page.url_id: _own_document(page) for page in pages}
+    return {page.url_id: _with_frames(page, frames_of or _stored_frames) for page in pages}
 
 
 def links_of(url_id: int) -> Links:
@@ -24,23 +30,23 @@ def links_of(url_id: int) -> Links:
     return packing.unpack_links(found[0][0]) if found else Links()
 
 
-def own_document(page: Page) -> Document:
+def _own_document(page: Page) -> Document:
     return packing.unpack_content(bytes(page.content), page.format, page.title, page.language)
 
 
-def with_frames(page: Page, frames_of: Callable[[int], list[Url]]) -> Document:
+def _with_frames(page: Page, frames_of: FramesOf) -> Document:
     """A frame's text is part of its parent, unless the rules keep that frame out of the index."""
-    document = own_document(page)
+    document = _own_document(page)
+    if not page.has_frames:
+        return document
     parts, seen, level = [document], {page.url_id}, [page]
     for _ in range(MAX_FRAME_DEPTH):
         frames = [frame for parent in level if parent.has_frames for frame in frames_of(parent.url_id)]
-        ids = list(dict.fromkeys(frame.pk for frame in frames if _is_shown(frame) and frame.pk not in seen))
+        ids = list(dict.fromkeys(frame.pk for frame in frames if is_shown(frame) and frame.pk not in seen))
         seen.update(ids)
-        found = sql.table(Page, without=("links", "body")).select_in("url_id IN ({})", ids[:MAX_FRAMES])
+        found = _TEXTS.select_in("url_id IN ({})", ids[:MAX_FRAMES])
         level = sorted(found, key=lambda frame_page: ids.index(frame_page.url_id))
-        parts += map(own_document, level)
-    if len(parts) == 1:
-        return document
+        parts += map(_own_document, level)
     return replace(
         document,
         text="\n".join(part.text for part in parts if part.text),
@@ -59,5 +65,6 @@ def _stored_frames(parent_id: int) -> list[Url]:
     return [url for edge in frame_urls(parent_id) for url in urls.select("crawl_id = %s AND url = %s", *edge)]
 
 
-def _is_shown(frame: Url) -> bool:
-    return frame.result == PAGE and not frame.verdict and not frame.directives & Directive.NOINDEX
+def is_shown(frame: Url) -> bool:
+    """Whether its text counts for a page that frames it."""
+    return frame.result == PAGE and not frame.verdict and not frame.directives & Directive.NOINDEX.value

@@ -13,6 +13,7 @@ from django.db import OperationalError
 from django.utils import timezone
 from django.utils.module_loading import import_string
 
+from crawladmin.crawls import sql
 from crawladmin.crawls.locks import file_lock
 from crawladmin.crawls.models import Job
 
@@ -35,15 +36,32 @@ def request(crawl_id: int, kind: str, **arguments: Any) -> Job:
     return Job.objects.create(crawl_id=crawl_id, kind=kind, arguments=arguments)
 
 
-def lock_name(job: Job) -> str:
-    return f"{job.kind}-{job.crawl_id}"
+def ensure(crawl_id: int, kind: str) -> None:
+    """Starts a job, unless one of its kind is open."""
+    if not Job.objects.filter(crawl_id=crawl_id, kind=kind, state=Job.State.OPEN).exists():
+        request(crawl_id, kind)
+
+
+def retry_failed(crawl_id: int) -> None:
+    Job.objects.filter(crawl_id=crawl_id, state=Job.State.FAILED).update(
+        state=Job.State.OPEN, stalls=0, error=""
+    )
+
+
+def open_jobs() -> list[tuple[int, str, int]]:
+    """The id, kind and crawl of each, oldest first."""
+    return sql.rows("SELECT id, kind, crawl_id FROM crawls_job WHERE state = 'open' ORDER BY id")
+
+
+def lock_name(kind: str, crawl_id: int) -> str:
+    return f"{kind}-{crawl_id}"
 
 
 def run_job(job_id: int) -> None:
     still_open = Job.objects.filter(pk=job_id, state=Job.State.OPEN)
     if (job := still_open.first()) is None:
         return
-    with file_lock(lock_name(job)) as held:
+    with file_lock(lock_name(job.kind, job.crawl_id)) as held:
         if not held or (job := still_open.first()) is None:
             return
         try:
@@ -68,4 +86,6 @@ def _run_steps(job: Job) -> None:
             if not row.update(done=job.done, total=job.total, result=job.result, stalls=0):
                 return
             saved_at = time.monotonic()
-    row.update(state=Job.State.DONE, done=job.total, total=job.total, result=job.result, ended_at=timezone.now())
+    row.update(
+        state=Job.State.DONE, done=job.total, total=job.total, result=job.result, ended_at=timezone.now()
+    )

@@ -1,8 +1,10 @@
 """File locks elect one process on the indexer's machine. The system frees them however it dies."""
 
 import fcntl
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import TextIO
 
 from django.conf import settings
 
@@ -10,17 +12,28 @@ from django.conf import settings
 @contextmanager
 def file_lock(name: str, *, wait: bool = False) -> Iterator[bool]:
     """Gives whether the lock is held."""
-    folder = settings.DATA_DIR / "locks"
-    folder.mkdir(exist_ok=True)
-    with (folder / name).open("a") as file:
-        try:
-            fcntl.flock(file, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
-        except BlockingIOError:
-            yield False
-        else:
-            yield True
+    with _open(name) as file:
+        if wait:
+            fcntl.flock(file, fcntl.LOCK_EX)
+        if not _try(file, fcntl.LOCK_EX):
+            time.sleep(0.05)  # `is_locked` holds a free lock for an instant
+        yield _try(file, fcntl.LOCK_EX)
 
 
 def is_locked(name: str) -> bool:
-    with file_lock(name) as held:
-        return not held
+    with _open(name) as file:
+        return not _try(file, fcntl.LOCK_SH)
+
+
+def _open(name: str) -> TextIO:
+    folder = settings.DATA_DIR / "locks"
+    folder.mkdir(exist_ok=True)
+    return (folder / name).open("a")
+
+
+def _try(file: TextIO, mode: int) -> bool:
+    try:
+        fcntl.flock(file, mode | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True

@@ -1,4 +1,4 @@
-"""Plain SQL for the hot path, where the ORM costs more than the database. It runs on SQLite and PostgreSQL."""
+"""Plain SQL, fit for SQLite and PostgreSQL, for the hot path. There the ORM costs more than the database."""
 
 from collections.abc import Collection, Iterator, Sequence
 from functools import cache
@@ -79,9 +79,7 @@ class Table(Generic[M]):
         statement = f"INSERT INTO {self.name} ({_quoted(columns)}) VALUES ({marks}) {on_conflict}"
         self._write(statement, columns, instances)
 
-    def update(self, instances: Collection[M], fixed: tuple[str, ...] = ()) -> None:
-        """Writes every column but the `fixed` ones, whose indexes are thereby left alone."""
-        columns = [column for column in self._columns if column != self._key and column not in fixed]
+    def update(self, instances: Collection[M], columns: Sequence[str]) -> None:
         assignments = ", ".join(f'"{column}" = %s' for column in columns)
         statement = f"UPDATE {self.name} SET {assignments} WHERE {self._key} = %s"
         self._write(statement, [*columns, self._key], instances)
@@ -105,7 +103,7 @@ _tables = cache(Table)
 
 def table(model: type[M], without: tuple[str, ...] = ()) -> Table[M]:
     """Columns left out are read when first used, as with `defer()`."""
-    return _tables(model, without)  # type: ignore[arg-type]
+    return _tables(model, without)
 
 
 def _quoted(columns: list[str]) -> str:

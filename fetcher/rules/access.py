@@ -63,7 +63,9 @@ class SiteAccess:
 
 
 def mask_secrets(text: str) -> str:
-    return "\n".join(line if secret is None else line.removesuffix(secret) + MASK for _, line, secret in _scan(text))
+    return "\n".join(
+        line if secret is None else line.removesuffix(secret) + MASK for _, line, secret in _scan(text)
+    )
 
 
 def restore_secrets(text: str, stored: str) -> str:

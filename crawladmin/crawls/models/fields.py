@@ -8,7 +8,7 @@ from django.db.backends.base.base import BaseDatabaseWrapper
 UNCHECKED: dict[str, Any] = {"on_delete": models.DO_NOTHING, "db_constraint": False, "db_index": False}
 
 
-class BytewiseTextField(models.TextField):  # type: ignore[type-arg]
+class BytewiseTextField(models.TextField):
     """Sorts by bytes on every database, so that a prefix is a range of its index."""
 
     def db_type(self, connection: BaseDatabaseWrapper) -> str:

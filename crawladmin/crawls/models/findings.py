@@ -20,16 +20,16 @@ class Likeness(models.Model):
 
 
 class Mirror(models.Model):
-    """A host that serves pages of another under the same paths. Confirmed, it is no longer crawled."""
+    """An origin that serves pages of another under the same paths. Confirmed, it is no longer crawled."""
 
     crawl = models.ForeignKey(Crawl, models.CASCADE, related_name="mirrors")
-    host = models.TextField()
-    original = models.TextField()  # an origin, as in "https://example.org"
+    copy = models.TextField()  # as in "https://example.org"
+    original = models.TextField()
     matches = models.IntegerField(default=0)
     confirmed = models.BooleanField(default=False)
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["crawl", "host", "original"], name="mirror_pair")]
+        constraints = [models.UniqueConstraint(fields=["crawl", "copy", "original"], name="mirror_pair")]
 
 
 class Trap(models.Model):

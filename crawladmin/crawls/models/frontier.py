@@ -14,6 +14,7 @@ class Shift(models.Model):
     expires_at = models.FloatField()
     pid = models.IntegerField(null=True)  # set by the one task that works this shift
     leaving = models.BooleanField(default=False)  # takes no more work, so a successor may start
+    dismissed = models.BooleanField(default=False)  # its supervisor is stopping
     # For each crawl, the URLs taken but not yet stored. They count against its page limit.
     holding = models.JSONField(default=dict)
 
@@ -23,6 +24,7 @@ class Host(models.Model):
 
     name = models.TextField(unique=True)
     shift = models.ForeignKey(Shift, null=True, **UNCHECKED)
+    answered_at = models.FloatField(default=0)  # when the last request ended
     next_at = models.FloatField(default=0)  # no request before this
     asked_until = models.FloatField(default=0)  # the part of next_at that the site asked for
     pause = models.FloatField(default=0)  # the last one kept
@@ -50,14 +52,25 @@ class Origin(models.Model):
     failures = models.IntegerField(default=0)  # attempts in a row that could not read robots.txt
     failure = models.TextField(default="")
     retry_at = models.FloatField(default=0)
+    unsettled_from = models.TextField(null=True)  # its URLs from this one on are to be judged again
     robots_text = models.TextField(default="")
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["crawl", "root"], name="origin_root")]
         indexes = [
             models.Index(fields=["crawl", "host"], name="origin_host"),
-            models.Index(fields=["crawl", "failures"], name="origin_failing", condition=models.Q(failures__gt=0)),
+            models.Index(
+                fields=["crawl", "failures"], name="origin_failing", condition=models.Q(failures__gt=0)
+            ),
+            models.Index(
+                fields=["crawl"], name="origin_unsettled", condition=models.Q(unsettled_from__isnull=False)
+            ),
         ]
+
+    @property
+    def url_range(self) -> tuple[str, str]:
+        """Its URLs sort from the first of these up to the second."""
+        return f"{self.root}/", f"{self.root}0"
 
 
 class Wait(models.TextChoices):
@@ -96,7 +109,7 @@ class Queue(models.Model):
 
 
 class QuotaUse(models.Model):
-    """One request under one quota. Written before the request is sent; counted until an hour after it ends."""
+    """One request under one quota. Written before it is sent; counted until an hour after it ends."""
 
     crawl = models.ForeignKey(Crawl, **UNCHECKED)
     pattern = models.TextField()

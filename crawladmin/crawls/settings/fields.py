@@ -44,7 +44,9 @@ class LinesField(forms.CharField):
         except InvalidLines as invalid:
             raise forms.ValidationError(
                 [
-                    forms.ValidationError("%(message)s", params={"line": error.number, "message": error.message})
+                    forms.ValidationError(
+                        "%(message)s", params={"line": error.number, "message": error.message}
+                    )
                     for error in invalid.errors[:MAX_ERRORS_SHOWN]
                 ]
             ) from None
@@ -57,9 +59,8 @@ class ListField(LinesField):
 class NameField(forms.RegexField):
     def __init__(self, **kwargs: Any) -> None:
         message = "Start with a letter or digit, and use only those, spaces and . _ - ( ) ' & + , :"
-        super().__init__(
-            r"^\w[\w .()'’&+,:-]*\Z", max_length=100, strip=True, error_messages={"invalid": message}, **kwargs
-        )
+        kwargs["error_messages"] = {"invalid": message, **kwargs.get("error_messages", {})}
+        super().__init__(r"^\w[\w .()'’&+,:-]*\Z", max_length=100, strip=True, **kwargs)
 
 
 class ContactField(forms.RegexField):
@@ -87,7 +88,9 @@ class ProxyField(forms.CharField):
         if urls.normalize(value) is None or urlsplit(value).path.strip("/") or re.search(r"\s", value):
             raise forms.ValidationError("Give an http or https proxy, as in http://127.0.0.1:3128.")
         if urlsplit(value).password == MASK:
-            raise forms.ValidationError("No password is stored for this proxy: type it in place of the asterisks.")
+            raise forms.ValidationError(
+                "No password is stored for this proxy: type it in place of the asterisks."
+            )
 
 
 class CertificatesField(forms.CharField):

@@ -33,7 +33,6 @@ def option(default: T, form_field: forms.Field, label: str, help: str, *, requir
 
 
 # `option` returns a dataclass field, which ruff cannot see.
-# ruff: noqa: RUF009
 @dataclass(frozen=True)
 class CrawlSettings:
     seeds: str = option(
@@ -134,7 +133,10 @@ class CrawlSettings:
         required=True,
     )
     skip_query_urls: bool = option(
-        False, forms.BooleanField(), "Skip URLs with a query string", "Refuse every URL with a ?, seeds aside."
+        False,
+        forms.BooleanField(),
+        "Skip URLs with a query string",
+        "Refuse every URL with a ?, seeds aside.",
     )
     not_traps: str = option(
         "", ListField(parse_site_rules), "Not traps", "Site rules for URLs that are never refused as a trap."
@@ -175,13 +177,14 @@ class CrawlSettings:
         "",
         CertificatesField(),
         "CA file",
-        "A PEM file, on each worker’s machine, of the certificate authorities to trust in place of the usual.",
+        "A PEM file, on each worker’s machine, of certificate authorities to trust beside the public ones.",
     )
 
     @classmethod
     def from_dict(cls, values: dict[str, Any]) -> Self:
         """From values that were validated before. An option left out has its default."""
-        return cls(**{key: tuple(value) if isinstance(value, list) else value for key, value in values.items()})
+        fixed: dict[str, Any] = {"file_types": tuple(values.get("file_types", FORMATS))}
+        return cls(**values | fixed)
 
     def as_dict(self) -> dict[str, Any]:
         return asdict(self) | {"file_types": list(self.file_types)}

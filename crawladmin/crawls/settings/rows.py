@@ -50,8 +50,12 @@ def write_rows(crawl: Crawl, settings: CrawlSettings, stored: CrawlSettings) -> 
         quotas = {}
         if Quota in models:
             rules = parse_site_rules(text, quotas=True)
-            quotas = {rule.line: {"pattern": rule.pattern, "per_hour": rule.quota} for rule in rules if rule.quota}
-            _write_lines(crawl, Quota, ((line, quotas[line.number]) for line in lines if line.number in quotas))
+            quotas = {
+                rule.line: {"pattern": rule.pattern, "per_hour": rule.quota} for rule in rules if rule.quota
+            }
+            _write_lines(
+                crawl, Quota, ((line, quotas[line.number]) for line in lines if line.number in quotas)
+            )
         entries = (line for line in lines if not line.is_comment and line.number not in quotas)
         _write_lines(crawl, models[0], ((line, {}) for line in entries))
 
@@ -72,7 +76,14 @@ def _write_lines(
                 moved.append((line.number, row_id))
         else:
             added.append(
-                table.new(crawl_id=crawl.pk, line=line.number, text=line.text, added_in=crawl.revision, **key, **extra)
+                table.new(
+                    crawl_id=crawl.pk,
+                    line=line.number,
+                    text=line.text,
+                    added_in=crawl.revision,
+                    **key,
+                    **extra,
+                )
             )
     table.delete([row_id for leftovers in existing.values() for row_id, _ in leftovers])
     sql.run_many(f"UPDATE {table.name} SET line = %s WHERE id = %s", moved)

@@ -57,7 +57,9 @@ class SettingsForm(forms.Form):
     def settings(self) -> CrawlSettings:
         """Call after `is_valid()`. An empty number or choice means its default."""
         values = {name: self.cleaned_data[name] for name in OPTIONS}
-        return CrawlSettings.from_dict({name: value for name, value in values.items() if value not in (None, "")})
+        return CrawlSettings.from_dict(
+            {name: value for name, value in values.items() if value not in (None, "")}
+        )
 
     def problems(self) -> list[Problem]:
         return [
@@ -69,10 +71,14 @@ class SettingsForm(forms.Form):
 
 def validate(values: Mapping[str, Any], stored: CrawlSettings = DEFAULTS) -> CrawlSettings:
     """Settings from typed values, as TOML and JSON give them. An option left out has its default."""
-    problems = [Problem(key, None, message) for key, value in values.items() if (message := _misfit(key, value))]
+    problems = [
+        Problem(key, None, message) for key, value in values.items() if (message := _misfit(key, value))
+    ]
     if problems:
         raise InvalidSettings(problems)
-    form = SettingsForm(DEFAULTS.as_dict() | {key: _as_input(key, value) for key, value in values.items()}, stored)
+    form = SettingsForm(
+        DEFAULTS.as_dict() | {key: _as_input(key, value) for key, value in values.items()}, stored
+    )
     if not form.is_valid():
         raise InvalidSettings(form.problems())
     return form.settings()

@@ -1,0 +1,95 @@
+"""A crawl's state, and the actions that change it. Shifts notice within a fraction of a second."""
+
+from django.db import transaction
+from django.utils import timezone
+
+from crawladmin.crawls import clock, jobs, sql
+from crawladmin.crawls.ledger.writing import disk_limit_reached
+from crawladmin.crawls.models import Crawl, Installation, Job, Tally
+from fetcher import pace
+
+State = Crawl.State
+# While one of these is open, the crawl may yet get more URLs.
+RULE_JOBS = ("apply", "settle")
+
+
+class Refused(Exception):
+    """The message is shown to the operator."""
+
+
+def start(crawl: Crawl) -> None:
+    """Starts a new crawl, or goes on with any other."""
+    if reason := disk_limit_reached(crawl.options.get("max_gigabytes"), Tally.of(crawl.pk)):
+        raise Refused(reason)
+    with transaction.atomic():
+        _move(crawl, State.RUNNING, State.NEW, State.PAUSED, State.STOPPED, State.FINISHED)
+        retry_unreachable(crawl.pk)
+
+
+def pause(crawl: Crawl) -> None:
+    _move(crawl, State.PAUSED, State.RUNNING)
+
+
+def stop(crawl: Crawl) -> None:
+    """Ends the crawl for now. Its queue is kept."""
+    _move(crawl, State.STOPPED, State.RUNNING, State.PAUSED)
+
+
+def delete(crawl: Crawl) -> None:
+    """The crawl is gone from every screen at once, and its name is free. A job removes its rows."""
+    with transaction.atomic():
+        if _move(crawl, State.DELETING, *(state for state in State if state != State.DELETING)):
+            Crawl.objects.filter(pk=crawl.pk).update(name=f"(deleting {crawl.pk})")
+            Installation.objects.filter(default_crawl=crawl).update(default_crawl=None)
+            crawl.jobs.all().delete()
+            jobs.request(crawl.pk, "delete")
+
+
+def make_default(crawl: Crawl) -> None:
+    Installation.objects.update_or_create(pk=1, defaults={"default_crawl": crawl})
+
+
+def reopen_if_finished(crawl: Crawl) -> None:
+    """A finished crawl only ran out of URLs, so it goes on when it may have more."""
+    if not disk_limit_reached(crawl.options.get("max_gigabytes"), Tally.of(crawl.pk)):
+        _move(crawl, State.RUNNING, State.FINISHED)
+
+
+def retry_unreachable(crawl_id: int) -> None:
+    failing = "crawl_id = %s AND failures > 0"
+    sql.run(
+        "UPDATE crawls_queue SET due_at = %s WHERE quotas = 'robots.txt' "
+        f"AND origin_id IN (SELECT id FROM crawls_origin WHERE {failing})",
+        *(clock.now(), crawl_id),
+    )
+    sql.run(f"UPDATE crawls_origin SET failures = 0, retry_at = 0 WHERE {failing}", crawl_id)
+
+
+def finish_if_done(crawl: Crawl, attempts_per_host: int = pace.GIVEN_UP_AFTER) -> bool:
+    """URLs of hosts that failed this often stay queued, and do not keep the crawl running."""
+    if _has_work(crawl.pk, attempts_per_host):
+        return False
+    with transaction.atomic():
+        list(Crawl.objects.select_for_update(no_key=True).filter(pk=crawl.pk))
+        return not _has_work(crawl.pk, attempts_per_host) and _move(crawl, State.FINISHED, State.RUNNING)
+
+
+def _has_work(crawl_id: int, attempts_per_host: int) -> bool:
+    filled = (
+        "SELECT 1 FROM crawls_queue q JOIN crawls_origin o ON o.id = q.origin_id WHERE q.crawl_id = %s "
+        "AND q.size > 0 AND o.failures < %s AND o.turned_away = '' AND o.private_address = '' LIMIT 1"
+    )
+    due = "SELECT 1 FROM crawls_queue WHERE crawl_id = %s AND due_at <= %s LIMIT 1"
+    return bool(
+        sql.rows(due, crawl_id, clock.now())
+        or sql.rows(filled, crawl_id, attempts_per_host)
+        or Job.objects.filter(crawl_id=crawl_id, kind__in=RULE_JOBS, state=Job.State.OPEN).exists()
+    )
+
+
+def _move(crawl: Crawl, state: str, *sources: str) -> bool:
+    rows = Crawl.objects.filter(pk=crawl.pk, state__in=sources)
+    moved = rows.update(state=state, state_reason="", state_changed_at=timezone.now())
+    if moved:
+        crawl.state, crawl.state_reason = state, ""
+    return bool(moved)

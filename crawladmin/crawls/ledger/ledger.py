@@ -1,0 +1,266 @@
+"""Judges URLs and pages, follows their links, and works out all that comes of it."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+
+from django.db import transaction
+
+from crawladmin.crawls import clock, content, sql
+from crawladmin.crawls.ledger import links, writing
+from crawladmin.crawls.ledger.book import Book
+from crawladmin.crawls.ledger.duplicates import Duplicates, Filing, rank_of
+from crawladmin.crawls.ledger.knowledge import CrawlKnowledge
+from crawladmin.crawls.ledger.links import Offer
+from crawladmin.crawls.ledger.page_verdict import judge_page, note_words
+from crawladmin.crawls.ledger.queues import FRONT
+from crawladmin.crawls.ledger.tallies import Tallies
+from crawladmin.crawls.models import PAGE, Crawl, Page, Tally, Url, Via
+from crawladmin.crawls.rules import CrawlRules, rules_of
+from fetcher import urls
+from fetcher.outcomes import Outcome
+from fetcher.reading.reading import judge_words
+from fetcher.rules.judge import Case, judge_url
+
+# These keep a transaction short. What is over is marked unsettled, and a job goes on with it.
+MAX_NEW_URLS_PER_PAGE = 5000
+MAX_STORED_PAGES_FOLLOWED = 200
+_BEHIND_LINKED_PAGES = 1e6
+_SEED_FIRST = -1e8
+
+
+class Ledger:
+    """Writes nothing until `write()`. Given other rules and never written, it shows what they would do."""
+
+    def __init__(self, crawl: Crawl, proposed: CrawlRules | None = None) -> None:
+        self.crawl = crawl
+        self.rules = proposed or rules_of(crawl)
+        self.now = clock.now()
+        self.book = Book(crawl.pk)
+        self.knowledge = CrawlKnowledge(crawl, self.rules, self.book)
+        self.tallies = Tallies(crawl.pk)
+        self.filing = Filing(crawl.pk)
+        self.duplicates = Duplicates(self.book, self.filing, self._settle_later)
+        self.judged: dict[str, Url] = {}
+        self.new_content: set[int] = set()  # URLs whose text, or that of their frames, changed
+        self.known = {} if proposed else links.KNOWN.of(crawl.pk, self.rules)
+        self.linked: dict[str, Url] = {}
+        self._is_bounded = proposed is None
+        self._offers: list[tuple[str, Offer]] = []
+        self._to_settle: list[Url] = []
+        self._to_follow: dict[int, Url] = {}
+        self._maybe_frames: dict[str, Url] = {}
+        self._reframed: set[int] = set()
+        self._pages_followed = 0
+
+    def allows(self, url: Url) -> bool:
+        return judge_url(case_of(url), self.rules.urls, self.knowledge) is None
+
+    def settle(self, url: Url, *, follow: bool = True) -> None:
+        """Brings the URL in line with the rules. If its links now count and did not, they are followed."""
+        was_followed, was_shown = self._followed(url), content.is_shown(url)
+        verdict = judge_url(case_of(url), self.rules.urls, self.knowledge)
+        url.verdict, url.verdict_reason = (verdict.outcome.value, verdict.reason) if verdict else ("", "")
+        if url.is_stored:
+            self._settle_page(url, self.book.page(url))
+        if url.priority != FRONT:
+            url.priority = self._priority(url)
+        self.judged[url.url] = url
+        if url.verdict == Outcome.DUPLICATE and (original := self.knowledge.original_of(case_of(url))):
+            self.offer(original, Offer(url.depth, url.parent_id, url.via, credit=url.credit))
+        self._to_settle += self.knowledge.stranded_copies(url)
+        if url.result:
+            if follow and not set(self._followed(url)) <= set(was_followed):
+                self._to_follow[url.pk] = url
+            if content.is_shown(url) != was_shown:
+                self.note_frame_change(url)
+
+    def settle_anew(self, url: Url) -> None:
+        """Settles the URL and follows its links, whether or not they were followed before."""
+        url.unsettled = False
+        self.settle(url, follow=False)
+        if url.result:
+            self._to_follow[url.pk] = url
+
+    def offer(self, text: str, offer: Offer) -> None:
+        self._offers.append((links.storable(text), offer))
+
+    def add_seeds(self, seeds: Iterable[str]) -> None:
+        for seed in seeds:
+            self.offer(seed, Offer(0, None, Via.SEED.value, expect_sitemap=True))
+
+    def follow(self, url: Url, targets: list[str], kinds: str, credit: float = 0.0) -> None:
+        offers = list(links.link_offers(url, targets, kinds, self._followed(url), self.known, credit))
+        if self._is_bounded and len(offers) > MAX_NEW_URLS_PER_PAGE:
+            offers = self._first_new(url, offers)
+        self._offers += [(links.storable(text), offer) for text, offer in offers]
+
+    def note_frame_change(self, url: Url) -> None:
+        self._maybe_frames[url.url] = url
+
+    def note_new_frame(self, parent_id: int) -> None:
+        self._reframed.add(parent_id)
+
+    def fetch_again(self, url: Url, *, first: bool = False) -> None:
+        url.due_at, url.attempts = 0.0, 0
+        if first:
+            url.priority = FRONT
+        self.settle(url)
+
+    def drop_page(self, url: Url) -> None:
+        """Takes the stored page out of its duplicate group and the counters, and forgets the URL's result."""
+        if url.rank is not None:
+            self.duplicates.leave(url)
+        self.count_page(url, self.book.page(url), -1)
+        self.note_frame_change(url)
+        url.result = url.page_verdict = url.page_reason = ""
+        url.directives = 0
+
+    def count_page(self, url: Url, page: Page, step: int) -> None:
+        self.tallies.add(url.host, Tally.STORED_BYTES, step * page.stored_bytes)
+        if url.result == PAGE:
+            self.tallies.add(url.host, Tally.PAGES, step)
+            self.knowledge.new_pages[url.host] += step
+            self.knowledge.new_pages[Tally.WHOLE_CRAWL] += step
+
+    def finish(self) -> None:
+        """Works through all that follows from what was done so far."""
+        while self._offers or self._to_settle or self._to_follow or self._maybe_frames or self._reframed:
+            self._take_offers()
+            while self._to_settle:
+                self.settle(self._to_settle.pop())
+            self._follow_stored()
+            self._settle_framing_pages()
+
+    def write(self) -> None:
+        self.finish()
+        writing.write(self)
+
+    def _settle_page(self, url: Url, page: Page) -> None:
+        if not page.stored_bytes and not url.verdict and not self._is_still_filtered(page):
+            self.drop_page(url)
+            self.fetch_again(url)
+            return
+        if page.filter_digest != self.rules.filter_digest and page.stored_bytes:
+            self._filter(url, page)
+        verdict = judge_page(url, page, self.rules)
+        url.page_verdict, url.page_reason = (verdict.outcome.value, verdict.reason) if verdict else ("", "")
+        url.directives = page.meta_directives | page.header_directives | page.filter_directives
+        is_fit = not (url.verdict or url.page_verdict)
+        rank = rank_of(url, page, self.rules.urls.scope.is_seed_host(url.host)) if is_fit else None
+        if rank != url.rank:
+            if url.rank is not None:
+                self.duplicates.leave(url)
+            if rank is not None:
+                self.duplicates.enter(url, rank)
+
+    def _is_still_filtered(self, page: Page) -> bool:
+        """For a page whose content was not kept: whether a rule that dropped it still stands."""
+        if page.filter_verdict != Outcome.FILTERED:
+            return False
+        return not self.rules.dropping_rules.isdisjoint(page.fired.split("\n"))
+
+    def _filter(self, url: Url, page: Page) -> None:
+        document = content.documents_of([url.pk], self._frames_of)[url.pk]
+        note_words(page, judge_words(self.rules.word_filter, url.url, document), self.rules.filter_digest)
+
+    def _frames_of(self, parent_id: int) -> list[Url]:
+        return list(self.book.find_all([child for _, child in content.frame_urls(parent_id)]).values())
+
+    def _followed(self, url: Url) -> str:
+        """The kinds of link that are followed from the URL. A redirect counts as a kind of its own."""
+        if url.is_stored:
+            return links.followed_kinds(url, self.book.page(url))
+        return ">" if url.result == Outcome.REDIRECT and not url.verdict else ""
+
+    def _priority(self, url: Url) -> float:
+        if url.due_at is None:
+            return 0.0
+        behind = _BEHIND_LINKED_PAGES if url.via == Via.LISTED else 0.0
+        if self.rules.settings.order == "breadth":
+            return behind + url.depth
+        return _SEED_FIRST if url.via == Via.SEED else behind - url.credit
+
+    def _settle_later(self, url: Url) -> None:
+        self._to_settle.append(url)
+
+    def _first_new(self, url: Url, offers: list[tuple[str, Offer]]) -> list[tuple[str, Offer]]:
+        taken: list[tuple[str, Offer]] = []
+        new = 0
+        for chunk in sql.chunks(offers):
+            if new >= MAX_NEW_URLS_PER_PAGE:
+                url.unsettled = True
+                break
+            new += len(chunk) - len(self.book.find_all([links.storable(text) for text, _ in chunk]))
+            taken += chunk
+        return taken
+
+    def _take_offers(self) -> None:
+        offers, self._offers = self._offers, []
+        found = self.book.find_all(dict.fromkeys(text for text, _ in offers))
+        by_importance = self.rules.settings.order == "importance"
+        changed: dict[str, Url] = {}
+        for text, offer in offers:
+            known = found.get(text)
+            url, is_changed = links.take_offer(self.book, known, text, offer)
+            if known and by_importance and offer.credit and not url.result:
+                url.credit += offer.credit
+                is_changed = True
+            found[text] = self.linked[text] = url
+            if is_changed:
+                changed[text] = url
+        self.book.load_pages(changed.values())
+        for url in changed.values():
+            # What a fetched page passes on, its depth above all, has changed with it.
+            self.settle_anew(url)
+
+    def _follow_stored(self) -> None:
+        pending, self._to_follow = self._to_follow, {}
+        for url in pending.values():
+            if not self._followed(url):
+                continue
+            if not url.is_stored:
+                self.offer(url.redirect_to, links.redirect_offer(url, 0.0))
+            elif self._is_bounded and self._pages_followed >= MAX_STORED_PAGES_FOLLOWED:
+                url.unsettled = True
+            else:
+                self._pages_followed += 1
+                stored = content.links_of(url.pk)
+                self.follow(url, stored.targets, stored.kinds)
+
+    def _settle_framing_pages(self) -> None:
+        """A page whose frame has changed has another text: it is filtered and indexed again."""
+        children, self._maybe_frames = list(self._maybe_frames), {}
+        for _ in range(content.MAX_FRAME_DEPTH):
+            statement = "SELECT parent_id FROM crawls_frame WHERE crawl_id = %s AND child IN ({})"
+            parent_ids = {parent_id for (parent_id,) in sql.rows_in(statement, children, self.crawl.pk)}
+            parents = [parent for parent in self.book.by_ids(parent_ids | self._reframed) if parent.is_stored]
+            self._reframed = set()
+            for parent in parents:
+                self.new_content.add(parent.pk)
+                if self.rules.word_filter and (page := self.book.page(parent)).stored_bytes:
+                    self._filter(parent, page)
+                    self.settle(parent)
+            children = [parent.url for parent in parents]
+        # Those were followed up just now, and frames that hold each other must not go round for ever.
+        self._maybe_frames.clear()
+
+
+def case_of(url: Url) -> Case:
+    return Case(
+        url.url,
+        urls.split(url.url),
+        url.depth,
+        is_seed=url.via == Via.SEED,
+        is_fetched=bool(url.result),
+        is_linked=url.via != Via.UNLINKED,
+        is_suspect=url.suspect,
+    )
+
+
+@contextmanager
+def open_ledger(crawl_id: int) -> Iterator[Ledger]:
+    """One short transaction. Ledgers of one crawl take turns, so each may read a row and then write it."""
+    with transaction.atomic(savepoint=False):
+        ledger = Ledger(Crawl.objects.select_for_update(no_key=True).get(pk=crawl_id))
+        yield ledger
+        ledger.write()

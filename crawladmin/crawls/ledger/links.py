@@ -1,0 +1,107 @@
+"""From pages to the URLs that they lead to."""
+
+import hashlib
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+
+from crawladmin.crawls.ledger.book import Book
+from crawladmin.crawls.models import LISTING, Page, Url, Via
+from fetcher import urls
+from fetcher.documents.document import LinkKind
+from fetcher.outcomes import Directive, Outcome
+
+MAX_KNOWN = 300_000
+_LINK, _FRAME, _FEED = LinkKind.LINK.value, LinkKind.FRAME.value, LinkKind.FEED.value
+_LISTED, _NOFOLLOW = LinkKind.LISTED.value, LinkKind.NOFOLLOW.value
+_VIA = {_LINK: Via.LINK.value, _FRAME: Via.FRAME.value, _LISTED: Via.LISTED.value, _FEED: Via.LINK.value}
+
+
+@dataclass(slots=True)
+class Offer:
+    """One way to a URL. Of several, the URL takes the best of each part."""
+
+    depth: int
+    parent_id: int | None
+    via: int
+    suspect: bool = False
+    expect_sitemap: bool = False
+    credit: float = 0.0
+
+
+class KnownLinks:
+    """The depth of URLs that an ordinary link can tell nothing new of, unless it is a shorter way.
+
+    Most links lead to known URLs, and this drops them before they reach the database.
+    """
+
+    def __init__(self) -> None:
+        self._by_crawl: dict[int, tuple[object, dict[str, int]]] = {}
+
+    def of(self, crawl_id: int, rules: object) -> dict[str, int]:
+        if crawl_id not in self._by_crawl or self._by_crawl[crawl_id][0] is not rules:
+            self._by_crawl[crawl_id] = rules, {}
+        if sum(len(depths) for _, depths in self._by_crawl.values()) > MAX_KNOWN:
+            for key, (owner, depths) in self._by_crawl.items():
+                self._by_crawl[key] = owner, dict(islice(depths.items(), len(depths) // 2, None))
+        return self._by_crawl[crawl_id][1]
+
+
+KNOWN = KnownLinks()
+
+
+def followed_kinds(url: Url, page: Page) -> str:
+    """The kinds of link that are followed from a stored page."""
+    if url.verdict:
+        return ""
+    if url.page_verdict == Outcome.FILTERED:
+        # A frameset has no words of its own, so it cannot be judged until its frames are in.
+        return _FRAME if page.is_empty else ""
+    return _FRAME if url.directives & Directive.NOFOLLOW.value else _LINK + _FRAME + _LISTED + _FEED
+
+
+def link_offers(
+    url: Url, targets: list[str], kinds: str, followed: str, known: dict[str, int], credit: float
+) -> Iterator[tuple[str, Offer]]:
+    depth = url.depth + 1
+    share = credit / max(1, len(kinds) - kinds.count(_NOFOLLOW))
+    for target, kind in zip(targets, kinds, strict=True):
+        if known.get(target, depth + 1) > depth and kind in followed:
+            is_listed = kind == _LISTED or (kind == _FEED and url.result == LISTING)
+            via = Via.LISTED.value if is_listed else _VIA[kind]
+            yield target, Offer(depth, url.pk, via, url.repeats, kind == _FEED, 0.0 if is_listed else share)
+
+
+def redirect_offer(source: Url, credit: float) -> Offer:
+    """The target stands where its source does."""
+    via = min(source.via, Via.LINK.value) or Via.LINK.value
+    return Offer(source.depth, source.pk, via, source.suspect, source.expect_sitemap, credit)
+
+
+def storable(url: str) -> str:
+    """A URL too long to fetch is kept cut short, and still too long, so that it has its outcome."""
+    if len(url) <= urls.MAX_URL_LENGTH:
+        return url
+    return f"{url[: urls.MAX_URL_LENGTH]}…{hashlib.blake2b(url.encode(), digest_size=6).hexdigest()}"
+
+
+def take_offer(book: Book, url: Url | None, text: str, offer: Offer) -> tuple[Url, bool]:
+    """Gives the URL, and whether its standing changed."""
+    if url is None:
+        return book.create(
+            text,
+            depth=offer.depth,
+            parent_id=offer.parent_id,
+            via=offer.via,
+            suspect=offer.suspect,
+            expect_sitemap=offer.expect_sitemap,
+            credit=offer.credit,
+        ), True
+    before = url.depth, url.via, url.suspect
+    if offer.depth < url.depth or url.via == Via.UNLINKED:
+        url.depth, url.parent_id = offer.depth, offer.parent_id
+    url.via = max(url.via, offer.via)
+    url.suspect = url.suspect and offer.suspect
+    if not url.result:
+        url.expect_sitemap = url.expect_sitemap or offer.expect_sitemap
+    return url, before != (url.depth, url.via, url.suspect)

@@ -1,0 +1,119 @@
+"""Writing what a ledger worked out: rows, queues, counters and index changes, in its one transaction."""
+
+from functools import partial
+from typing import TYPE_CHECKING
+
+from django.db import transaction
+from django.utils import timezone
+
+from crawladmin.crawls import jobs, sql
+from crawladmin.crawls.ledger.book import Before
+from crawladmin.crawls.ledger.queues import Queues
+from crawladmin.crawls.models import LISTING, PAGE, Crawl, Page, Tally, Url, Via
+from fetcher.outcomes import Outcome
+
+if TYPE_CHECKING:
+    from crawladmin.crawls.ledger.ledger import Ledger
+
+_STORED = (PAGE, LISTING)
+_NEW: Before = {"outcome": "", "queue_id": None, "verdict": "", "directives": 0}
+
+
+def write(ledger: "Ledger") -> None:
+    queues = Queues(ledger.crawl.pk, ledger.knowledge)
+    for url in ledger.judged.values():
+        is_wanted = url.due_at is not None and not url.verdict
+        url.queue_id = queues.id_for(url.url, ledger.rules.quota_key(url.url)) if is_wanted else None
+    changes = list(ledger.book.changes())
+    to_index = {url.pk for url in ledger.book.by_ids(ledger.new_content) if url.outcome == Outcome.INDEXED}
+    for before, url in changes:
+        url.outcome = url.derive_outcome()
+        before = before or _NEW
+        queues.note(before["queue_id"], url)
+        _count(ledger, before, url)
+        if _concerns_index(before, url):
+            to_index.add(url.pk)
+    ledger.book.write(changes)
+    dropped = [
+        url.pk for before, url in changes if before and before["result"] in _STORED and not url.is_stored
+    ]
+    sql.table(Page).delete(dropped)
+    ledger.filing.write()
+    queues.write(ledger.now)
+    sql.run_many(
+        "INSERT INTO crawls_indexchange (crawl_id, url_id) VALUES (%s, %s)",
+        [(ledger.crawl.pk, url_id) for url_id in sorted(to_index)],
+    )
+    if totals := ledger.tallies.write(ledger.now):
+        _keep_limits(ledger, totals)
+    if any(url.unsettled for _, url in changes):
+        jobs.ensure(ledger.crawl.pk, "settle")
+    transaction.on_commit(partial(_remember_links, ledger))
+
+
+def unsettle_origins(crawl_id: int, where: str, *params: object) -> None:
+    """Has a job judge every URL of these origins again."""
+    if sql.run(
+        f"UPDATE crawls_origin SET unsettled_from = root || '/' WHERE crawl_id = %s AND {where}",
+        crawl_id,
+        *params,
+    ):
+        jobs.ensure(crawl_id, "settle")
+
+
+def announce_finding(ledger: "Ledger", root: str) -> None:
+    """A trap or a mirror is confirmed at this origin. Every process judges by it from its next batch."""
+    ledger.crawl.findings_version += 1
+    ledger.crawl.save(update_fields=["findings_version"])
+    unsettle_origins(ledger.crawl.pk, "root = %s", root)
+
+
+def _count(ledger: "Ledger", before: Before, url: Url) -> None:
+    if before["outcome"] != url.outcome:
+        ledger.tallies.add(url.host, url.outcome)
+        if before["outcome"]:
+            ledger.tallies.add(url.host, before["outcome"], -1)
+    if before["verdict"] == Outcome.TRAP:
+        ledger.tallies.add_trapped(url.url, before["verdict_reason"], -1)
+    if url.verdict == Outcome.TRAP:
+        ledger.tallies.add_trapped(url.url, url.verdict_reason, 1)
+
+
+def _concerns_index(before: Before, url: Url) -> bool:
+    was_in, is_in = before["outcome"] == Outcome.INDEXED, url.outcome == Outcome.INDEXED
+    return was_in != is_in or (is_in and before["directives"] != url.directives)
+
+
+def _keep_limits(ledger: "Ledger", totals: dict[str, int]) -> None:
+    settings, knowledge, crawl_id = ledger.rules.settings, ledger.knowledge, ledger.crawl.pk
+    hosts = [host for host, added in knowledge.new_pages.items() if host and added > 0]
+    if not hosts:
+        return
+    if settings.max_pages and totals[Tally.PAGES] >= settings.max_pages:
+        unsettle_origins(
+            crawl_id, "id IN (SELECT origin_id FROM crawls_queue WHERE crawl_id = %s AND size > 0)", crawl_id
+        )
+    elif settings.max_pages_per_host:
+        statement = (
+            "SELECT host FROM crawls_tally WHERE crawl_id = %s AND name = %s AND count >= %s AND host IN ({})"
+        )
+        for (host,) in sql.rows_in(statement, hosts, crawl_id, Tally.PAGES, settings.max_pages_per_host):
+            unsettle_origins(crawl_id, "host = %s", host)
+    if reason := disk_limit_reached(settings.max_gigabytes, totals):
+        Crawl.objects.filter(pk=crawl_id, state=Crawl.State.RUNNING).update(
+            state=Crawl.State.PAUSED, state_reason=reason, state_changed_at=timezone.now()
+        )
+
+
+def disk_limit_reached(max_gigabytes: float | None, totals: dict[str, int]) -> str | None:
+    if max_gigabytes and totals.get(Tally.STORED_BYTES, 0) >= max_gigabytes * 1e9:
+        return f"Its pages reached the disk limit, max_gigabytes = {max_gigabytes:g}. Raise it to go on."
+    return None
+
+
+def _remember_links(ledger: "Ledger") -> None:
+    # Under importance order, each further link to a queued URL raises its credit.
+    counts_links = ledger.rules.settings.order == "importance"
+    for text, url in ledger.linked.items():
+        if url.via >= Via.LINK and not url.suspect and not (counts_links and url.outcome == Outcome.QUEUED):
+            ledger.known[text] = url.depth

@@ -1,0 +1,75 @@
+"""Every URL's answer in words: the rule or event behind its outcome."""
+
+from datetime import UTC, datetime
+
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from crawladmin.crawls import clock
+from crawladmin.crawls.models import Crawl, Host, Queue, Url, Wait
+from fetcher.outcomes import Outcome
+
+
+def with_reasons(rows: QuerySet[Url]) -> QuerySet[Url]:
+    """Brings along what `reason_of` needs, so that it makes no query."""
+    related = rows.select_related("duplicate_of", "queue__origin", "queue__host")
+    return related.defer("queue__origin__robots_text")
+
+
+def reason_of(url: Url, crawl: Crawl) -> str:
+    if url.verdict:
+        return url.verdict_reason
+    if url.is_stored:
+        if url.duplicate_of and not url.page_verdict:
+            return f"a duplicate of {url.duplicate_of.url}"
+        return url.page_reason or "in scope, and no rule refuses it"
+    if url.due_at is not None:
+        return _waits_for(url, crawl)
+    if url.result == Outcome.REDIRECT:
+        how = f"HTTP {url.status}" if url.status >= 300 else "refresh"
+        return (
+            f"{'permanent' if url.redirect_permanent else 'temporary'} redirect ({how}) to {url.redirect_to}"
+        )
+    return url.result_reason
+
+
+def time_of_day(at: float) -> str:
+    """With the date, if it is not today's."""
+    moment = timezone.localtime(datetime.fromtimestamp(min(at, _FAR_FUTURE), UTC))
+    is_today = moment.date() == timezone.localdate()
+    return f"{moment:%H:%M %Z}" if is_today else f"{moment:%Y-%m-%d %H:%M %Z}"
+
+
+def _waits_for(url: Url, crawl: Crawl) -> str:
+    if url.queue and (reason := queue_waits_for(url.queue)):
+        return reason
+    if url.attempts:
+        return f"waits to be tried again after {url.result_reason}"
+    if crawl.state != Crawl.State.RUNNING:
+        return f"waits for the crawl to {'start' if crawl.state == Crawl.State.NEW else 'be resumed'}"
+    return "waits for its turn"
+
+
+def queue_waits_for(queue: Queue) -> str | None:
+    now, origin, host = clock.now(), queue.origin, queue.host
+    if origin.failures:
+        return f"waits for its host, which cannot be reached: {origin.failure}"
+    if queue.waits_for == Wait.QUOTA and queue.due_at:
+        until = f" until {time_of_day(queue.due_at)}" if queue.due_at > now + 2 else ""
+        return f"waits for the quota {queue.waits_on}{until}"
+    if queue.waits_for == Wait.ROBOTS:
+        return "waits for robots.txt"
+    if host.next_at > now + 2:
+        return f"waits until {time_of_day(host.next_at)}: {pause_cause(host)}"
+    return None
+
+
+def pause_cause(host: Host) -> str:
+    if host.backoff and host.pause > host.crawl_delay:
+        return "the host asked the crawler to slow down"
+    if host.crawl_delay:
+        return f"robots.txt sets a Crawl-delay of {host.crawl_delay:,.10g} s"
+    return "the host’s pause is not over"
+
+
+_FAR_FUTURE = 32_503_680_000  # the year 3000

@@ -1,0 +1,1 @@
+"""Entering what came back from the web into a ledger."""

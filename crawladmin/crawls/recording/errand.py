@@ -1,0 +1,29 @@
+from dataclasses import dataclass
+
+from crawladmin.crawls.rules import CrawlRules
+from fetcher.visits import Visited
+
+
+@dataclass(slots=True)
+class Errand:
+    """One request that the rules, as they stood, allow."""
+
+    crawl_id: int
+    origin_id: int
+    host_id: int
+    queue_id: int
+    url: str
+    rules: CrawlRules
+    url_id: int | None = None  # None for robots.txt
+    trail: str = ""
+    expect_sitemap: bool = False
+    delay: float = 0.0
+    crawl_delay: float = 0.0
+    # Filled in as it runs.
+    authenticated: bool = False
+    permit: tuple[int, ...] = ()  # its QuotaUse rows
+    ended_at: float = 0.0
+    doubts_origin: bool = False  # robots.txt is to be read again before any more pages
+
+
+Visit = Visited[Errand]

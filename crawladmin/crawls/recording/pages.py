@@ -1,0 +1,149 @@
+"""What each request for a page came to."""
+
+from crawladmin.crawls import sql
+from crawladmin.crawls.ledger import Ledger
+from crawladmin.crawls.ledger.page_verdict import note_words
+from crawladmin.crawls.models import LISTING, PAGE, Page, Url
+from crawladmin.crawls.models import Visit as VisitRow
+from crawladmin.crawls.recording import frames, mirrors, redirects
+from crawladmin.crawls.recording.errand import Errand, Visit
+from crawladmin.crawls.recording.traps import TrapWatch
+from fetcher import pace, packing, page_answer
+from fetcher.documents.directives import parse_directives
+from fetcher.documents.document import LinkKind, Redirect
+from fetcher.download import AddressGuard, Failure, Response, is_public
+from fetcher.outcomes import Outcome, Verdict
+from fetcher.reading.reading import LISTINGS, Reading
+from fetcher.rules.access import MASK
+
+MAX_STORED_HEADERS = 16_384
+_WHOLE_PAGES = sql.table(Page)
+_VISITS = sql.table(VisitRow)
+_NO_PRIVATE_NETWORKS = AddressGuard(())
+
+
+def record_pages(ledger: Ledger, visits: list[Visit]) -> None:
+    known = {
+        url.pk: url for url in ledger.book.by_ids([visit.download.errand.url_id or 0 for visit in visits])
+    }
+    ledger.book.load_pages(known.values())
+    _log(ledger, visits, known)
+    fetched: list[tuple[Url, Page, Reading, bool]] = []
+    for visit in visits:
+        errand, answer = visit.download.errand, visit.download.answer
+        url = known[errand.url_id or 0]
+        is_first = not url.result
+        meaning = page_answer.interpret(url.url, answer, visit.reading)
+        if isinstance(meaning, Verdict) and _is_retried(ledger, url, answer, meaning):
+            continue
+        _begin_result(ledger, url, errand, answer)
+        if isinstance(meaning, Verdict):
+            url.result, url.result_reason = meaning.outcome.value, meaning.reason
+            ledger.settle(url)
+        elif isinstance(answer, Response) and isinstance(meaning, Redirect):
+            redirects.record(ledger, url, meaning, errand, answer)
+        elif isinstance(answer, Response) and isinstance(meaning, Reading):
+            fetched.append((url, _page(ledger, url, meaning, errand, answer), meaning, is_first))
+    _store(ledger, fetched)
+
+
+def _store(ledger: Ledger, fetched: list[tuple[Url, Page, Reading, bool]]) -> None:
+    # Written first, since judging a page may read its text or that of another in this batch.
+    _WHOLE_PAGES.delete([url.pk for url, _, _, is_first in fetched if not is_first])
+    _WHOLE_PAGES.insert([page for _, page, _, _ in fetched])
+    traps = TrapWatch(ledger)
+    keys: set[int] = set()
+    for url, page, reading, _ in fetched:
+        url.result = LISTING if reading.format in LISTINGS else PAGE
+        ledger.book.keep_page(page)
+        ledger.count_page(url, page, 1)
+        if fingerprint := packing.unpack_fingerprint(reading.fingerprint):
+            keys.update((fingerprint.exact, traps.skeleton_key(url, fingerprint), *fingerprint.bands))
+    ledger.filing.look_up(keys)
+    for url, _, reading, is_first in fetched:
+        frames.record_frames(ledger, url, reading, is_first)
+        ledger.settle(url, follow=False)
+        ledger.new_content.add(url.pk)
+        ledger.note_frame_change(url)
+        if is_first and url.result == PAGE:
+            traps.observe(url, reading)
+        ledger.follow(url, reading.targets, reading.kinds, (url.credit or 1.0) if is_first else 0.0)
+    traps.write()
+    mirrors.observe(ledger)
+
+
+def _is_retried(ledger: Ledger, url: Url, answer: Response | Failure, verdict: Verdict) -> bool:
+    """Also true when a stored page stays as it is, because its host is merely down."""
+    wait = pace.page_retry_in(answer, url.attempts + 1)
+    if wait is None and not (url.is_stored and pace.is_transient(answer)):
+        return False
+    url.attempts += 1
+    url.result_reason = verdict.reason
+    url.due_at = None if wait is None else ledger.now + wait
+    ledger.settle(url)
+    return True
+
+
+def _begin_result(ledger: Ledger, url: Url, errand: Errand, answer: Response | Failure) -> None:
+    if url.is_stored:
+        ledger.drop_page(url)
+    url.status, url.fetched_at = answer.status, errand.ended_at
+    url.result = url.result_reason = url.redirect_to = url.trail = ""
+    url.due_at, url.attempts, url.priority = None, 0, 0.0
+
+
+def _page(ledger: Ledger, url: Url, reading: Reading, errand: Errand, answer: Response) -> Page:
+    page = _WHOLE_PAGES.new(
+        url_id=url.pk,
+        title=reading.title,
+        format=reading.format,
+        content_type=answer.header("Content-Type")[:200],
+        language=reading.language,
+        size=reading.size,
+        stored_bytes=0,
+        authenticated=errand.authenticated,
+        from_private_address=_is_private(url, answer),
+        has_frames=LinkKind.FRAME in reading.kinds,
+        is_empty=reading.is_empty,
+        needs_javascript=reading.needs_javascript,
+        names_other_canonical=reading.canonical not in ("", url.url),
+        meta_directives=reading.directives,
+        header_directives=int(parse_directives(answer.all_headers("X-Robots-Tag"))),
+    )
+    note_words(page, reading.words, errand.rules.filter_digest)
+    is_dropped = page.filter_verdict == Outcome.FILTERED and not (page.is_empty and page.has_frames)
+    if ledger.rules.settings.keep_filtered or not is_dropped:
+        page.fingerprint, page.links = reading.fingerprint, reading.links
+        page.content, page.body = reading.content, reading.body
+        page.stored_bytes = len(reading.links) + len(reading.content) + len(reading.body)
+    else:
+        page.title = ""
+    return page
+
+
+def _is_private(url: Url, answer: Response) -> bool:
+    if answer.address:
+        return not is_public(answer.address)
+    return _NO_PRIVATE_NETWORKS.host_refusal(url.host) is not None
+
+
+def _log(ledger: Ledger, visits: list[Visit], known: dict[int, Url]) -> None:
+    rows = []
+    for visit in visits:
+        errand, answer = visit.download.errand, visit.download.answer
+        row = _VISITS.new(crawl_id=ledger.crawl.pk, url_id=errand.url_id, at=errand.ended_at)
+        row.seconds, row.status = answer.seconds, answer.status
+        if isinstance(answer, Failure):
+            row.failure = answer.reason
+        else:
+            lines = [
+                f"{name}: {MASK if 'cookie' in name.lower() else value}" for name, value in answer.headers
+            ]
+            row.headers = "\n".join(lines)[:MAX_STORED_HEADERS]
+        rows.append(row)
+    _VISITS.insert(rows)
+    sql.run_many(
+        "DELETE FROM crawls_visit WHERE url_id = %s AND id NOT IN "
+        "(SELECT id FROM crawls_visit WHERE url_id = %s ORDER BY id DESC LIMIT %s)",
+        [(url.pk, url.pk, VisitRow.KEPT) for url in known.values() if url.fetched_at or url.attempts],
+    )

@@ -1,0 +1,40 @@
+"""A redirect's target goes through its own host's queue, so it meets that host's rules and pauses."""
+
+from crawladmin.crawls.ledger import Ledger, links
+from crawladmin.crawls.models import Url
+from crawladmin.crawls.recording import frames
+from crawladmin.crawls.recording.errand import Errand
+from fetcher.documents.document import Redirect
+from fetcher.download import Response
+from fetcher.outcomes import Outcome
+from fetcher.trail import Trail
+
+
+def record(ledger: Ledger, source: Url, redirect: Redirect, errand: Errand, answer: Response) -> None:
+    text = links.storable(redirect.target)
+    trail = Trail.load(errand.trail).after(source.url, answer)
+    source.redirect_to, source.redirect_permanent = text, redirect.permanent
+    if reason := trail.dead_end(redirect.target):
+        source.result, source.result_reason = Outcome.FAILED.value, reason
+        ledger.settle(source)
+        return
+    source.result = Outcome.REDIRECT.value
+    ledger.settle(source, follow=False)
+    if source.verdict:
+        return
+    frames.record_redirect(ledger, source)
+    target, _ = links.take_offer(
+        ledger.book, ledger.book.find(text), text, links.redirect_offer(source, source.credit)
+    )
+    comes_back = trail.has_been_to(target.url) and target.result == Outcome.REDIRECT
+    if comes_back:
+        target.result = target.redirect_to = ""
+    if target.result:
+        ledger.settle_anew(target)
+        return
+    target.trail = trail.dump()
+    # A target that waits to be retried keeps its time, however many URLs redirect to it.
+    if target.attempts:
+        ledger.settle(target)
+    else:
+        ledger.fetch_again(target, first=comes_back or not redirect.permanent)

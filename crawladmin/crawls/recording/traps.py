@@ -1,0 +1,95 @@
+"""Gathering the evidence that `fetcher.rules.traps` describes."""
+
+import zlib
+
+from crawladmin.crawls import sql
+from crawladmin.crawls.ledger import Ledger
+from crawladmin.crawls.ledger.writing import announce_finding
+from crawladmin.crawls.models import Trap, Url
+from fetcher import packing, urls
+from fetcher.domains import site_of
+from fetcher.reading.reading import Reading
+from fetcher.rules import traps
+from fetcher.similarity import Fingerprint
+
+_TRAPS = sql.table(Trap)
+
+
+class TrapWatch:
+    def __init__(self, ledger: Ledger) -> None:
+        self._ledger = ledger
+        self._traps: dict[str, Trap] = {}
+        self._confirmed_at: set[str] = set()
+
+    @staticmethod
+    def skeleton_key(url: Url, fingerprint: Fingerprint) -> int:
+        return fingerprint.skeleton ^ (zlib.crc32(site_of(url.host).encode()) << 16)
+
+    def observe(self, url: Url, reading: Reading) -> None:
+        """Call after a page's first fetch, before its links are followed."""
+        fingerprint = packing.unpack_fingerprint(reading.fingerprint)
+        parent = self._ledger.book.by_id(url.parent_id) if url.suspect or "?" in url.url else None
+        came_from = parent.url if parent else ""
+        is_facet = traps.offers_facets(url.url, came_from, reading.targets, url.suspect)
+        model = self._model_of(url, fingerprint) if fingerprint else None
+        is_blank = fingerprint is None and not self._ledger.book.page(url).has_frames
+        url.repeats = is_facet or is_blank or model is not None
+        if not url.suspect:
+            return
+        if url.repeats:
+            is_copy = bool(model and fingerprint and self._exact_key(model) == fingerprint.exact)
+            self._accuse(url, traps.sign_of(url.url, came_from, is_copy=is_copy, is_facet=is_facet))
+        else:
+            for each in filter(None, (url.url, came_from)):
+                self._acquit(each)
+
+    def write(self) -> None:
+        known = [trap for trap in self._traps.values() if trap.pk]
+        _TRAPS.update(known, ("evidence", "confirmed", "kind", "example"))
+        _TRAPS.insert([trap for trap in self._traps.values() if not trap.pk and trap.evidence])
+        for origin in self._confirmed_at:
+            announce_finding(self._ledger, origin)
+
+    def _model_of(self, url: Url, fingerprint: Fingerprint) -> Url | None:
+        """The earlier page of the site that this one repeats."""
+        key = self.skeleton_key(url, fingerprint)
+        earlier = self._ledger.filing.first(key, 1)
+        if not earlier:
+            self._ledger.filing.add(key, (0, url.pk))
+            return None
+        model = self._ledger.book.by_ids([earlier[0][1]])[0]
+        # The same path elsewhere is a matter for mirrors. On home pages it is the sign of endless subdomains.
+        is_twin = urls.split(model.url).target == urls.split(url.url).target != "/"
+        return None if is_twin or model is url else model
+
+    def _exact_key(self, url: Url) -> int | None:
+        packed = self._ledger.book.page(url).fingerprint if url.is_stored else b""
+        fingerprint = packing.unpack_fingerprint(bytes(packed))
+        return fingerprint.exact if fingerprint else None
+
+    def _accuse(self, url: Url, sign: traps.Sign) -> None:
+        parts = urls.split(url.url)
+        # The whole site takes a little, for traps whose URLs share no folder.
+        for pattern, weight in {
+            traps.site_pattern_of(parts): 1,
+            traps.pattern_of(parts): sign.weight,
+        }.items():
+            trap = self._trap(pattern)
+            if not trap.confirmed:
+                trap.evidence += weight
+                trap.kind, trap.example = sign.kind, url.url
+                if trap.evidence >= traps.EVIDENCE_NEEDED:
+                    trap.confirmed = True
+                    self._confirmed_at.add(parts.origin)
+
+    def _acquit(self, url: str) -> None:
+        parts = urls.split(url)
+        for pattern in (traps.site_pattern_of(parts), traps.pattern_of(parts)):
+            self._trap(pattern).evidence = 0
+
+    def _trap(self, pattern: str) -> Trap:
+        if pattern not in self._traps:
+            crawl_id = self._ledger.crawl.pk
+            found = _TRAPS.select("crawl_id = %s AND pattern = %s", crawl_id, pattern)
+            self._traps[pattern] = found[0] if found else _TRAPS.new(crawl_id=crawl_id, pattern=pattern)
+        return self._traps[pattern]

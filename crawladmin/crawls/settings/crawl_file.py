@@ -1,0 +1,84 @@
+"""Crawl files: a crawl's name and settings as TOML."""
+
+import re
+import tomllib
+from collections.abc import Callable
+from typing import Any
+
+import tomlkit
+from django.core.exceptions import ValidationError
+
+from crawladmin.crawls.settings.fields import LinesField, ListField, NameField
+from crawladmin.crawls.settings.options import OPTIONS, CrawlSettings
+from crawladmin.crawls.settings.validation import DEFAULTS, InvalidSettings, Problem, validate
+from fetcher.lines import InvalidLines, LineError
+
+MAX_FILE_BYTES = 100 * 1024**2
+_STRING = re.compile(
+    r'''"""(?:\\.|[^\\])*?"""|\'\'\'.*?\'\'\'|"(?:\\.|[^"\\\n])*"|'[^'\n]*'|#[^\n]*''', re.DOTALL
+)
+
+
+def read_crawl_file(text: str, stored_settings: Callable[[str], CrawlSettings]) -> tuple[str, CrawlSettings]:
+    """Raises InvalidLines, with the file's own line numbers. `stored_settings` gives a name's secrets."""
+    try:
+        values = tomllib.loads(text)
+    except tomllib.TOMLDecodeError as error:
+        raise InvalidLines([_syntax_error(str(error), text)]) from None
+    except RecursionError:
+        raise InvalidLines([LineError(1, "not a crawl file: its values are nested too deeply")]) from None
+    problems = []
+    typed_name, name = values.pop("name", ""), ""
+    try:
+        name = NameField(error_messages={"required": 'is required, as in name = "docs"'}).clean(typed_name)
+    except ValidationError as error:
+        problems.append(Problem("name", None, error.messages[0]))
+    try:
+        settings = validate(values, stored_settings(name))
+    except InvalidSettings as invalid:
+        problems += invalid.problems
+    if problems:
+        errors = [LineError(_line_of(each, text), f"{each.option}: {each.message}") for each in problems]
+        raise InvalidLines(sorted(errors, key=lambda error: error.number))
+    return name, settings
+
+
+def write_crawl_file(name: str, settings: CrawlSettings) -> str:
+    """With its secrets masked, and only the options that differ from their defaults."""
+    defaults = DEFAULTS.as_dict()
+    changed = {key: value for key, value in settings.masked().as_dict().items() if value != defaults[key]}
+    return "".join(f"{key} = {_written(key, value)}\n" for key, value in {"name": name, **changed}.items())
+
+
+def _written(key: str, value: Any) -> str:
+    if isinstance(OPTIONS.get(key), ListField):
+        return (
+            "[\n" + "".join(f"    {tomlkit.string(line).as_string()},\n" for line in value.split("\n")) + "]"
+        )
+    if isinstance(OPTIONS.get(key), LinesField):
+        return '"""\n' + tomlkit.string(f"{value}\n", multiline=True).as_string()[3:].removeprefix("\n")
+    return tomlkit.item(value).as_string()
+
+
+def _syntax_error(message: str, text: str) -> LineError:
+    found = re.search(r" \(at (?:line (\d+), column \d+|end of document)\)", message)
+    line = int(found[1]) if found and found[1] else text.rstrip().count("\n") + 1
+    return LineError(line, f"not valid TOML: {message.replace(found[0], '') if found else message}")
+
+
+def _line_of(problem: Problem, text: str) -> int:
+    """The file's line for a line of an option. tomllib keeps no positions, so the strings are counted off."""
+    key = re.search(rf"""^[ \t]*\[*["']?{re.escape(problem.option)}["']?[ \t]*[=\].]""", text, re.MULTILINE)
+    if key is None:
+        return 1
+    left = problem.line or 0
+    for string in _STRING.finditer(text, key.end()) if left else ():
+        if string[0].startswith("#"):
+            continue
+        lines = tomllib.loads(f"value = {string[0]}")["value"].count("\n") + 1
+        if left <= lines:
+            opens_with_newline = string[0][3:4] == "\n"
+            within = min(left - 1 + opens_with_newline, string[0].count("\n"))
+            return text.count("\n", 0, string.start()) + 1 + within
+        left -= lines
+    return text.count("\n", 0, key.end()) + 1

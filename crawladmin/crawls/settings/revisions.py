@@ -1,0 +1,104 @@
+"""Saving settings. Each save is a numbered revision, and starts bringing the stored crawl in line with it."""
+
+from itertools import islice
+
+from django.core.exceptions import ValidationError
+from django.db import IntegrityError, transaction
+from django.db.models import F
+
+from crawladmin.crawls import clock, control, jobs, sql
+from crawladmin.crawls.ledger import open_ledger
+from crawladmin.crawls.ledger.queues import wake_queues
+from crawladmin.crawls.models import BlockedSite, Crawl, Installation, Revision
+from crawladmin.crawls.rules import rules_of
+from crawladmin.crawls.settings.fields import NameField, parse_seeds
+from crawladmin.crawls.settings.options import CrawlSettings
+from crawladmin.crawls.settings.rows import settings_of, write_rows
+from crawladmin.crawls.settings.validation import DEFAULTS, InvalidSettings, Problem
+from fetcher.lines import written_lines
+
+_SEEDS_QUEUED_AT_ONCE = 500  # the job that applies the revision queues the rest
+
+
+class StaleRevision(Exception):
+    """Someone else saved after the settings were read."""
+
+
+def create_crawl(name: str, settings: CrawlSettings, author: str) -> Crawl:
+    try:
+        with transaction.atomic():
+            crawl = Crawl.objects.create(name=NameField().clean(name))
+            save_settings(crawl, settings, author)
+            Installation.objects.get_or_create(pk=1)
+            Installation.objects.filter(default_crawl=None).update(default_crawl=crawl)
+    except ValidationError as error:
+        raise InvalidSettings([Problem("name", None, error.messages[0])]) from None
+    except IntegrityError:
+        raise InvalidSettings([Problem("name", None, "Another crawl has this name.")]) from None
+    return crawl
+
+
+def clone_crawl(crawl: Crawl, name: str, author: str) -> Crawl:
+    """A new crawl with the same settings and no pages."""
+    return create_crawl(name, settings_of(crawl), author)
+
+
+def save_settings(crawl: Crawl, settings: CrawlSettings, author: str, based_on: int | None = None) -> bool:
+    """Gives whether anything changed. `based_on` is the revision that the author was looking at."""
+    with transaction.atomic():
+        crawl.refresh_from_db(from_queryset=Crawl.objects.select_for_update(no_key=True))
+        stored = settings_of(crawl) if crawl.revision else DEFAULTS
+        if settings == stored:
+            return False
+        if based_on not in (None, crawl.revision):
+            raise StaleRevision
+        crawl.revision += 1
+        write_rows(crawl, settings, stored)
+        crawl.save(update_fields=["revision", "options"])
+        Revision.objects.create(
+            crawl=crawl, number=crawl.revision, author=author, settings=settings.masked().as_dict()
+        )
+        if settings.delay_seconds < stored.delay_seconds or settings.site_access != stored.site_access:
+            _shorten_pauses(crawl)
+        if (settings.proxy, settings.ca_file) != (stored.proxy, stored.ca_file):
+            control.retry_unreachable(crawl.pk)
+        _apply(crawl.pk)
+        control.reopen_if_finished(crawl)
+    # After the commit, since compiling long lists would hold up every other writer.
+    rules_of(crawl)
+    if settings.seeds != stored.seeds:
+        old_seeds = set(parse_seeds(stored.seeds))
+        new_seeds = (seed for seed in rules_of(crawl).seeds if seed not in old_seeds)
+        with open_ledger(crawl.pk) as ledger:
+            ledger.add_seeds(islice(new_seeds, _SEEDS_QUEUED_AT_ONCE))
+    return True
+
+
+def save_installation(*, contact: str, requests_per_address: float, blocklist: str) -> None:
+    """The values must be valid."""
+    with transaction.atomic():
+        Installation.objects.get_or_create(pk=1)
+        Installation.objects.update(
+            contact=contact, requests_per_address=requests_per_address, version=F("version") + 1
+        )
+        lines = [(line.number, line.text) for line in written_lines(blocklist)]
+        if lines == list(BlockedSite.objects.order_by("line").values_list("line", "text")):
+            return
+        BlockedSite.objects.all().delete()
+        sql.run_many("INSERT INTO crawls_blockedsite (line, text) VALUES (%s, %s)", lines)
+        for crawl_id in Crawl.objects.exclude(state=Crawl.State.DELETING).values_list("pk", flat=True):
+            _apply(crawl_id)
+
+
+def _apply(crawl_id: int) -> None:
+    jobs.request(crawl_id, "apply")
+    wake_queues(clock.now(), "crawl_id", crawl_id)
+
+
+def _shorten_pauses(crawl: Crawl) -> None:
+    """The new pause is kept when the next request is planned. What the site asked for still holds."""
+    sql.run(
+        "UPDATE crawls_host SET next_at = asked_until WHERE next_at > %s AND shift_id IS NULL "
+        "AND id IN (SELECT host_id FROM crawls_queue WHERE crawl_id = %s AND size > 0)",
+        *(clock.now(), crawl.pk),
+    )

@@ -1,0 +1,116 @@
+"""A leased host, as its shift holds it in memory."""
+
+from collections import deque
+from dataclasses import dataclass, field
+from itertools import chain
+
+from crawladmin.crawls.models import Host
+from crawladmin.crawls.recording.errand import Errand
+from fetcher import pace, urls
+from fetcher.domains import site_of
+from fetcher.download import Failure, FailureKind, Response
+from fetcher.page_answer import redirect_in
+
+FIRST_LANE_SIZE = 4
+OFF_SITE_REDIRECTS_BEFORE_DOUBT = 3
+SILENCES_BEFORE_DOUBT = 2
+SERVER_ERRORS_BEFORE_DOUBT = 5
+Permit = tuple[int, ...]
+
+
+@dataclass(slots=True)
+class Lane:
+    """The next few errands of one queue."""
+
+    crawl_id: int
+    queue_id: int
+    version: object = None  # what they were planned under
+    size: int = FIRST_LANE_SIZE
+    errands: deque[Errand] = field(default_factory=deque)
+    permits: list[Permit] = field(default_factory=list)  # under a quota, one for each errand
+    was_full: bool = False  # the queue had more to give, so a lane that runs dry should grow
+    was_served: bool = False
+
+
+class LeasedHost:
+    """Has at most one request in flight, and keeps the pause between one request's end and the next."""
+
+    def __init__(self, row: Host, leased_at: float) -> None:
+        self.row = row
+        self.leased_at = leased_at
+        self.lanes: deque[Lane] = deque()  # they take turns
+        self.busy: dict[tuple[int, int | None], Errand] = {}  # by origin and URL, from sending until stored
+        self.in_flight = False
+        self.awaits_store: Errand | None = None  # its answer may change what to ask next
+        self.has_news = False  # its row must be saved, since a successor could not guess it
+        self.slot_at: float | None = None  # its booked turn at a shared address
+        self.is_leaving = False  # takes no more errands, and is given back once its last is stored
+        self._streak = ("", 0)
+
+    def next_lane(self) -> Lane | None:
+        if self.in_flight or self.awaits_store or self.is_leaving:
+            return None
+        return next((lane for lane in self.lanes if lane.errands), None)
+
+    def ready_at(self, errand: Errand) -> float:
+        return max(self.row.next_at, self.row.answered_at + max(errand.delay, errand.crawl_delay))
+
+    def holding(self, crawl_id: int) -> int:
+        """How many of a crawl's URLs are planned or not yet stored."""
+        planned = (errand for lane in self.lanes if lane.crawl_id == crawl_id for errand in lane.errands)
+        errands = chain(planned, self.busy.values())
+        return sum(errand.url_id is not None and errand.crawl_id == crawl_id for errand in errands)
+
+    def take(self, lane: Lane) -> Errand:
+        errand = lane.errands.popleft()
+        errand.permit = lane.permits.pop() if lane.permits else ()
+        lane.was_served = True
+        self.lanes.remove(lane)
+        self.lanes.append(lane)
+        self.busy[errand.origin_id, errand.url_id] = errand
+        self.in_flight, self.slot_at = True, None
+        return errand
+
+    def answered(self, errand: Errand, answer: Response | Failure, now: float) -> None:
+        self.in_flight = False
+        errand.ended_at = now
+        row = self.row
+        if answer.address and answer.address != row.address:
+            row.address, self.has_news = answer.address, True
+        if isinstance(answer, Failure) and answer.kind is FailureKind.NOT_SENT:
+            return
+        kept = pace.pace_after(answer, errand.delay, errand.crawl_delay, row.backoff)
+        row.answered_at, row.next_at, row.asked_until = now, now + kept.pause, now + kept.asked
+        row.pause, row.backoff, row.crawl_delay = kept.pause, kept.backoff, errand.crawl_delay
+        if errand.url_id is None:
+            self.awaits_store = errand
+        else:
+            self._watch(errand, answer)
+        if kept.pause > max(errand.delay, errand.crawl_delay, 1):
+            self.has_news = True
+
+    def stored(self, errand: Errand) -> None:
+        del self.busy[errand.origin_id, errand.url_id]
+        if self.awaits_store is errand:
+            self.awaits_store = None
+
+    def _watch(self, errand: Errand, answer: Response | Failure) -> None:
+        redirect = redirect_in(errand.url, answer)
+        sign, needed = _sign_of_trouble(errand, answer, redirect.target if redirect else None)
+        self._streak = sign, self._streak[1] + 1 if sign == self._streak[0] else 1
+        errand.doubts_origin = bool(sign) and (needed == 1 or self._streak[1] == needed)
+        if errand.doubts_origin or (redirect and not redirect.permanent):
+            self.awaits_store = errand
+
+
+def _sign_of_trouble(errand: Errand, answer: Response | Failure, target: str | None) -> tuple[str, int]:
+    """A name for what went wrong, and how many in a row put the origin in doubt."""
+    if isinstance(answer, Failure):
+        if answer.kind in (FailureKind.UNREACHABLE, FailureKind.PRIVATE):
+            return "unreachable", 1
+        return ("silence", SILENCES_BEFORE_DOUBT) if answer.kind is FailureKind.NO_ANSWER else ("", 0)
+    if answer.status >= 500:
+        return "server error", SERVER_ERRORS_BEFORE_DOUBT
+    if target and site_of(host := urls.split(target).host) != site_of(urls.split(errand.url).host):
+        return f"redirect to {host}", OFF_SITE_REDIRECTS_BEFORE_DOUBT
+    return "", 0

@@ -1,0 +1,201 @@
+"""Fills the lanes of a shift's hosts for one crawl. Each errand passes the judge here, just in time."""
+
+import math
+from collections import deque
+
+from crawladmin.crawls import quotas, sql
+from crawladmin.crawls.ledger import Ledger
+from crawladmin.crawls.ledger.ledger import case_of
+from crawladmin.crawls.ledger.queues import QUEUES, schedule_robots, wake_queues
+from crawladmin.crawls.models import Origin, Queue, Url, Wait
+from crawladmin.crawls.recording.errand import Errand
+from crawladmin.crawls.recording.origins import record_meaning
+from crawladmin.crawls.shifts.hosts import Lane, LeasedHost
+from crawladmin.crawls.shifts.lease import Lease
+from crawladmin.crawls.shifts.roster import Roster
+from fetcher.outcomes import Outcome
+from fetcher.robots_answer import hop_refusal
+from fetcher.rules.judge import Knowledge, judge_url
+
+MAX_LANE_SIZE = 256
+_BY_THE_SITE = (Outcome.ROBOTS.value, Outcome.PRIVATE.value)
+_NEXT_IN_QUEUE = "queue_id = %s AND due_at <= %s ORDER BY due_at, priority, id LIMIT %s"
+
+
+class Planner:
+    def __init__(self, ledger: Ledger, roster: Roster, lease: Lease) -> None:
+        self._ledger = ledger
+        self._roster = roster
+        self._lease = lease
+        self._crawl_id = ledger.crawl.pk
+        self._planned: set[int] = set()
+        self._asking: set[int] = set()  # origins with a URL that waits for robots.txt
+        self._room = self._room_under_page_limit()
+        self.has_more_to_judge = False
+
+    def plan(self) -> None:
+        queues = self._due_queues()
+        for queue in queues:
+            if queue.quotas != Queue.ROBOTS:
+                self._plan_pages(queue, self._roster.hosts[queue.host_id])
+        for queue in self._due_queues() if self._asking else queues:
+            if queue.quotas == Queue.ROBOTS:
+                self._plan_robots(queue, self._roster.hosts[queue.host_id])
+        for host in self._roster.hosts.values():
+            for lane in list(host.lanes):
+                if lane.crawl_id == self._crawl_id and lane.queue_id not in self._planned:
+                    self._roster.drop_lane(host, lane)
+        self._roster.return_permits()
+
+    def _due_queues(self) -> list[Queue]:
+        staying = [host_id for host_id, host in self._roster.hosts.items() if not host.is_leaving]
+        # The plus signs keep SQLite on the index of hosts, which is the selective one.
+        where = "+crawl_id = %s AND +due_at <= %s AND host_id IN ({}) ORDER BY +due_at"
+        return QUEUES.select_in(where, staying, self._crawl_id, self._ledger.now)
+
+    def _plan_pages(self, queue: Queue, host: LeasedHost) -> None:
+        ledger, lane = self._ledger, self._lane(queue, host)
+        version = (ledger.rules, ledger.crawl.findings_version, queue.stamp)
+        if lane.version == version and len(lane.errands) > (0 if queue.quotas else lane.size // 2):
+            return
+        if lane.version is not None and not lane.errands and lane.was_full:
+            lane.size = min(2 * lane.size, MAX_LANE_SIZE)
+        self._empty(lane)
+        lane.version = version
+        origin = ledger.knowledge.origin_by_id(queue.origin_id)
+        busy = {url_id for origin_id, url_id in host.busy if origin_id == origin.pk}
+        accepted, were_refused = self._next_urls(queue, busy, lane.size)
+        lane.was_full = were_refused
+        if not accepted:
+            self.has_more_to_judge |= were_refused
+            if not (were_refused or busy):
+                self._wait_for_retries(queue)
+        elif origin.robots_expires_at <= ledger.now:
+            self._wait(queue, None, Wait.ROBOTS)
+            schedule_robots(origin.pk, max(ledger.now, origin.retry_at))
+            self._asking.add(origin.pk)
+        else:
+            self._fill(lane, queue, origin, accepted[: self._room_at(host)])
+
+    def _next_urls(self, queue: Queue, busy: set[int | None], count: int) -> tuple[list[Url], bool]:
+        """Those that the rules still allow, and whether any were refused or belong in another queue."""
+        ledger, accepted = self._ledger, []
+        found = ledger.book.select(_NEXT_IN_QUEUE, queue.pk, ledger.now, count + len(busy))
+        free = [url for url in found if url.pk not in busy]
+        for url in free:
+            if ledger.allows(url) and ledger.rules.quota_key(url.url) == queue.quotas:
+                accepted.append(url)
+            else:
+                ledger.settle(url)
+        return accepted[:count], len(accepted) < len(free)
+
+    def _fill(self, lane: Lane, queue: Queue, origin: Origin, accepted: list[Url]) -> None:
+        ledger = self._ledger
+        if queue.quotas and accepted:
+            self._roster.return_permits()
+            rules = [ledger.rules.quotas[pattern] for pattern in queue.quotas.split("\n")]
+            booked = quotas.book(self._crawl_id, self._lease.shift_id, rules, len(accepted), ledger.now)
+            if isinstance(booked, quotas.Full):
+                self._wait(queue, booked.until, Wait.QUOTA, booked.quota.text)
+                return
+            lane.permits, accepted = booked, accepted[: len(booked)]
+        robots = ledger.knowledge.permission(origin.root).robots
+        for url in accepted:
+            errand = self._errand(queue, url.url, robots.crawl_delay if robots else 0.0)
+            errand.url_id, errand.trail, errand.expect_sitemap = url.pk, url.trail, url.expect_sitemap
+            lane.errands.append(errand)
+        lane.was_full |= len(accepted) == lane.size
+        if self._room is not None:
+            self._room -= len(accepted)
+        if queue.waits_for:
+            self._wait(queue, queue.due_at, Wait.NOTHING)
+
+    def _plan_robots(self, queue: Queue, host: LeasedHost) -> None:
+        ledger, lane = self._ledger, self._lane(queue, host)
+        origin = ledger.knowledge.origin_by_id(queue.origin_id)
+        version = (ledger.rules, origin.robots_url, origin.robots_hops)
+        if (origin.pk, None) in host.busy or (lane.errands and lane.version == version):
+            return
+        lane.errands, lane.version = deque(), version
+        if not self._needs_robots(origin):
+            self._wait(queue, None, Wait.NOTHING)
+            wake_queues(ledger.now, "origin_id", origin.pk)
+        elif origin.robots_url and (
+            refusal := hop_refusal(origin.host, origin.robots_url, ledger.rules.urls)
+        ):
+            record_meaning(ledger, origin, refusal)
+        else:
+            url = origin.robots_url or f"{origin.root}/robots.txt"
+            lane.errands.append(self._errand(queue, url, host.row.crawl_delay))
+
+    def _needs_robots(self, origin: Origin) -> bool:
+        """Whether some URL depends on it: one that the rules allow, or that only the site refuses."""
+        ledger = self._ledger
+        if origin.pk in self._asking:
+            return True
+        for (queue_id,) in sql.rows(
+            "SELECT id FROM crawls_queue WHERE origin_id = %s AND size > 0", origin.pk
+        ):
+            if any(map(ledger.allows, ledger.book.select(_NEXT_IN_QUEUE, queue_id, math.inf, 1))):
+                return True
+        where = "crawl_id = %s AND host = %s AND outcome IN (%s, %s) LIMIT 20"
+        refused = ledger.book.select(where, self._crawl_id, origin.host, *_BY_THE_SITE)
+        verdicts = (judge_url(case_of(url), ledger.rules.urls, Knowledge()) for url in refused)
+        return None in verdicts
+
+    def _errand(self, queue: Queue, url: str, crawl_delay: float) -> Errand:
+        rules = self._ledger.rules
+        own_delay = rules.site_access.grant_for(url).delay_seconds
+        delay = rules.settings.delay_seconds if own_delay is None else own_delay
+        return Errand(
+            self._crawl_id,
+            queue.origin_id,
+            queue.host_id,
+            queue.pk,
+            url,
+            rules,
+            delay=delay,
+            crawl_delay=crawl_delay,
+        )
+
+    def _lane(self, queue: Queue, host: LeasedHost) -> Lane:
+        self._planned.add(queue.pk)
+        lane = next((lane for lane in host.lanes if lane.queue_id == queue.pk), None)
+        if lane is None:
+            host.lanes.append(lane := Lane(self._crawl_id, queue.pk))
+        return lane
+
+    def _empty(self, lane: Lane) -> None:
+        if self._room is not None:
+            self._room += len(lane.errands)
+        self._roster.unused_permits += lane.permits
+        lane.errands, lane.permits = deque(), []
+
+    def _wait_for_retries(self, queue: Queue) -> None:
+        (due_at,) = sql.rows("SELECT MIN(due_at) FROM crawls_url WHERE queue_id = %s", queue.pk)[0]
+        self._wait(queue, due_at, Wait.NOTHING if due_at is None else Wait.RETRY)
+
+    def _wait(self, queue: Queue, until: float | None, what: Wait, line: str = "") -> None:
+        queue.due_at, queue.waits_for, queue.waits_on = until, what.value, line
+        QUEUES.update([queue], ("due_at", "waits_for", "waits_on"))
+        if what is not Wait.NOTHING or until is None:
+            self._planned.discard(queue.pk)
+
+    def _room_under_page_limit(self) -> int | None:
+        """Every URL in some shift's hands may become a page, so the limit is never overshot."""
+        if not (limit := self._ledger.rules.settings.max_pages):
+            return None
+        in_hand = sum(host.holding(self._crawl_id) for host in self._roster.hosts.values())
+        return (
+            limit
+            - self._ledger.knowledge.pages_fetched()
+            - in_hand
+            - self._lease.held_by_others(self._crawl_id)
+        )
+
+    def _room_at(self, host: LeasedHost) -> int:
+        room = MAX_LANE_SIZE if self._room is None else self._room
+        if limit := self._ledger.rules.settings.max_pages_per_host:
+            fetched = self._ledger.knowledge.pages_fetched(host.row.name)
+            room = min(room, limit - fetched - host.holding(self._crawl_id))
+        return max(room, 0)

@@ -1,0 +1,127 @@
+"""Which hosts a shift holds: its fair share of those that are due, for each crawl that it serves."""
+
+import math
+from collections import Counter
+
+from crawladmin.crawls import sql
+from crawladmin.crawls.models import Crawl, Host
+from crawladmin.crawls.shifts.hosts import Lane, LeasedHost, Permit
+from crawladmin.crawls.shifts.lease import Lease
+
+MAX_HOSTS = 1000
+CLAIM_AHEAD = 1.0  # seconds before its pause ends that a host may be leased
+KEEP_AHEAD = 2.0  # a host that must wait longer than this is given back
+TURN_SECONDS = 2.0  # how long a host is kept from a crawl that this shift does not serve
+_HOSTS = sql.table(Host)
+_SAVED = ("shift_id", "answered_at", "next_at", "asked_until", "pause", "crawl_delay", "backoff", "address")
+_DUE = (
+    "FROM crawls_queue q JOIN crawls_host h ON h.id = q.host_id "
+    "WHERE q.crawl_id = %s AND q.due_at <= %s AND h.next_at <= %s"
+)
+
+
+def count_due_hosts(crawl_id: int, now: float, limit: int) -> int:
+    statement = f"SELECT COUNT(DISTINCT host_id) FROM (SELECT q.host_id {_DUE} LIMIT %s) due"
+    return int(sql.rows(statement, crawl_id, now, now + CLAIM_AHEAD, limit)[0][0])
+
+
+class Roster:
+    def __init__(self, lease: Lease) -> None:
+        self._lease = lease
+        self.hosts: dict[int, LeasedHost] = {}
+        self.unused_permits: list[Permit] = []
+        self.live_shifts = 1
+        self.has_work = True  # some host is due, though perhaps another shift has it
+        self._yielded_until: dict[int, float] = {}
+
+    def balance(self, crawl_ids: list[int], now: float) -> None:
+        """Leases more hosts, or marks some to be given back. Call in a transaction."""
+        shifts = [only for (only,) in sql.rows("SELECT only_crawl_id FROM crawls_shift WHERE NOT leaving")]
+        self.live_shifts = max(1, len(shifts))
+        self.has_work = False
+        self._yield_contested(shifts, now)
+        staying = [host for host in self.hosts.values() if not host.is_leaving]
+        mine = Counter(crawl_id for host in staying for crawl_id in _crawls_of(host))
+        for crawl_id in crawl_ids:
+            sharing = max(1, sum(only in (None, crawl_id) for only in shifts))
+            most = max(1, MAX_HOSTS // len(crawl_ids))
+            due = count_due_hosts(crawl_id, now, 2 * most * sharing)
+            self.has_work |= due > 0
+            share = min(most, math.ceil(due / sharing))
+            if mine[crawl_id] < share:
+                self._claim(crawl_id, share - mine[crawl_id], now)
+            elif (surplus := mine[crawl_id] - share - share // 10) > 0:
+                spare = [host for host in staying if _crawls_of(host) == {crawl_id}]
+                for host in sorted(spare, key=lambda host: len(host.busy))[:surplus]:
+                    host.is_leaving = True
+
+    def release_idle(self, now: float) -> None:
+        """Gives back the hosts that have nothing to do soon, and saves what is new of the rest."""
+        idle = []
+        for host in self.hosts.values():
+            lane = host.next_lane()
+            if lane:
+                host.row.next_at = host.ready_at(lane.errands[0])
+            if not host.busy and (host.is_leaving or not host.lanes or host.row.next_at > now + KEEP_AHEAD):
+                idle.append(host)
+        self._release(idle, now)
+        with_news = [host for host in self.hosts.values() if host.has_news]
+        _HOSTS.update([host.row for host in with_news], _SAVED)
+        for host in with_news:
+            host.has_news = False
+
+    def _release(self, hosts: list[LeasedHost], now: float) -> None:
+        rows, served = [], []
+        for host in hosts:
+            served += [lane.queue_id for lane in host.lanes if lane.was_served]
+            for lane in list(host.lanes):
+                self.drop_lane(host, lane)
+            host.row.shift_id = None
+            rows.append(self.hosts.pop(host.row.pk).row)
+        _HOSTS.update(rows, _SAVED)
+        # To the back of the line, behind the hosts and crawls that had no turn.
+        sql.run_in(
+            "UPDATE crawls_queue SET due_at = %s WHERE +due_at < %s AND id IN ({})", sorted(served), now, now
+        )
+        self.return_permits()
+
+    def drop_lane(self, host: LeasedHost, lane: Lane) -> None:
+        self.unused_permits += lane.permits
+        host.lanes.remove(lane)
+
+    def return_permits(self) -> None:
+        use_ids = [use_id for permit in self.unused_permits for use_id in permit]
+        sql.run_in("DELETE FROM crawls_quotause WHERE id IN ({})", use_ids)
+        self.unused_permits = []
+
+    def _claim(self, crawl_id: int, count: int, now: float) -> None:
+        self._yielded_until = {
+            host_id: until for host_id, until in self._yielded_until.items() if until > now
+        }
+        statement = f"SELECT q.host_id {_DUE} AND h.shift_id IS NULL ORDER BY q.due_at LIMIT %s"
+        found = sql.rows(statement, crawl_id, now, now + CLAIM_AHEAD, count + len(self._yielded_until))
+        wanted = [host_id for (host_id,) in found if host_id not in self._yielded_until][:count]
+        claim = "UPDATE crawls_host SET shift_id = %s WHERE shift_id IS NULL AND id IN ({})"
+        sql.run_in(claim, sorted(set(wanted)), self._lease.shift_id)
+        for row in _HOSTS.select_in("+shift_id = %s AND id IN ({})", set(wanted), self._lease.shift_id):
+            self.hosts[row.pk] = LeasedHost(row, now)
+
+    def _yield_contested(self, shifts: list[int | None], now: float) -> None:
+        """A shift that serves one crawl takes turns with those of others at the hosts that they share."""
+        only = self._lease.only_crawl_id
+        if only is None or all(each == only for each in shifts):
+            return
+        statement = (
+            "SELECT q.host_id, q.crawl_id FROM crawls_queue q JOIN crawls_crawl c ON c.id = q.crawl_id "
+            "WHERE c.state = %s AND +q.crawl_id <> %s AND +q.due_at <= %s AND q.host_id IN ({})"
+        )
+        rivals = sql.rows_in(statement, self.hosts, Crawl.State.RUNNING.value, only, now)
+        for host_id in {host_id for host_id, crawl_id in rivals if crawl_id in shifts or None in shifts}:
+            host = self.hosts[host_id]
+            if now > host.leased_at + TURN_SECONDS:
+                host.is_leaving = True
+                self._yielded_until[host_id] = max(now, host.row.next_at) + TURN_SECONDS
+
+
+def _crawls_of(host: LeasedHost) -> set[int]:
+    return {lane.crawl_id for lane in host.lanes}

@@ -1,0 +1,214 @@
+"""The fetch task. For up to a minute it dispatches errands, and between them stores and plans in batches."""
+
+import logging
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+
+from django.db import InterfaceError, OperationalError, transaction
+
+from crawladmin.crawls import clock, disk, sql
+from crawladmin.crawls.ledger import Ledger, open_ledger
+from crawladmin.crawls.models import Crawl, Installation
+from crawladmin.crawls.recording.batch import record_batch
+from crawladmin.crawls.recording.errand import Visit
+from crawladmin.crawls.rules import rules_of
+from crawladmin.crawls.shifts.dispatcher import Dispatcher
+from crawladmin.crawls.shifts.lease import Lease, LeaseLost
+from crawladmin.crawls.shifts.planner import Planner
+from crawladmin.crawls.shifts.roster import Roster
+from fetcher.outcomes import Outcome, Verdict
+
+logger = logging.getLogger(__name__)
+
+SHIFT_SECONDS = 60
+IDLE_SECONDS = 2
+BATCH_SECONDS = 1.0
+POLL_SECONDS = 0.25
+DISMISSAL_SECONDS = 1.5  # how long requests in flight may go on once the supervisor is stopping
+MAX_BATCH = 250
+# When a host waits for the batch it is stored early, but batches take at most this share of the time.
+_BATCH_SHARE = 0.25
+
+
+def run_shift(shift_id: int) -> None:
+    if (lease := Lease.begin(shift_id)) is None:
+        return
+    shift = RunningShift(lease)
+    try:
+        shift.work()
+    except LeaseLost:
+        logger.warning("A shift was too late to renew its lease. Its unstored pages will be fetched again.")
+    except (OperationalError, InterfaceError) as error:
+        logger.warning("A shift ended early, and its unstored pages will be fetched again: %s", error)
+    finally:
+        shift.close()
+
+
+class RunningShift:
+    def __init__(self, lease: Lease) -> None:
+        self._lease = lease
+        self._roster = Roster(lease)
+        self._dispatcher = Dispatcher(self._roster.hosts, lease.is_valid)
+        self._started_at = self._busy_at = time.monotonic()
+        self._dismissed_at: float | None = None
+        self._orders: object = None  # all that, when it changes, calls for planning afresh
+        self._crawls: list[Crawl] = []
+        self._requests_per_address = 1.0
+        self._holding: dict[int, int] = {}
+        self._poll_at = self._batch_at = self._early_batch_at = self._balance_at = 0.0
+        self._is_hurried = False
+
+    def work(self) -> None:
+        dispatcher, visitor = self._dispatcher, self._dispatcher.visitor
+        while True:
+            now = time.monotonic()
+            if now >= self._poll_at:
+                self._poll(now)
+            if now >= self._next_batch_at():
+                self._store_and_plan()
+                if self._is_over():
+                    return
+                continue
+            ready_in = dispatcher.dispatch() if self._lease.is_valid() else POLL_SECONDS
+            if self._dismissed_at and now > self._dismissed_at + DISMISSAL_SECONDS:
+                visitor.abort()
+            dispatcher.collect(min(ready_in, min(self._poll_at, self._next_batch_at()) - now))
+
+    def close(self) -> None:
+        self._dispatcher.visitor.close()
+        try:
+            self._lease.end()
+        except (OperationalError, InterfaceError):
+            logger.warning("A shift could not give up its lease, which will expire.")
+
+    def _next_batch_at(self) -> float:
+        dispatcher = self._dispatcher
+        if dispatcher.visits and not dispatcher.visitor.unfinished and dispatcher.is_stalled:
+            return 0.0
+        is_awaited = dispatcher.is_starved and dispatcher.visits
+        if is_awaited or self._is_hurried or len(dispatcher.visits) >= MAX_BATCH:
+            return min(self._early_batch_at, self._batch_at)
+        return self._batch_at
+
+    def _poll(self, now: float) -> None:
+        """Notices edits, pauses and the like. It reads only, and little."""
+        self._poll_at = now + POLL_SECONDS
+        shift_id, only = self._lease.shift_id, self._lease.only_crawl_id
+        if not self._dismissed_at and sql.rows(
+            "SELECT 1 FROM crawls_shift WHERE id = %s AND dismissed", shift_id
+        ):
+            self._dismissed_at = now
+        self._lease.leaving |= (
+            bool(self._dismissed_at or disk.shortage()) or now > self._started_at + SHIFT_SECONDS
+        )
+        running = sql.rows("SELECT id, revision FROM crawls_crawl WHERE state = 'running' ORDER BY id")
+        served = [] if self._lease.leaving else [crawl for crawl in running if only in (None, crawl[0])]
+        orders = (served, self._lease.leaving, sql.rows("SELECT version FROM crawls_installation"))
+        if orders != self._orders:
+            self._orders, self._batch_at, self._balance_at = orders, 0.0, 0.0
+            self._crawls = list(
+                Crawl.objects.filter(pk__in=[crawl_id for crawl_id, _ in served]).order_by("pk")
+            )
+            self._requests_per_address = Installation.get().requests_per_address
+            for crawl in self._crawls:
+                rules_of(crawl)
+
+    def _store_and_plan(self) -> None:
+        started_at = time.monotonic()
+        self._store()
+        if started_at >= self._balance_at:
+            self._balance()
+        self._plan()
+        with self._transaction():
+            self._roster.release_idle(clock.now())
+            self._declare_holding(list(self._holding))
+        self._dispatcher.line_up()
+        now = time.monotonic()
+        self._batch_at = now + (BATCH_SECONDS if self._dispatcher.visitor.unfinished else BATCH_SECONDS / 4)
+        self._early_batch_at = now + (now - started_at) * (1 / _BATCH_SHARE - 1)
+        if self._roster.has_work or self._roster.hosts:
+            self._busy_at = now
+
+    def _store(self) -> None:
+        visits, self._dispatcher.visits = self._dispatcher.visits, []
+        for crawl_id in sorted({visit.download.errand.crawl_id for visit in visits}):
+            for batch in sql.chunks(
+                [each for each in visits if each.download.errand.crawl_id == crawl_id], MAX_BATCH
+            ):
+                self._store_batch(crawl_id, list(batch))
+        for visit in visits:
+            errand = visit.download.errand
+            self._roster.hosts[errand.host_id].stored(errand)
+
+    def _store_batch(self, crawl_id: int, visits: list[Visit], *, is_last_try: bool = False) -> None:
+        try:
+            with self._ledger(crawl_id) as ledger:
+                if ledger.crawl.state != Crawl.State.DELETING:
+                    record_batch(ledger, visits)
+        except Crawl.DoesNotExist:
+            return
+        except (LeaseLost, OperationalError, InterfaceError):
+            raise
+        except Exception:
+            # One bad page must cost that page alone, and not come back to spoil each later batch.
+            if is_last_try:
+                raise
+            if len(visits) == 1:
+                logger.exception("Could not store %s", visits[0].download.errand.url)
+                failed = replace(visits[0], reading=Verdict(Outcome.FAILED, "it could not be stored"))
+                self._store_batch(crawl_id, [failed], is_last_try=True)
+            else:
+                for visit in visits:
+                    self._store_batch(crawl_id, [visit])
+
+    def _balance(self) -> None:
+        roster = self._roster
+        with self._transaction():
+            roster.balance([crawl.pk for crawl in self._crawls], clock.now())
+            self._dispatcher.gate.reshare(
+                self._lease.shift_id, roster.live_shifts, self._requests_per_address
+            )
+        self._balance_at = time.monotonic() + (POLL_SECONDS if roster.hosts else 0)
+
+    def _plan(self) -> None:
+        roster, planned = self._roster, set()
+        self._is_hurried = False
+        for crawl in self._crawls if roster.hosts else ():
+            with suppress(Crawl.DoesNotExist), self._ledger(crawl.pk) as ledger:
+                if ledger.crawl.state == Crawl.State.RUNNING:
+                    planner = Planner(ledger, roster, self._lease)
+                    planner.plan()
+                    planned.add(crawl.pk)
+                    self._is_hurried |= planner.has_more_to_judge
+                if ledger.rules.settings.max_pages:
+                    self._declare_holding([crawl.pk])
+        for host in roster.hosts.values():
+            for lane in [lane for lane in host.lanes if lane.crawl_id not in planned]:
+                roster.drop_lane(host, lane)
+
+    def _declare_holding(self, crawl_ids: list[int]) -> None:
+        for crawl_id in crawl_ids:
+            self._holding[crawl_id] = sum(host.holding(crawl_id) for host in self._roster.hosts.values())
+        if crawl_ids:
+            self._lease.declare_holding(self._holding)
+
+    def _is_over(self) -> bool:
+        if self._roster.hosts:
+            # A parser or a name lookup cannot be hurried, and is not waited for.
+            return bool(
+                self._dismissed_at and time.monotonic() > self._dismissed_at + DISMISSAL_SECONDS + 0.5
+            )
+        return self._lease.leaving or time.monotonic() > self._busy_at + IDLE_SECONDS
+
+    @contextmanager
+    def _transaction(self) -> Iterator[None]:
+        with transaction.atomic():
+            self._lease.renew()
+            yield
+
+    @contextmanager
+    def _ledger(self, crawl_id: int) -> Iterator[Ledger]:
+        with self._transaction(), open_ledger(crawl_id) as ledger:
+            yield ledger

@@ -1,0 +1,35 @@
+import sys
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from django.core.management import CommandError
+
+from crawladmin.crawls import export
+from crawladmin.management.base import ProductCommand, crawl_named
+
+
+class Command(ProductCommand):
+    help = "Streams a crawl's indexed pages, its known URLs or its crawl file."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("name", metavar="NAME", help="the crawl's name")
+        parser.add_argument("--format", choices=export.FORMATS, default="jsonl", help="default: jsonl")
+        parser.add_argument(
+            "--urls", action="store_true", help="every known URL, with its outcome and reason"
+        )
+        parser.add_argument("--output", type=Path, metavar="FILE", help="default: standard output")
+
+    def handle(self, *, name: str, format: str, urls: bool, output: Path | None, **options: Any) -> None:
+        if urls and format not in export.TABLE_FORMATS:
+            raise CommandError(f"--urls goes with --format {' or '.join(export.TABLE_FORMATS)}.")
+        chunks = export.stream(crawl_named(name), format, every_url=urls)
+        if output is None:
+            sys.stdout.buffer.writelines(chunks)
+            sys.stdout.buffer.flush()
+            return
+        try:
+            with output.open("wb") as file:
+                file.writelines(chunks)
+        except OSError as error:
+            raise CommandError(f"Cannot write {output}: {error.strerror}.") from None

@@ -1,0 +1,81 @@
+import errno
+import ipaddress
+import socket
+import threading
+from argparse import ArgumentParser
+from typing import Any
+
+from django.conf import settings
+from django.core.management import CommandError
+from django.core.wsgi import get_wsgi_application
+from waitress import create_server
+
+from crawladmin.crawls.locks import file_lock
+from crawladmin.management.base import ProductCommand, add_workers_argument, bounded
+from crawladmin.management.supervision.supervisor import Supervisor
+from crawladmin.web.first_run import setup_path
+
+_WEB_THREADS = 8
+
+
+class Command(ProductCommand):
+    help = "Runs the web UI, the fetch workers and the indexer. Running crawls go on by themselves."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument(
+            "--host", default="127.0.0.1", help="the address to listen on (default: 127.0.0.1)"
+        )
+        parser.add_argument("--port", type=bounded(int, 0, 65535), default=8000, help="default: 8000")
+        add_workers_argument(parser)
+
+    def handle(self, *, host: str, port: int, workers: int, **options: Any) -> None:
+        with file_lock("start") as held:
+            if not held:
+                raise CommandError(
+                    f"Crawladmin is already running on {settings.DATA_DIR}. "
+                    "Use that one, stop it first, or name another folder in CRAWLADMIN_DATA_DIR."
+                )
+            listener = _listen(host, port)
+            with Supervisor(workers) as supervisor:
+                _serve(listener, host)
+                self._announce(listener)
+                supervisor.run()
+
+    def _announce(self, listener: socket.socket) -> None:
+        bound, port = listener.getsockname()[:2]
+        address = ipaddress.ip_address(bound)
+        shown = "127.0.0.1" if address.is_unspecified else f"[{bound}]" if address.version == 6 else bound
+        root = f"http://{shown}:{port}"
+        lines = [
+            f"Crawladmin is running at {root}/ with its data in {settings.DATA_DIR}. Stop it with Ctrl-C."
+        ]
+        if path := setup_path():
+            lines.append(f"Create the administrator with this one-time link:\n\n    {root}{path}\n")
+        if address.is_loopback:
+            lines.append(
+                f"On a remote server? Run this on your own machine first: ssh -L {port}:{shown}:{port} SERVER"
+            )
+        self.stdout.write("\n".join(lines))
+        self.stdout.flush()
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    try:
+        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+    except OSError as error:
+        if error.errno == errno.EADDRINUSE:
+            raise CommandError(
+                f"Port {port} is in use. Choose another, as in --port {port % 65535 + 1}."
+            ) from None
+        raise CommandError(f"Cannot listen on {host}, port {port}: {error.strerror}.") from None
+
+
+def _serve(listener: socket.socket, host: str) -> None:
+    address = ipaddress.ip_address(listener.getsockname()[0])
+    # Told to listen everywhere, it cannot know by which names it is reached.
+    is_open = address.is_unspecified and not settings.NAMED_HOSTS
+    settings.ALLOWED_HOSTS += ["*"] if is_open else [f"[{host}]" if ":" in host else host]
+    server = create_server(
+        get_wsgi_application(), sockets=[listener], threads=_WEB_THREADS, ident="Crawladmin"
+    )
+    threading.Thread(target=server.run, name="web", daemon=True).start()

@@ -1,0 +1,68 @@
+"""How a crawl is doing, for a terminal."""
+
+import sys
+import time
+from types import TracebackType
+from typing import Self
+
+from rich import progress
+from rich.console import Console
+
+from crawladmin.crawls.models import Crawl, Origin, Tally
+from fetcher.outcomes import Outcome
+
+_LOG_SECONDS = 10  # between lines, when standard error is no terminal
+_HOSTS_NAMED = 20
+
+
+class Progress:
+    def __init__(self, crawl: Crawl) -> None:
+        self._crawl = crawl
+        self._bar = progress.Progress(
+            progress.BarColumn(),
+            progress.TextColumn("{task.description}", markup=False),
+            progress.TimeElapsedColumn(),
+            console=Console(stderr=True),
+            transient=True,
+            auto_refresh=False,
+            disable=not sys.stderr.isatty(),
+        )
+        self._task = self._bar.add_task("", total=None)
+        self._update_at = time.monotonic() + (_LOG_SECONDS if self._bar.disable else 0)
+
+    def __enter__(self) -> Self:
+        self._bar.start()
+        return self
+
+    def __exit__(self, kind: type | None, error: BaseException | None, trace: TracebackType | None) -> None:
+        if not self._bar.disable:
+            self._bar.stop()
+
+    def update(self) -> None:
+        if time.monotonic() < self._update_at:
+            return
+        self._update_at = time.monotonic() + (_LOG_SECONDS if self._bar.disable else 0.5)
+        tally = Tally.of(self._crawl.pk)
+        pages, queued = tally.get(Tally.PAGES, 0), tally.get(Outcome.QUEUED, 0)
+        line = f"{pages:,} fetched, {tally.get(Outcome.INDEXED, 0):,} indexed, {queued:,} queued"
+        if self._bar.disable:
+            print(line, file=sys.stderr)
+        else:
+            self._bar.update(
+                self._task, description=line, completed=pages, total=pages + queued, refresh=True
+            )
+
+    def summary(self) -> list[str]:
+        crawl = Crawl.objects.get(pk=self._crawl.pk)
+        tally = Tally.of(crawl.pk)
+        counts = ", ".join(f"{tally[outcome]:,} {outcome}" for outcome in Outcome if tally.get(outcome))
+        lines = [f"{crawl.name} is {crawl.state}: {counts}. {crawl.state_reason}".strip()]
+        failing = Origin.objects.filter(crawl=crawl, failures__gt=0).order_by("root")
+        if count := failing.count():
+            lines.append(
+                f"Unreachable hosts: {count:,}. Their URLs stay queued, and the next run tries them again."
+            )
+            lines += [
+                f"  {root}: {why}" for root, why in failing.values_list("root", "failure")[:_HOSTS_NAMED]
+            ]
+        return lines

@@ -1,0 +1,1 @@
+"""Keeps django-q clusters running, and their queues topped up."""

@@ -1,0 +1,41 @@
+"""The first process of a cluster. When the supervisor closes its standard input, the whole group dies."""
+
+import gc
+import importlib
+import os
+import signal
+import sys
+import threading
+
+import django
+
+
+def watch(lifeline: int) -> None:
+    def die_at_end_of_file() -> None:
+        os.read(lifeline, 1)
+        os.killpg(0, signal.SIGKILL)
+
+    threading.Thread(target=die_at_end_of_file, name="lifeline", daemon=True).start()
+
+
+def main(preload: str) -> None:
+    lifeline = os.dup(0)
+    watch(lifeline)
+    # Every process watches, since any of them may be the one that is killed along with the supervisor.
+    os.register_at_fork(after_in_child=lambda: watch(lifeline))
+    django.setup()
+    importlib.import_module(preload)
+    gc.freeze()
+    from django_q.cluster import Cluster
+
+    cluster = Cluster()
+    cluster.start()
+    cluster.sentinel.join()
+
+
+if __name__ == "__main__":
+    try:
+        main(sys.argv[1])
+    except Exception:
+        sys.excepthook(*sys.exc_info())
+    os.killpg(0, signal.SIGKILL)

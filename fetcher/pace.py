@@ -1,0 +1,59 @@
+"""When a host may next be asked, and when a failed request is tried again."""
+
+from dataclasses import dataclass
+
+from fetcher.download import Failure, FailureKind, Response
+
+SLOW_HOST_FACTOR = 2  # so a host spends at most a third of its time on us
+MAX_SLOW_PAUSE = 30
+MAX_BACKOFF = 600
+MAX_RETRY_AFTER = 7 * 86_400
+OVERLOADED = (429, 503)
+
+PAGE_RETRY_SECONDS = (2, 8)
+# A host that asks us to slow down gets its pauses from the back-off, and more attempts.
+OVERLOAD_ATTEMPTS = 5
+RETRY_AFTER_ATTEMPTS = 10
+ORIGIN_RETRY_SECONDS = (2, 5, 15, 300, 1800, 7200, 21_600, 86_400)
+UNREACHABLE_AFTER = 4  # failures in a row; the `crawl` command then waits no longer
+GIVEN_UP_AFTER = len(ORIGIN_RETRY_SECONDS)  # the crawl may then finish without it
+
+
+@dataclass(frozen=True, slots=True)
+class Pace:
+    pause: float  # all told
+    asked: float  # the part that the site asked for, which no setting can shorten
+    backoff: float
+
+
+def pace_after(answer: Response | Failure, delay: float, crawl_delay: float, backoff: float) -> Pace:
+    retry_after = answer.retry_after() if isinstance(answer, Response) and answer.status >= 400 else None
+    if answer.status in OVERLOADED and retry_after is None:
+        backoff = min(max(2 * backoff, 2), MAX_BACKOFF)
+    elif answer.status in OVERLOADED:
+        backoff = max(backoff, 1)
+    else:
+        backoff = backoff / 2 if backoff > 0.2 else 0
+    asked = max(crawl_delay, backoff, min(retry_after or 0, MAX_RETRY_AFTER))
+    for_slowness = min(SLOW_HOST_FACTOR * answer.seconds, MAX_SLOW_PAUSE) if delay else 0
+    return Pace(max(delay, for_slowness, asked), asked, backoff)
+
+
+def is_transient(answer: Response | Failure) -> bool:
+    if isinstance(answer, Failure):
+        return answer.kind not in (FailureKind.TOO_LARGE, FailureKind.TOO_SLOW)
+    return answer.status in (408, 425, 429) or (answer.status >= 500 and answer.status != 501)
+
+
+def page_retry_in(answer: Response | Failure, attempts: int) -> float | None:
+    """Seconds until the next attempt, after this many failed. None if there is to be none."""
+    if not is_transient(answer):
+        return None
+    if isinstance(answer, Response) and answer.status in OVERLOADED:
+        allowed = OVERLOAD_ATTEMPTS if answer.retry_after() is None else RETRY_AFTER_ATTEMPTS
+        return PAGE_RETRY_SECONDS[0] if attempts < allowed else None
+    return PAGE_RETRY_SECONDS[attempts - 1] if attempts <= len(PAGE_RETRY_SECONDS) else None
+
+
+def origin_retry_in(failures: int) -> float:
+    return ORIGIN_RETRY_SECONDS[min(failures, len(ORIGIN_RETRY_SECONDS)) - 1]

@@ -1,0 +1,43 @@
+"""What the answer to a request for a page means."""
+
+from http.client import responses
+
+from fetcher import urls
+from fetcher.documents.directives import parse_refresh
+from fetcher.documents.document import Redirect
+from fetcher.download import Failure, FailureKind, Response
+from fetcher.outcomes import Outcome, Verdict
+from fetcher.reading.reading import Reading
+
+REDIRECTS = {301: True, 308: True, 302: False, 303: False, 307: False}  # whether each is permanent
+
+
+def redirect_in(url: str, answer: Response | Failure) -> Redirect | None:
+    """By status or by the Refresh header."""
+    if isinstance(answer, Failure):
+        return None
+    if answer.status in REDIRECTS:
+        target = urls.normalize(answer.location, url) if answer.location else None
+        return Redirect(target, REDIRECTS[answer.status]) if target else None
+    refresh = answer.header("Refresh") if answer.status < 300 else ""
+    return parse_refresh(refresh, url) if refresh else None
+
+
+def interpret(
+    url: str, answer: Response | Failure, reading: Reading | Verdict | None
+) -> Reading | Redirect | Verdict:
+    if isinstance(answer, Failure):
+        return Verdict(
+            Outcome.LIMIT if answer.kind is FailureKind.TOO_LARGE else Outcome.FAILED, answer.reason
+        )
+    if redirect := redirect_in(url, answer):
+        return redirect
+    if reading is not None:
+        return reading.refresh or reading if isinstance(reading, Reading) else reading
+    if 200 <= answer.status < 300:
+        content_type = answer.header("Content-Type").partition(";")[0].strip()[:100]
+        return Verdict(Outcome.UNSUPPORTED, f"{content_type or 'its type'} is not among the file types")
+    status = f"HTTP {answer.status} {responses.get(answer.status, '')}".strip()
+    if answer.status in REDIRECTS:
+        return Verdict(Outcome.FAILED, f"{status}, but not to an http or https address")
+    return Verdict(Outcome.GONE if answer.status in (404, 410) else Outcome.FAILED, status)

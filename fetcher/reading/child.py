@@ -1,0 +1,42 @@
+"""The reading process. It takes lists of orders on a socket, and answers each order in turn."""
+
+import gc
+import resource
+import signal
+import sys
+from contextlib import suppress
+from multiprocessing.connection import Connection
+
+from fetcher.outcomes import Outcome, Verdict
+from fetcher.reading.reading import Order, Reading, read
+
+MEMORY_BYTES = 2 * 1024**3
+
+
+def serve(connection: Connection) -> None:
+    # macOS does not enforce this limit, and may refuse to set it.
+    with suppress(ValueError):
+        resource.setrlimit(resource.RLIMIT_AS, (MEMORY_BYTES, MEMORY_BYTES))
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    gc.freeze()
+    with suppress(EOFError, ConnectionError):
+        while True:
+            orders, cpu_seconds = connection.recv()
+            for order in orders:
+                # No handler can interrupt a parser written in C, so this signal simply ends the process.
+                signal.setitimer(signal.ITIMER_PROF, cpu_seconds)
+                connection.send(_read_or_fail(order))
+            signal.setitimer(signal.ITIMER_PROF, 0)
+
+
+def _read_or_fail(order: Order) -> Reading | Verdict:
+    try:
+        return read(order)
+    except MemoryError:
+        return Verdict(Outcome.FAILED, "reading it took too much memory")
+    except Exception as error:
+        return Verdict(Outcome.FAILED, f"it could not be read ({type(error).__name__})")
+
+
+if __name__ == "__main__":
+    serve(Connection(int(sys.argv[1])))

@@ -1,0 +1,90 @@
+"""What the answer to a request for robots.txt means for the origin that it was asked for."""
+
+from dataclasses import dataclass
+
+from fetcher import urls
+from fetcher.domains import is_address, site_of
+from fetcher.download import Failure, FailureKind, Response
+from fetcher.pace import is_transient
+from fetcher.page_answer import REDIRECTS
+from fetcher.robots import decode_robots
+from fetcher.rules.judge import UrlRules
+
+MAX_HOPS = 5
+MAX_BYTES = 500 * 1024
+
+
+@dataclass(frozen=True, slots=True)
+class Read:
+    text: str = ""  # empty when there are no rules
+
+
+@dataclass(frozen=True, slots=True)
+class Hop:
+    url: str
+
+
+@dataclass(frozen=True, slots=True)
+class TurnedAway:
+    reason: str
+
+
+@dataclass(frozen=True, slots=True)
+class Private:
+    address: str
+
+
+@dataclass(frozen=True, slots=True)
+class Unavailable:
+    reason: str
+
+
+Meaning = Read | Hop | TurnedAway | Private | Unavailable
+
+
+def interpret(host: str, url: str, hops: int, answer: Response | Failure, rules: UrlRules) -> Meaning:
+    """`url` is the one that was requested: the host's own robots.txt, or where `hops` redirects led."""
+    elsewhere = site_of(urls.split(url).host) != site_of(host) and not _looks_like_robots(url)
+    if isinstance(answer, Failure):
+        if answer.kind is FailureKind.PRIVATE and not hops:
+            return Private(answer.address)
+        if answer.kind is FailureKind.PRIVATE or elsewhere:
+            return _sent_to(url)
+        return Unavailable(answer.reason)
+    if answer.status in REDIRECTS and (target := urls.normalize(answer.location, url)) and hops < MAX_HOPS:
+        return hop_refusal(host, target, rules) or Hop(target)
+    is_success = 200 <= answer.status < 300
+    text = decode_robots(answer.body or b"") if is_success else ""
+    is_text_file = is_success and (bool(text) or "html" not in answer.header("Content-Type").lower())
+    if elsewhere and not is_text_file:
+        return _sent_to(url)
+    if is_transient(answer) or answer.status >= 500:
+        return Unavailable(f"robots.txt answered HTTP {answer.status}")
+    return Read(text)
+
+
+def hop_refusal(host: str, target: str, rules: UrlRules) -> TurnedAway | None:
+    """robots.txt is exempt from scope, but not from the address guard or the sites to leave alone."""
+    target_host = urls.split(target).host
+    if len(target) > urls.MAX_URL_LENGTH or rules.guard.host_refusal(target_host):
+        return _sent_to(target[: urls.MAX_URL_LENGTH])
+    if target_host == host:
+        return None
+    # A site that points at a bare address is sending the crawler back to itself.
+    sends_back = _is_bare(target_host) and not (_is_bare(host) and _looks_like_robots(target))
+    if sends_back or rules.blocked.first_match(target) or rules.disallowed.first_match(target):
+        return _sent_to(target)
+    return None
+
+
+def _is_bare(host: str) -> bool:
+    return host == "localhost" or is_address(host)
+
+
+def _looks_like_robots(url: str) -> bool:
+    path = urls.split(url).target.partition("?")[0].lower()
+    return path.endswith(".txt")
+
+
+def _sent_to(url: str) -> TurnedAway:
+    return TurnedAway(f"its robots.txt redirects to {url}")

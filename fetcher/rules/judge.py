@@ -1,0 +1,180 @@
+"""The one judge of URLs. Crawling, explaining and previewing all ask it, so they cannot disagree."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from fetcher import urls
+from fetcher.documents.formats import unwanted_extension
+from fetcher.download import AddressGuard
+from fetcher.outcomes import Outcome, Verdict
+from fetcher.robots import Robots
+from fetcher.rules import traps
+from fetcher.rules.scope import Scope
+from fetcher.rules.sites import SiteList
+
+
+@dataclass(frozen=True, slots=True)
+class UrlRules:
+    blocked: SiteList
+    disallowed: SiteList
+    scope: Scope
+    guard: AddressGuard
+    not_traps: SiteList
+    formats: tuple[str, ...]
+    skip_query_urls: bool
+    max_depth: int | None
+    max_pages: int | None
+    max_pages_per_host: int | None
+
+
+class Case(NamedTuple):
+    url: str
+    parts: urls.UrlParts
+    depth: int = 0
+    is_seed: bool = False
+    is_fetched: bool = False
+    is_linked: bool = True
+    is_suspect: bool = False
+
+
+class Permission(NamedTuple):
+    """What an origin has answered so far."""
+
+    robots: Robots | None = None
+    turned_away: str = ""
+    private_address: str = ""
+
+
+class Knowledge:
+    """What a crawl has learned by fetching. This base knows nothing, like a crawl that has not begun."""
+
+    def permission(self, origin: str) -> Permission:
+        return Permission()
+
+    def pages_fetched(self, host: str = "") -> int:
+        """From one host, or from all."""
+        return 0
+
+    def original_of(self, case: Case) -> str | None:
+        """The URL to fetch in place of this one, if its host is a mirror."""
+        return None
+
+    def trap_kind(self, pattern: str) -> str | None:
+        return None
+
+
+def judge_url(case: Case, rules: UrlRules, knowledge: Knowledge) -> Verdict | None:
+    """Why the URL must not be fetched or kept, or None if it may be."""
+    for check in CHECKS.values():
+        if verdict := check(case, rules, knowledge):
+            return verdict
+    return None
+
+
+def _blocklist(case: Case, rules: UrlRules, _: Knowledge) -> Verdict | None:
+    if rule := rules.blocked.first_match(case.url):
+        return Verdict(Outcome.DISALLOWED, f"on the installation’s blocklist: {rule.text}")
+    return None
+
+
+def _disallowed(case: Case, rules: UrlRules, _: Knowledge) -> Verdict | None:
+    if rule := rules.disallowed.first_match(case.url):
+        return Verdict(Outcome.DISALLOWED, f"disallowed by {rule.text}")
+    return None
+
+
+def _scope(case: Case, rules: UrlRules, _: Knowledge) -> Verdict | None:
+    if rules.scope.grant(case.url, case.parts) is None:
+        return Verdict(Outcome.OUT_OF_SCOPE, rules.scope.refusal)
+    return None
+
+
+def _address(case: Case, rules: UrlRules, knowledge: Knowledge) -> Verdict | None:
+    if reason := rules.guard.host_refusal(case.parts.host):
+        return Verdict(Outcome.PRIVATE, reason)
+    address = "" if case.is_fetched else knowledge.permission(case.parts.origin).private_address
+    if address and (reason := rules.guard.refusal(address)):
+        return Verdict(Outcome.PRIVATE, f"{case.parts.host} resolves to {address}, and {reason}")
+    return None
+
+
+def _linked(case: Case, _: UrlRules, __: Knowledge) -> Verdict | None:
+    if not (case.is_linked or case.is_fetched):
+        return Verdict(Outcome.OUT_OF_SCOPE, "no followed page links to it any more")
+    return None
+
+
+def _form(case: Case, rules: UrlRules, _: Knowledge) -> Verdict | None:
+    if len(case.url) > urls.MAX_URL_LENGTH:
+        return Verdict(Outcome.LIMIT, f"the URL is longer than {urls.MAX_URL_LENGTH:,} characters")
+    if case.is_seed:
+        return None
+    if rules.skip_query_urls and "?" in case.url:
+        return Verdict(Outcome.DISALLOWED, "it has a query string, and skip_query_urls is on")
+    if not case.is_fetched and (extension := unwanted_extension(case.url, rules.formats)):
+        return Verdict(Outcome.UNSUPPORTED, f".{extension.lstrip('.')} is not among the file types")
+    return None
+
+
+def _depth(case: Case, rules: UrlRules, _: Knowledge) -> Verdict | None:
+    if rules.max_depth is not None and case.depth > rules.max_depth:
+        return Verdict(Outcome.LIMIT, f"depth {case.depth} is past max_depth = {rules.max_depth}")
+    return None
+
+
+def _mirror(case: Case, _: UrlRules, knowledge: Knowledge) -> Verdict | None:
+    if not (case.is_fetched or case.is_seed) and (original := knowledge.original_of(case)):
+        return Verdict(Outcome.DUPLICATE, f"its host is a mirror; the original is {original}")
+    return None
+
+
+def _trap(case: Case, rules: UrlRules, knowledge: Knowledge) -> Verdict | None:
+    if case.is_seed or case.is_fetched:
+        return None
+    found = None
+    if kind := traps.endless_shape(case.parts):
+        found = kind, traps.pattern_of(case.parts)
+    elif case.is_suspect:
+        patterns = traps.pattern_of(case.parts), traps.site_pattern_of(case.parts)
+        found = next(
+            ((kind, pattern) for pattern in patterns if (kind := knowledge.trap_kind(pattern))), None
+        )
+    if found and not rules.not_traps.first_match(case.url):
+        return Verdict(Outcome.TRAP, TRAP_SEPARATOR.join(found))
+    return None
+
+
+def _robots(case: Case, _: UrlRules, knowledge: Knowledge) -> Verdict | None:
+    permission = knowledge.permission(case.parts.origin)
+    if permission.turned_away and not case.is_fetched:
+        return Verdict(Outcome.ROBOTS, f"the site turns the crawler away: {permission.turned_away}")
+    if permission.robots and (line := permission.robots.refusal(case.url)):
+        return Verdict(Outcome.ROBOTS, f"robots.txt says {line}")
+    return None
+
+
+def _page_limits(case: Case, rules: UrlRules, knowledge: Knowledge) -> Verdict | None:
+    if case.is_fetched:
+        return None
+    if rules.max_pages and knowledge.pages_fetched() >= rules.max_pages:
+        return Verdict(Outcome.LIMIT, f"the crawl reached max_pages = {rules.max_pages}")
+    if rules.max_pages_per_host and knowledge.pages_fetched(case.parts.host) >= rules.max_pages_per_host:
+        return Verdict(Outcome.LIMIT, f"its host reached max_pages_per_host = {rules.max_pages_per_host}")
+    return None
+
+
+TRAP_SEPARATOR = ", under "  # between a trap's kind and its pattern, in a reason
+CHECKS: dict[str, Callable[[Case, UrlRules, Knowledge], Verdict | None]] = {
+    "Blocklist": _blocklist,
+    "Disallowed sites": _disallowed,
+    "Scope": _scope,
+    "Address": _address,
+    "Links to it": _linked,
+    "Length, query and file type": _form,
+    "Depth": _depth,
+    "Mirrors": _mirror,
+    "Traps": _trap,
+    "robots.txt": _robots,
+    "Page limits": _page_limits,
+}

@@ -1,0 +1,122 @@
+"""Telling endless URL spaces from real sites.
+
+Some URLs are endless on their face. Otherwise it takes evidence: a URL is suspect when only pages that repeat
+others link to it, and each suspect that turns out to be one more repeat counts against its pattern. One that
+holds something new clears the pattern. So a real archive is crawled whole, however long.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import date
+from itertools import pairwise
+
+from fetcher import urls
+from fetcher.domains import site_of, without_www
+
+MAX_SEGMENTS = 32
+MAX_HOST_LABELS = 10
+MAX_PARAMETERS = 24
+MAX_YEARS_AHEAD = 30
+EVIDENCE_NEEDED = 600
+# The weight of one more repeat. Pages that differ only in numbers may well be real, so they weigh little.
+_STRONG, _MEDIUM, _WEAK = 20, 3, 1
+
+_DATE_NAME = r"(?:cal(?:endar)?_?)?(?:year|yr|month|week|day|date)"
+_CALENDAR = re.compile(
+    rf"calend|kalend|agenda|[?&](?:{_DATE_NAME}|y|m)=-?\d|(?<!\d)(?:19|20)\d\d[-/](?:0?[1-9]|1[0-2])(?!\d)",
+    re.IGNORECASE,
+)
+_YEAR = re.compile(
+    r"[?&](?:cal(?:endar)?_?)?(?:year=(\d{4,9})(?!\d)|(?:month|date|day)=(\d{4})-\d)", re.IGNORECASE
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Sign:
+    kind: str
+    weight: int
+
+
+def endless_shape(parts: urls.UrlParts) -> str | None:
+    """What makes the URL a trap on its face, if anything does."""
+    path, _, query = parts.target.partition("?")
+    if path.count("/") > 3 and (found := _endless_path([segment for segment in path.split("/") if segment])):
+        return found
+    if parts.host.count(".") >= MAX_HOST_LABELS:
+        return f"a host name of more than {MAX_HOST_LABELS} labels"
+    if query:
+        pairs = query.split("&")
+        if len(pairs) > MAX_PARAMETERS or (len(pairs) > 2 and max(Counter(pairs).values()) > 2):
+            return "a query string that keeps growing"
+        year = _YEAR.search(parts.target)
+        # Thai and Hebrew calendars count from other years, so only the century ahead is taken for the future.
+        if year and MAX_YEARS_AHEAD < int(year[1] or year[2]) - date.today().year < 100:
+            return f"a calendar more than {MAX_YEARS_AHEAD} years ahead"
+    return None
+
+
+def pattern_of(parts: urls.UrlParts) -> str:
+    """A site rule for the URLs that one script or folder probably serves along with this one."""
+    path, mark, _ = parts.target.lower().partition("?")
+    first, slash, _ = path[1:].partition("/")
+    folder = re.sub(r"[\d*$]+", "*", first)
+    if slash or mark:
+        return f"{_hosts_like(parts)}/{folder}{slash or mark}"
+    return site_pattern_of(parts)
+
+
+def site_pattern_of(parts: urls.UrlParts) -> str:
+    return f"{_hosts_like(parts)}/"
+
+
+def offers_facets(url: str, parent: str, targets: Iterable[str], suspect: bool) -> bool:
+    """Whether the page narrows a listing that its parent showed, and offers to narrow it further."""
+    script, _, query = url.partition("?")
+    parent_script, _, parent_query = parent.partition("?")
+    if not query or script != parent_script:
+        return False
+    filters = _filters(query)
+    if not (suspect or _filters(parent_query) < filters):
+        return False
+    variants = (target.partition("?")[2] for target in targets if target.startswith(f"{script}?"))
+    return sum(filters < _filters(variant) for variant in variants) >= 2
+
+
+def sign_of(url: str, parent: str, *, is_copy: bool, is_facet: bool) -> Sign:
+    """What one more repeat, found only through repeats, points to."""
+    parts = urls.split(url)
+    if is_facet:
+        return Sign("combinations of filters", _STRONG)
+    if parent and parts.host != urls.split(parent).host:
+        return Sign("endless subdomains", _STRONG)
+    if _CALENDAR.search(parts.target):
+        return Sign("an empty calendar", _STRONG)
+    if is_copy:
+        return Sign("one page under endless addresses", _STRONG)
+    return Sign("pages that differ only in their numbers", _MEDIUM if "?" in parts.target else _WEAK)
+
+
+def _hosts_like(parts: urls.UrlParts) -> str:
+    site = site_of(parts.host)
+    port = parts.origin.rpartition(parts.host)[2]
+    return f"{site}{port}" if without_www(parts.host) == site else f"*.{site}{port}"
+
+
+def _endless_path(segments: list[str]) -> str | None:
+    if len(segments) > MAX_SEGMENTS:
+        return f"a path more than {MAX_SEGMENTS} folders deep"
+    # Numbers repeat in real dates, ids and tile maps, and short names in hashed folders.
+    names = [segment for segment in segments if len(segment) > 2 and not segment.isdigit()]
+    if len(segments) - len(set(segments)) < 3:
+        return None
+    pairs = Counter(pairwise(segments))
+    if any(count >= (3 if set(pair) & set(names) else 8) for pair, count in pairs.items()):
+        return "a path that repeats itself"
+    return None
+
+
+def _filters(query: str) -> set[tuple[str, str]]:
+    pairs = (pair.partition("=") for pair in query.split("&") if pair)
+    return {(name, each) for name, _, value in pairs for each in re.split(r",|%2C|%7C", value)}

@@ -1,0 +1,36 @@
+import shutil
+
+import pytest
+
+from tests.support.crawler import Crawler
+from tests.support.product import Product
+from tests.support.web import Web
+
+
+@pytest.fixture
+def web():
+    made_up = Web()
+    yield made_up
+    made_up.close()
+
+
+@pytest.fixture
+def crawler(web, transactional_db, monkeypatch, settings, tmp_path):
+    settings.DATA_DIR = tmp_path
+    return Crawler(web, monkeypatch)
+
+
+@pytest.fixture(scope="session")
+def prepared_data(tmp_path_factory):
+    """A data folder that is already migrated, which saves each test a second or two."""
+    product = Product(tmp_path_factory.mktemp("prepared"), None)
+    product.run("export", "nothing", check=False)
+    return product.data
+
+
+@pytest.fixture
+def product(web, tmp_path, prepared_data):
+    installed = Product(tmp_path, web)
+    shutil.copytree(prepared_data, installed.data)
+    yield installed
+    installed.close()

@@ -1,0 +1,102 @@
+"""Runs real shifts and jobs in the test's own process and database, without django-q in between."""
+
+import time
+
+from crawladmin.crawls import clock, control, jobs, sql
+from crawladmin.crawls.models import Crawl, Shift, Tally, Url
+from crawladmin.crawls.reasons import reason_of
+from crawladmin.crawls.settings.revisions import create_crawl, save_settings
+from crawladmin.crawls.settings.rows import settings_of
+from crawladmin.crawls.settings.validation import validate
+from crawladmin.crawls.shifts.roster import count_due_hosts
+from crawladmin.crawls.shifts.shift import run_shift
+from fetcher import pace
+from fetcher.outcomes import Outcome
+
+
+class Crawler:
+    """Its crawls go through the test web's proxy, with no pause unless one is given."""
+
+    def __init__(self, web, monkeypatch):
+        self.web = web
+        self.skipped = 0.0
+        real_now = clock.now
+        monkeypatch.setattr(clock, "now", lambda: real_now() + self.skipped)
+        monkeypatch.setattr("crawladmin.crawls.shifts.shift.IDLE_SECONDS", 0)
+        monkeypatch.setattr("crawladmin.crawls.shifts.shift.POLL_SECONDS", 0.02)
+
+    def create(self, *seeds, name="test", **options):
+        values = {"seeds": list(seeds), "proxy": self.web.proxy, "delay_seconds": 0} | options
+        self.crawl = create_crawl(name, validate(values), "tester")
+        return self.crawl
+
+    def crawl_from(self, *seeds, **options):
+        self.create(*seeds, **options)
+        return self.run()
+
+    def edit(self, **options):
+        stored = settings_of(self.crawl)
+        save_settings(self.crawl, validate(stored.as_dict() | options, stored), "tester")
+        self.run_jobs()
+
+    def run(self, patience=60):
+        """Until the crawl is done, or must wait longer than `patience`. Shorter waits are skipped over."""
+        self.crawl.refresh_from_db()
+        if self.crawl.state != Crawl.State.RUNNING:
+            control.start(self.crawl)
+        deadline = time.monotonic() + 120
+        while self.run_due():
+            assert time.monotonic() < deadline, "the crawl does not end"
+            if control.finish_if_done(self.crawl, pace.UNREACHABLE_AFTER):
+                break
+            if (wait := self._next_due_in()) > patience:
+                break
+            self.skip(max(wait, 0))
+        self.crawl.refresh_from_db()
+        return self.outcomes()
+
+    def run_due(self):
+        """One shift, and the jobs. Gives whether the crawl is still running."""
+        self.run_jobs()
+        running = Crawl.objects.filter(state=Crawl.State.RUNNING)
+        if any(count_due_hosts(crawl.pk, clock.now(), 1) for crawl in running):
+            run_shift(Shift.objects.create(supervisor_id=0, expires_at=clock.now() + 10).pk)
+            self.run_jobs()
+        return running.filter(pk=self.crawl.pk).exists()
+
+    def run_jobs(self):
+        while open_jobs := jobs.open_jobs():
+            jobs.run_job(open_jobs[0][0])
+        assert not sql.rows("SELECT error FROM crawls_job WHERE state = 'failed'")
+
+    def skip(self, seconds):
+        self.skipped += seconds
+
+    def outcomes(self):
+        """Each URL's outcome. It also checks that the counters agree with the rows."""
+        outcomes = dict(Url.objects.filter(crawl=self.crawl).values_list("url", "outcome"))
+        tally, counted = Tally.of(self.crawl.pk), list(outcomes.values())
+        assert {each: tally.get(each, 0) for each in Outcome} == {
+            each: counted.count(each) for each in Outcome
+        }
+        assert not sql.rows(
+            "SELECT id FROM crawls_queue q WHERE size <> (SELECT COUNT(*) FROM crawls_url WHERE queue_id = q.id)"
+        )
+        return outcomes
+
+    def having(self, outcome):
+        return {url for url, each in self.outcomes().items() if each == outcome}
+
+    def row(self, url):
+        return Url.objects.get(crawl=self.crawl, url=url)
+
+    def reason(self, url):
+        return reason_of(self.row(url), Crawl.objects.get(pk=self.crawl.pk))
+
+    def _next_due_in(self):
+        times = sql.rows(
+            "SELECT q.due_at, h.next_at FROM crawls_queue q JOIN crawls_host h ON h.id = q.host_id "
+            "WHERE q.due_at IS NOT NULL AND q.crawl_id = %s",
+            self.crawl.pk,
+        )
+        return min((max(each) for each in times), default=float("inf")) - clock.now()
