@@ -1,0 +1,55 @@
+"""Numbers and outcomes as people read them."""
+
+from fetcher.outcomes import Outcome
+
+# A refusal is the crawl's rules at work, and never counts as an error.
+GROUPS: dict[str, tuple[Outcome, ...]] = {
+    "kept": (Outcome.INDEXED,),
+    "waiting": (Outcome.QUEUED,),
+    "passed": (Outcome.FILTERED, Outcome.FOLLOWED, Outcome.NOINDEX, Outcome.DUPLICATE, Outcome.REDIRECT),
+    "refused": (
+        Outcome.OUT_OF_SCOPE,
+        Outcome.DISALLOWED,
+        Outcome.ROBOTS,
+        Outcome.PRIVATE,
+        Outcome.TRAP,
+        Outcome.LIMIT,
+        Outcome.UNSUPPORTED,
+    ),
+    "errors": (Outcome.GONE, Outcome.FAILED),
+}
+GROUP_LABELS = {
+    "kept": "In the index",
+    "waiting": "Waiting",
+    "passed": "Not indexed",
+    "refused": "Refused",
+    "errors": "Errors",
+}
+_GROUP_OF = {outcome.value: group for group, outcomes in GROUPS.items() for outcome in outcomes}
+
+
+def group_of(outcome: str) -> str:
+    return _GROUP_OF.get(outcome, "")
+
+
+def outcome_label(outcome: str) -> str:
+    return outcome.replace("_", " ")
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def size(byte_count: float) -> str:
+    """In powers of 1,000, as `max_gigabytes` counts."""
+    for unit, power in (("TB", 1e12), ("GB", 1e9), ("MB", 1e6), ("kB", 1e3)):
+        if byte_count >= power:
+            return f"{byte_count / power:,.1f} {unit}"
+    return f"{byte_count:.0f} B"
+
+
+def duration(seconds: float) -> str:
+    for unit, length, least in (("days", 86_400, 2), ("h", 3600, 2), ("min", 60, 1.5)):
+        if seconds >= least * length:
+            return f"{seconds / length:,.0f} {unit}"
+    return f"{seconds:.0f} s"

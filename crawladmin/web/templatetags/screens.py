@@ -1,0 +1,71 @@
+"""Filters and tags that every template has, with no `load`."""
+
+from datetime import UTC, datetime
+from urllib.parse import urlencode
+
+from django import template
+from django.forms import BoundField
+from django.urls import reverse
+from django.utils import timezone
+from django.utils.html import format_html
+
+from crawladmin.crawls import clock, wording
+from crawladmin.crawls.models import Crawl, Installation
+from crawladmin.crawls.reasons import time_of_day
+from fetcher import urls
+from fetcher.lines import written_lines
+
+register = template.Library()
+register.filter("size", wording.size)
+register.filter("duration", wording.duration)
+register.filter("time_of_day", time_of_day)
+register.filter("outcome_label", wording.outcome_label)
+
+
+@register.filter
+def ago(at: float | datetime) -> str:
+    seconds = at.timestamp() if isinstance(at, datetime) else at
+    moment = timezone.localtime(datetime.fromtimestamp(seconds, UTC))
+    age = clock.now() - seconds
+    text = "just now" if age < 2 else f"{wording.duration(age)} ago"
+    return format_html(
+        '<time datetime="{}" title="{}">{}</time>', moment.isoformat(), f"{moment:%Y-%m-%d %H:%M:%S %Z}", text
+    )
+
+
+@register.filter
+def outward_link(url: str) -> str:
+    """A link to a crawled address. Anything but http and https stays text."""
+    if not url.startswith(("http://", "https://")) or urls.normalize(url) is None:
+        return format_html("{}", url)
+    return format_html('<a href="{0}" rel="noopener noreferrer nofollow">{0}</a>', url)
+
+
+@register.filter
+def badge(outcome: str) -> str:
+    label = wording.outcome_label(outcome)
+    return format_html('<span class="badge {}">{}</span>', wording.group_of(outcome), label)
+
+
+@register.filter
+def line_errors(field: BoundField) -> list[dict[str, object]]:
+    """Each error of a field, with the number and text of the line that caused it."""
+    errors = field.errors.as_data()
+    numbers = [(error.params or {}).get("line") for error in errors]
+    typed = {line.number: line.text for line in written_lines(field.value())} if any(numbers) else {}
+    return [
+        {"line": number, "text": typed.get(number or 0, ""), "message": " ".join(error.messages)}
+        for number, error in zip(numbers, errors, strict=True)
+    ]
+
+
+@register.simple_tag
+def link(route: str, crawl: Crawl, **query: object) -> str:
+    """The address of one of a crawl's screens. Empty values are left out of the query."""
+    encoded = urlencode({name: value for name, value in query.items() if value})
+    return reverse(route, args=[crawl.pk]) + (f"?{encoded}" if encoded else "")
+
+
+@register.simple_tag
+def default_crawl_id() -> int | None:
+    return Installation.get().default_crawl_id

@@ -1,0 +1,85 @@
+"""Django's admin, cut down to user accounts and their roles."""
+
+from typing import Any
+
+from django import forms
+from django.contrib import admin
+from django.contrib.auth.admin import UserAdmin
+from django.contrib.auth.forms import BaseUserCreationForm, UserChangeForm, UserCreationForm
+from django.contrib.auth.models import User
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+
+from crawladmin.web.roles import Role, role_of, set_role
+
+
+def _role_field() -> forms.Field:
+    return forms.TypedChoiceField(
+        coerce=lambda value: Role(int(value)),
+        choices=[
+            (Role.VIEWER.value, "Viewer: reads, searches and exports"),
+            (Role.OPERATOR.value, "Operator: also creates, changes and runs crawls"),
+            (Role.ADMINISTRATOR.value, "Administrator: also users, settings, proxies and private networks"),
+        ],
+        initial=Role.VIEWER.value,
+        widget=forms.RadioSelect(attrs={"class": "radiolist"}),
+    )
+
+
+class _NewUserForm(UserCreationForm):
+    role = _role_field()
+
+
+class _UserForm(UserChangeForm):
+    role = _role_field()
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.initial["role"] = role_of(self.instance).value
+
+
+class _Accounts(UserAdmin):
+    """Nobody can demote, switch off or delete their own account, so one administrator always remains."""
+
+    form = _UserForm
+    add_form = _NewUserForm
+    add_fieldsets = [(None, {"fields": ["username", "password1", "password2", "role"]})]
+    fieldsets = [(None, {"fields": ["username", "password", "role", "is_active"]})]
+    list_display = ["username", "role", "is_active", "last_login"]
+    list_filter = ["is_active"]
+
+    @admin.display
+    def role(self, user: User) -> str:
+        return role_of(user).label
+
+    def get_readonly_fields(self, request: HttpRequest, obj: User | None = None) -> list[str]:
+        return ["is_active"] if obj == request.user else []
+
+    def get_form(self, request: HttpRequest, obj: User | None = None, change: bool = False, **kwargs: Any) -> Any:
+        form = super().get_form(request, obj, change=change, **kwargs)
+        form.base_fields["role"] = _role_field()
+        form.base_fields["role"].disabled = obj == request.user
+        return form
+
+    def has_delete_permission(self, request: HttpRequest, obj: User | None = None) -> bool:
+        return obj != request.user
+
+    def save_model(self, request: HttpRequest, obj: User, form: BaseUserCreationForm, change: bool) -> None:
+        set_role(obj, form.cleaned_data["role"])
+        obj.save()
+
+
+class _Site(admin.AdminSite):
+    site_header = site_title = "Crawladmin"
+    enable_nav_sidebar = False
+    final_catch_all_view = False
+
+    def index(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:  # type: ignore[override]
+        return redirect("admin:auth_user_changelist")
+
+    def login(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
+        return redirect("login")
+
+
+site = _Site()
+site.register(User, _Accounts)
