@@ -1,0 +1,1 @@
+"""What the crawl benchmarks share: servers, measured commands, the product and tables."""

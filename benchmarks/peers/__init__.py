@@ -1,0 +1,1 @@
+"""The crawlers that Crawladmin is timed beside."""

@@ -1,0 +1,1 @@
+"""Generated webs on loopback addresses."""
