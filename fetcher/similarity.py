@@ -33,6 +33,12 @@ _PROSE_FOR_EACH_ASIDE_WORD = 15
 _PROSE_FOR_EACH_LEADING_WORD = 30
 _LEAST_PROSE_AFTER_LEADING = 250
 
+_NOT_FOUND = re.compile(
+    r"\b(?:404|not? .{0,12}(?:found|exist|such page)|n[o'’]t (?:find|exist)|lost|missing|sorry|oops"
+    r"|introuvable|nicht gefunden|no (?:se )?encontr|não encontr|non trovat|не найден)",
+    re.IGNORECASE,
+)
+
 _FIRST_UNSPACED = 0x2E80  # from here on, scripts put no spaces between words, so each character is one
 _WORD = re.compile(r"[\u2e80-\ud7ff]|[^\W\u2e80-\ud7ff]+")
 _MULTIPLIER = 0x9E3779B97F4A7C15
@@ -42,7 +48,7 @@ _INVERSE_POWERS = np.full(_HASHED_CHARACTERS + 1, pow(_MULTIPLIER, -1, 1 << 64),
 
 @dataclass(frozen=True, slots=True)
 class Fingerprint:
-    exact: int  # of the title and text, less echoes of the page's own address
+    exact: int  # of the title and text, less an error page's echoes of its own address
     bands: tuple[int, ...]  # near duplicates very probably share one
     sketch: bytes  # for may_be_near
     skeleton: int  # of the words, less numbers, dates and those of the page's own address
@@ -147,7 +153,8 @@ def _without_echoes(content: str, url: str) -> str:
     spellings = [target, path, *(form[1:] for form in (target, path) if "/" in path[1:-1])]
     echoes = [echo for form in spellings for echo in (form, unquote(form)) if len(echo) > 1]
     found = [re.escape(echo) for echo in dict.fromkeys(echoes) if echo in content]
-    if not found:
+    # Anywhere but on an error page, the address may be the one thing that tells two real pages apart.
+    if not found or not _NOT_FOUND.search(content):
         return content
     site = re.escape(origin.partition("//")[2])
     return re.sub(rf"(?<![\w/])(?:(?:https?://)?{site})?(?:{'|'.join(found)})(?![\w/-])", "\0", content)

@@ -79,9 +79,8 @@ class Crawler:
         assert {each: tally.get(each, 0) for each in Outcome} == {
             each: counted.count(each) for each in Outcome
         }
-        assert not sql.rows(
-            "SELECT id FROM crawls_queue q WHERE size <> (SELECT COUNT(*) FROM crawls_url WHERE queue_id = q.id)"
-        )
+        true_size = "SELECT COUNT(*) FROM crawls_url WHERE queue_id = q.id"
+        assert not sql.rows(f"SELECT id FROM crawls_queue q WHERE size <> ({true_size})")
         return outcomes
 
     def having(self, outcome):

@@ -4,9 +4,11 @@ import json
 import os
 import re
 import signal
+import sqlite3
 import subprocess
 import sys
-from contextlib import suppress
+import time
+from contextlib import closing, suppress
 from pathlib import Path
 
 import tomlkit
@@ -83,10 +85,23 @@ class Product:
     def search(self, query, name="test", limit=1000):
         return json.loads(self.run("search", name, query, "--json", "--limit", limit).stdout)
 
-    def close(self):
+    def freeze_shifts(self):
+        """Stops each shift's process between two of its transactions, and gives their ids."""
+        with closing(sqlite3.connect(self.data / "crawladmin.sqlite3", timeout=20)) as database:
+            database.execute("BEGIN IMMEDIATE")
+            pids = [pid for (pid,) in database.execute("SELECT pid FROM crawls_shift WHERE pid IS NOT NULL")]
+            for pid in pids:
+                os.kill(pid, signal.SIGSTOP)
+            time.sleep(0.05)
+        return pids
+
+    def kill_launched(self):
         for process in self._started:
             process.kill()
             process.wait()
+
+    def close(self):
+        self.kill_launched()
         for process in self._started:
             assert "Traceback" not in process.log.read_text(), process.log.read_text()
 

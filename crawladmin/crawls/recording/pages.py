@@ -1,5 +1,7 @@
 """What each request for a page came to."""
 
+from typing import NamedTuple
+
 from crawladmin.crawls import sql
 from crawladmin.crawls.ledger import Ledger
 from crawladmin.crawls.ledger.page_verdict import note_words
@@ -22,32 +24,50 @@ _VISITS = sql.table(VisitRow)
 _NO_PRIVATE_NETWORKS = AddressGuard(())
 
 
+class Fetched(NamedTuple):
+    url: Url
+    page: Page
+    reading: Reading
+    is_first: bool
+
+
 def record_pages(ledger: Ledger, visits: list[Visit]) -> None:
     known = {
         url.pk: url for url in ledger.book.by_ids([visit.download.errand.url_id or 0 for visit in visits])
     }
     ledger.book.load_pages(known.values())
     _log(ledger, visits, known)
-    fetched: list[tuple[Url, Page, Reading, bool]] = []
+    fetched: list[Fetched] = []
+    others: list[tuple[Url, Errand, Response | Failure, Redirect | Verdict]] = []
     for visit in visits:
         errand, answer = visit.download.errand, visit.download.answer
         url = known[errand.url_id or 0]
-        is_first = not url.result
         meaning = page_answer.interpret(url.url, answer, visit.reading)
-        if isinstance(meaning, Verdict) and _is_retried(ledger, url, answer, meaning):
-            continue
-        _begin_result(ledger, url, errand, answer)
-        if isinstance(meaning, Verdict):
-            url.result, url.result_reason = meaning.outcome.value, meaning.reason
-            ledger.settle(url)
-        elif isinstance(answer, Response) and isinstance(meaning, Redirect):
-            redirects.record(ledger, url, meaning, errand, answer)
-        elif isinstance(answer, Response) and isinstance(meaning, Reading):
-            fetched.append((url, _page(ledger, url, meaning, errand, answer), meaning, is_first))
+        if not isinstance(meaning, Reading):
+            others.append((url, errand, answer, meaning))
+        elif isinstance(answer, Response):
+            fetched.append(Fetched(url, _page(ledger, url, meaning, errand, answer), meaning, not url.result))
+            _begin_result(ledger, url, errand, answer)
+    # Pages first, so that a redirect to one of them finds it fetched.
     _store(ledger, fetched)
+    for other in others:
+        _record_other(ledger, *other)
 
 
-def _store(ledger: Ledger, fetched: list[tuple[Url, Page, Reading, bool]]) -> None:
+def _record_other(
+    ledger: Ledger, url: Url, errand: Errand, answer: Response | Failure, meaning: Redirect | Verdict
+) -> None:
+    if isinstance(meaning, Verdict) and _is_retried(ledger, url, answer, meaning):
+        return
+    _begin_result(ledger, url, errand, answer)
+    if isinstance(meaning, Verdict):
+        url.result, url.result_reason = meaning.outcome.value, meaning.reason
+        ledger.settle(url)
+    elif isinstance(answer, Response):
+        redirects.record(ledger, url, meaning, errand, answer)
+
+
+def _store(ledger: Ledger, fetched: list[Fetched]) -> None:
     # Written first, since judging a page may read its text or that of another in this batch.
     _WHOLE_PAGES.delete([url.pk for url, _, _, is_first in fetched if not is_first])
     _WHOLE_PAGES.insert([page for _, page, _, _ in fetched])

@@ -28,6 +28,9 @@ _LARGEST = 2**31 - 1
 def option(default: T, form_field: forms.Field, label: str, help: str, *, required: bool = False) -> T:
     form_field.label, form_field.help_text, form_field.required = label, help, required
     form_field.initial = default
+    if isinstance(form_field, forms.ChoiceField):
+        names = ", ".join(str(name) for name, _ in form_field.widget.choices)
+        form_field.error_messages["invalid_choice"] = f"“%(value)s” is not one of: {names}."
     form_field.widget.is_required = required
     return field(default=default, metadata={"field": form_field})
 

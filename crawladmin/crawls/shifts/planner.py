@@ -7,7 +7,7 @@ from crawladmin.crawls import quotas, sql
 from crawladmin.crawls.ledger import Ledger
 from crawladmin.crawls.ledger.ledger import case_of
 from crawladmin.crawls.ledger.queues import QUEUES, schedule_robots, wake_queues
-from crawladmin.crawls.models import Origin, Queue, Url, Wait
+from crawladmin.crawls.models import Origin, Queue, Url, Via, Wait
 from crawladmin.crawls.recording.errand import Errand
 from crawladmin.crawls.recording.origins import record_meaning
 from crawladmin.crawls.shifts.hosts import Lane, LeasedHost
@@ -81,6 +81,8 @@ class Planner:
         """Those that the rules still allow, and whether any were refused or belong in another queue."""
         ledger, accepted = self._ledger, []
         found = ledger.book.select(_NEXT_IN_QUEUE, queue.pk, ledger.now, count + len(busy))
+        # Linked pages may lead to more, and all of those come before what only a sitemap lists.
+        found = [url for url in found if url.via != Via.LISTED] or found
         free = [url for url in found if url.pk not in busy]
         for url in free:
             if ledger.allows(url) and ledger.rules.quota_key(url.url) == queue.quotas:

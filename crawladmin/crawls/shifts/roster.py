@@ -62,6 +62,7 @@ class Roster:
             lane = host.next_lane()
             if lane:
                 host.row.next_at = host.ready_at(lane.errands[0])
+                host.row.crawl_delay = lane.errands[0].crawl_delay
             if not host.busy and (host.is_leaving or not host.lanes or host.row.next_at > now + KEEP_AHEAD):
                 idle.append(host)
         self._release(idle, now)

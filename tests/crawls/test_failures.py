@@ -1,0 +1,110 @@
+import gzip
+import itertools
+import socket
+
+import pytest
+
+from crawladmin.crawls.models import Origin, Visit
+from crawladmin.crawls.recording import pages as recording
+from fetcher import visits
+from fetcher.reading.reader import Reader
+from tests.support.web import HANG_UP, Reply, html, in_turn, prose
+
+PAGE = html(prose("page", 2000))
+GZIPPED = {"Content-Encoding": "gzip"}
+
+
+@pytest.mark.parametrize(
+    "trouble", [Reply(status=500), HANG_UP, Reply(gzip.compress(PAGE.encode())[:2000], headers=GZIPPED)]
+)
+def test_a_passing_failure_is_retried(crawler, web, trouble):
+    web["http://a.test/"] = in_turn(trouble, Reply(gzip.compress(PAGE.encode()), headers=GZIPPED))
+    assert crawler.crawl_from("a.test") == {"http://a.test/": "indexed"}
+    assert len(web.requested()) == 2
+
+
+@pytest.mark.parametrize(
+    ("status", "outcome", "requests"),
+    [(500, "failed", 3), (403, "failed", 1), (404, "gone", 1), (410, "gone", 1)],
+)
+def test_a_lasting_failure_ends_with_its_status(crawler, web, status, outcome, requests):
+    web["http://a.test/"] = Reply(status=status)
+    assert crawler.crawl_from("a.test") == {"http://a.test/": outcome}
+    assert len(web.requested()) == Visit.objects.count() == requests
+    assert crawler.reason("http://a.test/").startswith(f"HTTP {status}")
+
+
+def test_a_dead_host_costs_a_few_attempts_and_keeps_its_urls(crawler, web):
+    pages = web.site("http://a.test", 40)
+
+    def die(request):
+        web.routes.clear()
+        web.fallback = lambda request: HANG_UP
+        return HANG_UP
+
+    web[pages[1]] = die
+    crawler.crawl_from("a.test")
+    assert len(web.log) <= 10 and crawler.crawl.state == "finished"
+    assert crawler.having("queued") == set(pages[1:])
+    assert "cannot be reached" in crawler.reason(pages[9])
+    web.fallback = lambda request: None
+    web.site("http://a.test", 40)
+    assert crawler.run() == dict.fromkeys(pages, "indexed")
+
+
+def test_a_closed_port_does_not_hold_up_another_on_the_same_host(crawler, web):
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        dead = f"http://127.0.0.1:{closed.getsockname()[1]}/"
+        alive = web.page(f"{web.root}/")
+        outcomes = crawler.crawl_from(dead, alive, proxy="", private_networks=["127.0.0.1"])
+    assert outcomes == {dead: "queued", alive: "indexed"}
+    assert Origin.objects.get(failures__gt=0).failures == 4
+
+
+@pytest.mark.parametrize(
+    ("reply", "outcome"),
+    [
+        (lambda: Reply(itertools.repeat(b"x" * 65536), content_type="audio/mpeg"), "unsupported"),
+        (lambda: Reply(itertools.repeat(b"<p>words</p>" * 65536)), "limit"),
+        (lambda: Reply(gzip.compress(bytes(40_000_000), 1), headers=GZIPPED), "limit"),
+        (lambda: Reply(b"%PDF-1.7 and then nothing", content_type="application/pdf"), "failed"),
+    ],
+)
+def test_a_bad_body_costs_that_url_alone_and_one_request(crawler, web, reply, outcome):
+    pages = web.site("http://a.test", 3)
+    web[pages[1]] = reply()
+    assert crawler.crawl_from("a.test") == dict.fromkeys(pages, "indexed") | {pages[1]: outcome}
+    assert web.requested().count(pages[1]) == 1
+
+
+def test_a_page_that_exhausts_the_parser_costs_that_page_alone(crawler, web, monkeypatch):
+    reader = Reader(cpu_seconds=0.5)
+    monkeypatch.setattr(visits, "_reader", lambda heavy: reader)
+    pages = web.site("http://a.test", 6)
+    web[pages[2]] = "<div>" * 200_000
+    assert crawler.crawl_from("a.test") == dict.fromkeys(pages, "indexed") | {pages[2]: "failed"}
+    assert crawler.reason(pages[2]) == "reading it took more than 0.5 s"
+    assert len(web.requested()) == len(pages)
+
+
+def test_a_page_that_cannot_be_stored_does_not_spoil_its_batch(crawler, web, monkeypatch):
+    pages = web.site("http://a.test", 6)
+    build = recording._page
+
+    def build_or_fail(ledger, url, *rest):
+        if url.url == pages[2]:
+            raise ValueError("a fault of ours")
+        return build(ledger, url, *rest)
+
+    monkeypatch.setattr(recording, "_page", build_or_fail)
+    assert crawler.crawl_from("a.test") == dict.fromkeys(pages, "indexed") | {pages[2]: "failed"}
+
+
+def test_a_page_that_is_empty_without_javascript_is_reported_as_such(crawler, web):
+    seeds = ["http://a.test/one", "http://a.test/two"]
+    web.routes.update(
+        dict.fromkeys(seeds, '<title>App</title><div id="root"></div><script src="/a.js"></script>')
+    )
+    assert crawler.crawl_from(*seeds) == dict.fromkeys(seeds, "unsupported")
+    assert crawler.reason(seeds[1]) == "the page is empty without JavaScript"

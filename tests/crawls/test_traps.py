@@ -1,0 +1,99 @@
+import re
+from urllib.parse import parse_qsl, urlencode, urlsplit
+
+from crawladmin.crawls.models import Trap
+from tests.support.web import Reply, html, prose
+
+
+def endless(web, page):
+    web.fallback = lambda request: Reply(status=404) if request.path == "/robots.txt" else page(request)
+
+
+def number_in(request):
+    return int(re.search(r"-?\d+$", request.url)[0])
+
+
+def calendar(request):
+    year = number_in(request)
+    return html(f"Events in {year}. Nothing planned.", [f"?year={year - 1}", f"?year={year + 1}"], f"{year}")
+
+
+def test_an_empty_calendar_ends_is_reported_and_can_be_overruled(crawler, web):
+    endless(web, calendar)
+    articles = [web.page(f"http://a.test/events/talk{n}", links=[f"talk{n + 1}"]) for n in range(60)]
+    web.page("http://a.test/events/talk60")
+    web.page("http://a.test/", links=["/events?year=1990", articles[0]])
+    crawler.crawl_from("a.test")
+    assert set(articles) <= crawler.having("indexed")
+    assert len(web.requested()) < 62 + 45
+    trap = Trap.objects.get(confirmed=True)
+    assert (trap.pattern, trap.kind) == ("a.test/events?", "an empty calendar")
+    assert trap.refused == len(crawler.having("trap")) > 0
+    assert trap.pattern in crawler.reason(crawler.having("trap").pop())
+    crawler.edit(not_traps=[trap.pattern], max_pages=200)
+    crawler.run()
+    assert len(web.requested()) == 200 and Trap.objects.get(confirmed=True).refused == 0
+
+
+def test_a_real_archive_is_crawled_whole(crawler, web):
+    for page in range(700):
+        web.page(
+            f"http://a.test/archive?page={page}",
+            f"Page {page}",
+            [f"?page={min(page + n, 699)}" for n in (1, 9)],
+        )
+    assert list(crawler.crawl_from("a.test/archive?page=0").values()) == ["indexed"] * 700
+
+
+def test_look_alike_listings_that_lead_to_real_articles_are_crawled_whole(crawler, web):
+    for year in range(1900, 1980):
+        links = [web.page(f"http://a.test/story/{year}"), f"?year={min(year + 1, 1979)}"]
+        web[f"http://a.test/list?year={year}"] = html(f"Stories of {year}", links, "Archive")
+    crawler.crawl_from("a.test/list?year=1900")
+    assert len(web.requested()) == 160 and not crawler.having("trap")
+
+
+def test_a_soft_404_with_a_relative_link_stops_within_a_few_repeats(crawler, web):
+    endless(web, lambda request: html(f"We lost that page: {request.path}", ["help/faq/"], "Oops"))
+    web.page("http://a.test/", links=["/missing/"])
+    crawler.crawl_from("a.test")
+    assert len(web.requested()) <= 5
+    assert len(crawler.having("indexed")) == 2
+    assert "a path that repeats itself" in crawler.reason(crawler.having("trap").pop())
+
+
+def test_a_soft_404_that_branches_ends(crawler, web):
+    endless(web, lambda request: html("We lost that page", [f"{prose(n, 1)}/" for n in range(6)], "Oops"))
+    crawler.crawl_from("a.test/missing/")
+    assert len(web.requested()) < 200 and len(crawler.having("indexed")) == 1
+
+
+def test_faceted_listings_end_and_their_products_are_kept(crawler, web):
+    products = [web.page(f"http://a.test/product/{number}") for number in range(20)]
+
+    def listing(request):
+        chosen = dict(parse_qsl(urlsplit(request.url).query))
+        facets = [(name, value) for name in ("colour", "size", "brand", "cut", "price") for value in "abcdef"]
+        links = [f"/shop?{urlencode(chosen | {name: value})}" for name, value in facets]
+        return html(prose(request.url), links + products, "Shop")
+
+    endless(web, listing)
+    crawler.crawl_from("a.test/shop")
+    assert set(products) <= crawler.having("indexed")
+    assert len(web.requested()) < 300
+    assert Trap.objects.get(confirmed=True).kind == "combinations of filters"
+
+
+def test_endless_subdomains_end(crawler, web):
+    endless(web, lambda request: html("This domain is parked", [f"http://{prose(request.url, 1)}.a.test/"]))
+    crawler.crawl_from("a.test", scope="domains")
+    assert len(web.requested()) < 40
+    assert Trap.objects.get(confirmed=True).pattern == "*.a.test/"
+
+
+def test_a_dynamic_site_with_one_script_is_crawled_whole(crawler, web):
+    for topic in range(50):
+        url = f"http://a.test/index.php?forum=1&topic={topic}"
+        more = [web.page(f"{url}&start={start}") for start in (20, 40)]
+        web.page(url, links=[*more, f"?forum=1&topic={min(topic + 1, 49)}"])
+    assert list(crawler.crawl_from("a.test/index.php?forum=1&topic=0").values()) == ["indexed"] * 150
