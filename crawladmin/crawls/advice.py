@@ -14,7 +14,7 @@ from crawladmin.crawls.settings.validation import with_line
 from fetcher import urls
 from fetcher.domains import is_address
 from fetcher.outcomes import Outcome, Verdict
-from fetcher.rules.judge import Case, Knowledge, judge_url
+from fetcher.rules.judge import TRAP_SEPARATOR, Case, Knowledge, judge_url
 from fetcher.rules.sites import SiteRule
 
 MAX_ADVICE = 20
@@ -79,6 +79,10 @@ def fix_for(url: str, verdict: Verdict, rules: CrawlRules, address: str = "") ->
     if verdict.outcome is Outcome.PRIVATE:
         network = address or (parts.host.strip("[]") if is_address(parts.host) else "127.0.0.1")
         return Fix(f"Allow the private address {network}", "private_networks", network)
+    if verdict.outcome is Outcome.TRAP:
+        return Fix("This is no trap", "not_traps", verdict.reason.partition(TRAP_SEPARATOR)[2])
+    if verdict.outcome is Outcome.DUPLICATE:
+        return Fix(f"{parts.host} is no mirror", "not_mirrors", f"{parts.origin}/")
     return None
 
 

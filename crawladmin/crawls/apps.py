@@ -7,6 +7,9 @@ class CrawlsConfig(AppConfig):
     def ready(self) -> None:
         from crawladmin.crawls import jobs
 
-        jobs.register("apply", "crawladmin.crawls.rejudge.apply_rules")
-        jobs.register("settle", "crawladmin.crawls.rejudge.settle_marked")
+        jobs.register("apply", "crawladmin.crawls.tuning.apply.apply_rules")
+        jobs.register("preview", "crawladmin.crawls.tuning.preview.preview_job")
+        jobs.register("purge", "crawladmin.crawls.tuning.purge.purge_refused")
+        jobs.register("retry", "crawladmin.crawls.tuning.refetch.retry_failures")
+        jobs.register("settle", "crawladmin.crawls.tuning.settle.settle_marked")
         jobs.register("delete", "crawladmin.crawls.deletion.delete_crawl")

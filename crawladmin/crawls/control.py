@@ -10,7 +10,7 @@ from fetcher import pace
 
 State = Crawl.State
 # While one of these is open, the crawl may yet get more URLs.
-RULE_JOBS = ("apply", "settle")
+RULE_JOBS = ("apply", "settle", "retry")
 
 
 class Refused(Exception):

@@ -1,10 +1,9 @@
 """The job that removes a deleted crawl, a little at a time so that other crawls go on."""
 
-from django.db import transaction
 from django.dispatch import Signal
 
 from crawladmin.crawls import models, sql
-from crawladmin.crawls.jobs import Steps
+from crawladmin.crawls.jobs import Steps, writing_step
 from crawladmin.crawls.models import Crawl, Job
 
 STEP = 1000
@@ -33,7 +32,7 @@ def delete_crawl(job: Job) -> Steps:
         while ids := [
             pk for (pk,) in sql.rows(f"SELECT id FROM {table} WHERE crawl_id = %s LIMIT {STEP}", job.crawl_id)
         ]:
-            with transaction.atomic():
+            with writing_step():
                 if model is models.Url:
                     sql.table(models.Page).delete(ids)
                 sql.run_in(f"DELETE FROM {table} WHERE id IN ({{}})", ids)
@@ -48,5 +47,6 @@ def _delete_likenesses(crawl_id: int) -> Steps:
     find = f"SELECT id FROM crawls_likeness WHERE id > %s AND crawl_id = %s ORDER BY id LIMIT {STEP}"
     ids = [0]
     while ids := [pk for (pk,) in sql.rows(find, ids[-1], crawl_id)]:
-        sql.table(models.Likeness).delete(ids)
+        with writing_step():
+            sql.table(models.Likeness).delete(ids)
         yield

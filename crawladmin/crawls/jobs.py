@@ -7,9 +7,10 @@ A job is a generator. It yields between short steps, holding no transaction, and
 import logging
 import time
 from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
-from django.db import OperationalError
+from django.db import OperationalError, connection, transaction
 from django.utils import timezone
 from django.utils.module_loading import import_string
 
@@ -21,6 +22,7 @@ logger = logging.getLogger(__name__)
 
 Steps = Iterator[None]
 MAX_STALLS = 3
+_REST_SHARE = 0.25
 _SAVE_SECONDS = 0.25
 _kinds: dict[str, str] = {}
 
@@ -55,6 +57,16 @@ def open_jobs() -> list[tuple[int, str, int]]:
 
 def lock_name(kind: str, crawl_id: int) -> str:
     return f"{kind}-{crawl_id}"
+
+
+@contextmanager
+def writing_step() -> Iterator[None]:
+    """A job's transaction. It rests afterwards, since on SQLite other writers only poll for their turn."""
+    with transaction.atomic():
+        started_at = time.monotonic()
+        yield
+    if connection.vendor == "sqlite":
+        time.sleep((time.monotonic() - started_at) * _REST_SHARE)
 
 
 def run_job(job_id: int) -> None:

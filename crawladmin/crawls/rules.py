@@ -44,7 +44,6 @@ class CrawlRules:
         self._quota_sites = SiteList(self.quotas.values())
         self.not_mirrors = _site_list(settings.not_mirrors)
         self.word_filter = settings.word_filter if settings.use_word_filter else ""
-        self.filter_digest = digest(self.word_filter)
         self.site_access = SiteAccess(settings.site_access)
         contact = settings.contact or Installation.get().contact
         self.access = Access(user_agent(contact), networks, settings.proxy, settings.ca_file)

@@ -58,10 +58,13 @@ class WordFilter:
     def __reduce__(self) -> tuple[type["WordFilter"], tuple[tuple[WordRule, ...]]]:
         return WordFilter, (self.rules,)  # the automaton cannot be pickled
 
+    def applies_to(self, url: str) -> bool:
+        return self._has_global_rules or self._matching_headers(url) != self._negated_headers
+
     def judge(self, url: str, title: str, text: str) -> WordVerdict:
-        headers = self._matching_headers(url)
-        if not self._has_global_rules and headers == self._negated_headers:
+        if not self.applies_to(url):
             return _NOTHING_FIRED
+        headers = self._matching_headers(url)
         counts = self._finder.count(title, text)
         in_question = self._fire_when_blank.union(*(self._by_needle[needle] for needle in counts.starts))
         rules = (self.rules[index] for index in sorted(in_question))

@@ -10,6 +10,8 @@ from fetcher import urls
 Before = dict[str, Any]
 URLS = sql.table(Url)
 PAGES = sql.table(Page, without=("links", "content", "body"))
+_JUDGEMENT = ("filter_directives", "filter_verdict", "filter_reason", "fired")
+_BLANK = URLS.new(due_at=0.0).__dict__
 
 
 class Book:
@@ -61,6 +63,9 @@ class Book:
         self._pages[page.url_id] = page
         self._pages_before[page.url_id] = page.__dict__.copy()
 
+    def before(self, url: Url) -> Before | None:
+        return self._before.get(url.url)
+
     def in_hand(self) -> list[Url]:
         return list(self._by_text.values())
 
@@ -76,20 +81,15 @@ class Book:
         by_columns: dict[tuple[str, ...], list[Url]] = {}
         for before, url in changes:
             if before is not None:
-                columns = tuple([column for column, value in before.items() if url.__dict__[column] != value])
-                by_columns.setdefault(columns, []).append(url)
+                by_columns.setdefault(tuple(_difference(before, url)), []).append(url)
         for columns, changed in by_columns.items():
             URLS.update(changed, columns)
         URLS.insert([url for before, url in changes if before is None])
         PAGES.update(self._changed_pages(), _JUDGEMENT)
 
-    def forget_unchanged(self) -> None:
-        """For a ledger that is never written, so that its memory grows only with its changes."""
-        self._by_text = {url.url: url for _, url in self.changes()}
-        self._by_id = {url.pk: url for url in self._by_text.values() if url.pk is not None}
-        self._before = {url.url: self._before[url.url] for url in self._by_id.values()}
-        self._pages = {page.url_id: page for page in self._changed_pages()}
-        self._pages_before = {url_id: self._pages_before[url_id] for url_id in self._pages}
+    def set_aside(self) -> None:
+        """Lets go of every row in hand."""
+        self._by_text, self._by_id, self._before, self._pages, self._pages_before = {}, {}, {}, {}, {}
 
     def _changed_pages(self) -> list[Page]:
         return [page for url_id, page in self._pages.items() if page.__dict__ != self._pages_before[url_id]]
@@ -102,4 +102,53 @@ class Book:
         return [self._by_text[url.url] for url in found]
 
 
-_JUDGEMENT = ("filter_digest", "filter_directives", "filter_verdict", "filter_reason", "fired")
+class DraftBook(Book):
+    """Is never written. It keeps the changes of rows that it lets go of, and lays them over later reads."""
+
+    def __init__(self, crawl_id: int) -> None:
+        super().__init__(crawl_id)
+        self._url_drafts: dict[str, Before] = {}
+        self._new_urls: set[str] = set()
+        self._page_drafts: dict[int, Before] = {}
+
+    def find_all(self, texts: Collection[str]) -> dict[str, Url]:
+        for text in self._new_urls.intersection(texts).difference(self._by_text):
+            self.create(text).__dict__.update(self._url_drafts[text])
+        return super().find_all(texts)
+
+    def keep_page(self, page: Page) -> None:
+        super().keep_page(page)
+        page.__dict__.update(self._page_drafts.get(page.url_id, ()))
+
+    def set_aside(self) -> None:
+        for text, url in self._by_text.items():
+            if text not in self._before:
+                self._new_urls.add(text)
+            self._url_drafts.pop(text, None)
+            if (before := self._before.get(text, _BLANK)) != url.__dict__:
+                self._url_drafts[text] = _difference(before, url)
+        for url_id, page in self._pages.items():
+            self._page_drafts.pop(url_id, None)
+            if page.__dict__ != self._pages_before[url_id]:
+                self._page_drafts[url_id] = _difference(self._pages_before[url_id], page)
+        super().set_aside()
+
+    def drafted(self) -> list[str]:
+        """The URLs that were changed or made, as of the last `set_aside()`."""
+        return list(self._url_drafts)
+
+    def _adopt(self, found: list[Url]) -> list[Url]:
+        fresh = [url for url in found if url.url not in self._by_text]
+        adopted = super()._adopt(found)
+        for url in fresh:
+            url.__dict__.update(self._url_drafts.get(url.url, ()))
+        return adopted
+
+
+def _difference(before: Before, row: Url | Page) -> Before:
+    values = row.__dict__
+    return {
+        column: values[column]
+        for column, old in before.items()
+        if values[column] != old and column != "_state"
+    }

@@ -7,7 +7,7 @@ from django.db import transaction
 
 from crawladmin.crawls import clock, content, sql
 from crawladmin.crawls.ledger import links, writing
-from crawladmin.crawls.ledger.book import Book
+from crawladmin.crawls.ledger.book import Book, DraftBook
 from crawladmin.crawls.ledger.duplicates import Duplicates, Filing, rank_of
 from crawladmin.crawls.ledger.knowledge import CrawlKnowledge
 from crawladmin.crawls.ledger.links import Offer
@@ -17,9 +17,11 @@ from crawladmin.crawls.ledger.tallies import Tallies
 from crawladmin.crawls.models import PAGE, Crawl, Page, Tally, Url, Via
 from crawladmin.crawls.rules import CrawlRules, rules_of
 from fetcher import urls
+from fetcher.documents.document import Document
 from fetcher.outcomes import Outcome
 from fetcher.reading.reading import judge_words
 from fetcher.rules.judge import Case, judge_url
+from fetcher.rules.words import WordVerdict
 
 # These keep a transaction short. What is over is marked unsettled, and a job goes on with it.
 MAX_NEW_URLS_PER_PAGE = 5000
@@ -35,7 +37,7 @@ class Ledger:
         self.crawl = crawl
         self.rules = proposed or rules_of(crawl)
         self.now = clock.now()
-        self.book = Book(crawl.pk)
+        self.book = DraftBook(crawl.pk) if proposed else Book(crawl.pk)
         self.knowledge = CrawlKnowledge(crawl, self.rules, self.book)
         self.tallies = Tallies(crawl.pk)
         self.filing = Filing(crawl.pk)
@@ -57,7 +59,7 @@ class Ledger:
 
     def settle(self, url: Url, *, follow: bool = True) -> None:
         """Brings the URL in line with the rules. If its links now count and did not, they are followed."""
-        was_followed, was_shown = self._followed(url), content.is_shown(url)
+        was_followed, was_shown = self.followed_from(url), content.is_shown(url)
         verdict = judge_url(case_of(url), self.rules.urls, self.knowledge)
         url.verdict, url.verdict_reason = (verdict.outcome.value, verdict.reason) if verdict else ("", "")
         if url.is_stored:
@@ -69,7 +71,7 @@ class Ledger:
             self.offer(original, Offer(url.depth, url.parent_id, url.via, credit=url.credit))
         self._to_settle += self.knowledge.stranded_copies(url)
         if url.result:
-            if follow and not set(self._followed(url)) <= set(was_followed):
+            if follow and not set(self.followed_from(url)) <= set(was_followed):
                 self._to_follow[url.pk] = url
             if content.is_shown(url) != was_shown:
                 self.note_frame_change(url)
@@ -81,6 +83,19 @@ class Ledger:
         if url.result:
             self._to_follow[url.pk] = url
 
+    def filter_again(self, found: list[Url]) -> None:
+        """Runs the word filter over stored text. Settle the URLs afterwards."""
+        self.book.load_pages(found)
+        kept = [url for url in found if url.is_stored and self.book.page(url).stored_bytes]
+        documents = self.documents_of([url.pk for url in kept if self.rules.words.applies_to(url.url)])
+        for url in kept:
+            document = documents.get(url.pk)
+            words = judge_words(self.rules.word_filter, url.url, document) if document else WordVerdict()
+            note_words(self.book.page(url), words)
+
+    def documents_of(self, url_ids: list[int]) -> dict[int, Document]:
+        return content.documents_of(url_ids, self._frames_of)
+
     def offer(self, text: str, offer: Offer) -> None:
         self._offers.append((links.storable(text), offer))
 
@@ -89,7 +104,7 @@ class Ledger:
             self.offer(seed, Offer(0, None, Via.SEED.value, expect_sitemap=True))
 
     def follow(self, url: Url, targets: list[str], kinds: str, credit: float = 0.0) -> None:
-        offers = list(links.link_offers(url, targets, kinds, self._followed(url), self.known, credit))
+        offers = list(links.link_offers(url, targets, kinds, self.followed_from(url), self.known, credit))
         if self._is_bounded and len(offers) > MAX_NEW_URLS_PER_PAGE:
             offers = self._first_new(url, offers)
         self._offers += [(links.storable(text), offer) for text, offer in offers]
@@ -135,13 +150,17 @@ class Ledger:
         self.finish()
         writing.write(self)
 
+    def set_aside(self) -> None:
+        """For a ledger that is never written: keeps only its changes, in little memory."""
+        self.finish()
+        self.book.set_aside()
+        self.judged, self.linked, self.new_content, self.duplicates.joined = {}, {}, set(), []
+
     def _settle_page(self, url: Url, page: Page) -> None:
         if not page.stored_bytes and not url.verdict and not self._is_still_filtered(page):
             self.drop_page(url)
             self.fetch_again(url)
             return
-        if page.filter_digest != self.rules.filter_digest and page.stored_bytes:
-            self._filter(url, page)
         verdict = judge_page(url, page, self.rules)
         url.page_verdict, url.page_reason = (verdict.outcome.value, verdict.reason) if verdict else ("", "")
         url.directives = page.meta_directives | page.header_directives | page.filter_directives
@@ -159,14 +178,10 @@ class Ledger:
             return False
         return not self.rules.dropping_rules.isdisjoint(page.fired.split("\n"))
 
-    def _filter(self, url: Url, page: Page) -> None:
-        document = content.documents_of([url.pk], self._frames_of)[url.pk]
-        note_words(page, judge_words(self.rules.word_filter, url.url, document), self.rules.filter_digest)
-
     def _frames_of(self, parent_id: int) -> list[Url]:
         return list(self.book.find_all([child for _, child in content.frame_urls(parent_id)]).values())
 
-    def _followed(self, url: Url) -> str:
+    def followed_from(self, url: Url) -> str:
         """The kinds of link that are followed from the URL. A redirect counts as a kind of its own."""
         if url.is_stored:
             return links.followed_kinds(url, self.book.page(url))
@@ -216,7 +231,7 @@ class Ledger:
     def _follow_stored(self) -> None:
         pending, self._to_follow = self._to_follow, {}
         for url in pending.values():
-            if not self._followed(url):
+            if not self.followed_from(url):
                 continue
             if not url.is_stored:
                 self.offer(url.redirect_to, links.redirect_offer(url, 0.0))
@@ -237,9 +252,8 @@ class Ledger:
             self._reframed = set()
             for parent in parents:
                 self.new_content.add(parent.pk)
-                if self.rules.word_filter and (page := self.book.page(parent)).stored_bytes:
-                    self._filter(parent, page)
-                    self.settle(parent)
+                self.filter_again([parent])
+                self.settle(parent)
             children = [parent.url for parent in parents]
         # Those were followed up just now, and frames that hold each other must not go round for ever.
         self._maybe_frames.clear()

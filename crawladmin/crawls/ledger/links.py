@@ -14,6 +14,7 @@ from fetcher.outcomes import Directive, Outcome
 MAX_KNOWN = 300_000
 _LINK, _FRAME, _FEED = LinkKind.LINK.value, LinkKind.FRAME.value, LinkKind.FEED.value
 _LISTED, _NOFOLLOW = LinkKind.LISTED.value, LinkKind.NOFOLLOW.value
+ONLY_FRAMES = _FRAME
 _VIA = {_LINK: Via.LINK.value, _FRAME: Via.FRAME.value, _LISTED: Via.LISTED.value, _FEED: Via.LINK.value}
 
 
@@ -56,8 +57,8 @@ def followed_kinds(url: Url, page: Page) -> str:
         return ""
     if url.page_verdict == Outcome.FILTERED:
         # A frameset has no words of its own, so it cannot be judged until its frames are in.
-        return _FRAME if page.is_empty else ""
-    return _FRAME if url.directives & Directive.NOFOLLOW.value else _LINK + _FRAME + _LISTED + _FEED
+        return ONLY_FRAMES if page.is_empty else ""
+    return ONLY_FRAMES if url.directives & Directive.NOFOLLOW.value else _LINK + _FRAME + _LISTED + _FEED
 
 
 def link_offers(

@@ -6,8 +6,7 @@ from fetcher.outcomes import Directive, Outcome, Verdict
 from fetcher.rules.words import WordVerdict
 
 
-def note_words(page: Page, words: WordVerdict, filter_digest: str) -> None:
-    page.filter_digest = filter_digest
+def note_words(page: Page, words: WordVerdict) -> None:
     page.filter_directives = int(words.directives)
     page.filter_verdict = words.verdict.outcome.value if words.verdict else ""
     page.filter_reason = words.verdict.reason if words.verdict else ""

@@ -45,8 +45,7 @@ class Page(models.Model):
     names_other_canonical = models.BooleanField(default=False)
     meta_directives = models.SmallIntegerField(default=0)
     header_directives = models.SmallIntegerField(default=0)
-    # What the word filter with this digest said.
-    filter_digest = models.TextField(default="")
+    # What the word filter said.
     filter_directives = models.SmallIntegerField(default=0)
     filter_verdict = models.TextField(default="")
     filter_reason = models.TextField(default="")

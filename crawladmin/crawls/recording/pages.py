@@ -15,7 +15,7 @@ from fetcher.documents.directives import parse_directives
 from fetcher.documents.document import LinkKind, Redirect
 from fetcher.download import AddressGuard, Failure, Response, is_public
 from fetcher.outcomes import Outcome, Verdict
-from fetcher.reading.reading import LISTINGS, Reading
+from fetcher.reading.reading import LISTINGS, Reading, judge_words
 from fetcher.rules.access import MASK
 
 MAX_STORED_HEADERS = 16_384
@@ -130,7 +130,11 @@ def _page(ledger: Ledger, url: Url, reading: Reading, errand: Errand, answer: Re
         meta_directives=reading.directives,
         header_directives=int(parse_directives(answer.all_headers("X-Robots-Tag"))),
     )
-    note_words(page, reading.words, errand.rules.filter_digest)
+    words = reading.words
+    if errand.rules.word_filter != ledger.rules.word_filter:
+        document = packing.unpack_content(reading.content, reading.format, reading.title)
+        words = judge_words(ledger.rules.word_filter, url.url, document)
+    note_words(page, words)
     is_dropped = page.filter_verdict == Outcome.FILTERED and not (page.is_empty and page.has_frames)
     if ledger.rules.settings.keep_filtered or not is_dropped:
         page.fingerprint, page.links = reading.fingerprint, reading.links

@@ -1,5 +1,6 @@
 """Saving settings. Each save is a numbered revision, and starts bringing the stored crawl in line with it."""
 
+from dataclasses import asdict
 from itertools import islice
 
 from django.core.exceptions import ValidationError
@@ -15,6 +16,7 @@ from crawladmin.crawls.settings.fields import NameField, parse_seeds
 from crawladmin.crawls.settings.options import CrawlSettings
 from crawladmin.crawls.settings.rows import settings_of, write_rows
 from crawladmin.crawls.settings.validation import DEFAULTS, InvalidSettings, Problem
+from crawladmin.crawls.tuning.reach import Reach
 from fetcher.lines import written_lines
 
 _SEEDS_QUEUED_AT_ONCE = 500  # the job that applies the revision queues the rest
@@ -62,7 +64,7 @@ def save_settings(crawl: Crawl, settings: CrawlSettings, author: str, based_on: 
             _shorten_pauses(crawl)
         if (settings.proxy, settings.ca_file) != (stored.proxy, stored.ca_file):
             control.retry_unreachable(crawl.pk)
-        _apply(crawl.pk)
+        _apply(crawl.pk, Reach.of(stored, settings))
         control.reopen_if_finished(crawl)
     # After the commit, since compiling long lists would hold up every other writer.
     rules_of(crawl)
@@ -87,11 +89,11 @@ def save_installation(*, contact: str, requests_per_address: float, blocklist: s
         BlockedSite.objects.all().delete()
         sql.run_many("INSERT INTO crawls_blockedsite (line, text) VALUES (%s, %s)", lines)
         for crawl_id in Crawl.objects.exclude(state=Crawl.State.DELETING).values_list("pk", flat=True):
-            _apply(crawl_id)
+            _apply(crawl_id, Reach(urls=True))
 
 
-def _apply(crawl_id: int) -> None:
-    jobs.request(crawl_id, "apply")
+def _apply(crawl_id: int, reach: Reach) -> None:
+    jobs.request(crawl_id, "apply", **asdict(reach | Reach.unapplied(crawl_id)))
     wake_queues(clock.now(), "crawl_id", crawl_id)
 
 

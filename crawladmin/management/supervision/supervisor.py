@@ -42,7 +42,7 @@ class Supervisor:
         )
         self._fetching = Fetching(self._row.pk, workers, only_crawl_id)
         self._indexing = Background(f"index-{self._row.pk}", 1, "crawladmin.search.indexer")
-        self._jobs = Background(f"jobs-{self._row.pk}", JOB_WORKERS, "crawladmin.crawls.rejudge")
+        self._jobs = Background(f"jobs-{self._row.pk}", JOB_WORKERS, "crawladmin.crawls.tuning.apply")
         self._clusters = (self._fetching.cluster, self._indexing.cluster, self._jobs.cluster)
         self._beat_at = 0.0
         self.is_stopping = False

@@ -1,0 +1,1 @@
+"""Changing a crawl without crawling again: explain, preview, apply."""

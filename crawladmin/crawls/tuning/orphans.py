@@ -1,0 +1,86 @@
+"""Queued URLs that no followed page links to any more leave the queue.
+
+Each URL remembers one page that links to it. Only those whose page is no longer followed need another, and
+only then are the stored links searched.
+"""
+
+from collections.abc import Iterator
+from itertools import compress
+
+from crawladmin.crawls import content, sql
+from crawladmin.crawls.jobs import Steps
+from crawladmin.crawls.ledger import Ledger, links
+from crawladmin.crawls.models import Url, Via
+from crawladmin.crawls.tuning.sweep import OpenLedger
+
+_AT_ONCE = 500
+
+
+def drop_orphans(crawl_id: int, step: OpenLedger, reading: OpenLedger, drafted: list[str]) -> Steps:
+    """`reading` gives a ledger that takes no lock. `drafted` URLs may be queued though their rows are not."""
+    last_visit = _last_visit(crawl_id)
+    doubtful: set[str] = set()
+    for texts in _batches(crawl_id, "queue_id IS NOT NULL AND result = ''", drafted):
+        with reading() as ledger:
+            doubtful.update(_without_followed_parent(ledger, list(ledger.book.find_all(texts).values())))
+        yield
+    adopters: dict[str, int] = {}
+    for texts in _batches(crawl_id, "result IN ('page', 'listing', 'redirect')", []) if doubtful else ():
+        with reading() as ledger:
+            _search(ledger, list(ledger.book.find_all(texts).values()), doubtful, adopters)
+        yield
+    for chunk in sql.chunks(sorted(doubtful), _AT_ONCE):
+        with step() as ledger:
+            # The crawl has gone on meanwhile, and what it fetched may link to them.
+            statement = "SELECT url_id FROM crawls_visit WHERE crawl_id = %s AND id > %s"
+            fetched = {url_id for (url_id,) in sql.rows(statement, crawl_id, last_visit)}
+            last_visit = _last_visit(crawl_id)
+            _search(ledger, ledger.book.by_ids(fetched), doubtful, adopters)
+            for url in ledger.book.find_all(chunk).values():
+                if url.url in adopters:
+                    url.parent_id = adopters[url.url]
+                elif not url.result and url.via != Via.SEED:
+                    url.via = Via.UNLINKED.value
+                    ledger.settle(url)
+        yield
+
+
+def _without_followed_parent(ledger: Ledger, found: list[Url]) -> list[str]:
+    queued = [url for url in found if not (url.verdict or url.result or url.via == Via.SEED)]
+    parents = ledger.book.by_ids({url.parent_id for url in queued if url.parent_id})
+    ledger.book.load_pages(parents)
+    kinds = {parent.pk: ledger.followed_from(parent) for parent in parents}
+    return [url.url for url in queued if not _stands(url, kinds.get(url.parent_id or 0))]
+
+
+def _stands(url: Url, parents_kinds: str | None) -> bool:
+    if parents_kinds is None:
+        return url.via == Via.LISTED  # a sitemap that robots.txt names has no parent
+    return bool(parents_kinds) and (parents_kinds != links.ONLY_FRAMES or url.via == Via.FRAME)
+
+
+def _search(ledger: Ledger, sources: list[Url], doubtful: set[str], adopters: dict[str, int]) -> None:
+    ledger.book.load_pages(sources)
+    for source in sources:
+        if not (followed := ledger.followed_from(source)):
+            continue
+        targets = [source.redirect_to]
+        if source.is_stored:
+            stored = content.links_of(source.pk)
+            if doubtful.isdisjoint(stored.targets):
+                continue
+            targets = list(compress(stored.targets, (kind in followed for kind in stored.kinds)))
+        for target in doubtful.intersection(targets):
+            adopters.setdefault(target, source.pk)
+
+
+def _batches(crawl_id: int, where: str, first: list[str]) -> Iterator[list[str]]:
+    yield from map(list, sql.chunks(first, _AT_ONCE))
+    find = f"SELECT url FROM crawls_url WHERE crawl_id = %s AND url > %s AND {where} ORDER BY url LIMIT %s"
+    texts = [""]
+    while texts := [text for (text,) in sql.rows(find, crawl_id, texts[-1], _AT_ONCE)]:
+        yield texts
+
+
+def _last_visit(crawl_id: int) -> int:
+    return int(sql.rows("SELECT MAX(id) FROM crawls_visit WHERE crawl_id = %s", crawl_id)[0][0] or 0)
