@@ -52,14 +52,13 @@ def random_options(chance, urls):
             f"[{chance.choice(['', '-'])}{site()}] {chance.choice(['', '-'])}{chance.choice(WORDS)}:{action}"
         )
 
-    options = {
+    return {
         "seeds": chance.sample(urls[:48:3], 5),
         "allowed": [site() for _ in range(2)],
         "disallowed": [site() for _ in range(chance.randrange(2))] + [f"{site()}#4", "domain:test#60"],
         "word_filter": [rule() for _ in range(chance.randrange(3))],
         "max_depth": chance.choice([None, None, 2, 4]),
     }
-    return options
 
 
 @pytest.mark.parametrize("seed", range(12))

@@ -22,8 +22,8 @@ _FIND = (
     "WHERE u.crawl_id = %s AND u.outcome = %s AND u.id > %s AND p.stored_bytes > 0 ORDER BY u.id LIMIT %s"
 )
 _ERASE = (
-    "UPDATE crawls_page SET title = '', stored_bytes = 0, fingerprint = %s, links = %s, content = %s, body = %s "
-    "WHERE url_id IN ({})"
+    "UPDATE crawls_page SET title = '', stored_bytes = 0, "
+    "fingerprint = %s, links = %s, content = %s, body = %s WHERE url_id IN ({})"
 )
 
 

@@ -36,7 +36,8 @@ def retry_failures(job: Job) -> Steps:
     """The "retry" job: every failed URL of the crawl, or of the host in its arguments."""
     host = job.arguments.get("host", "")
     job.total = max(job.total, Tally.of(job.crawl_id, host).get(Outcome.FAILED, 0))
-    where = f"crawl_id = %s AND outcome = 'failed' AND id > %s {'AND host = %s' * bool(host)} ORDER BY id LIMIT {_AT_ONCE}"
+    on_host = "AND host = %s" if host else ""
+    where = f"crawl_id = %s AND outcome = 'failed' AND id > %s {on_host} ORDER BY id LIMIT {_AT_ONCE}"
     while True:
         with job_ledger(job.crawl_id) as ledger:
             found = ledger.book.select(where, job.crawl_id, job.result.get("after", 0), *filter(None, [host]))
