@@ -1,0 +1,1 @@
+"""Keeping a crawl fresh: layers, revisits, changes, held removals and feeds."""
