@@ -12,17 +12,33 @@ import psutil
 from benchmarks.harness.processes import Usage
 from benchmarks.harness.product import Product, fresh_product
 from benchmarks.harness.report import Failed, megabytes, print_heading, print_table, say
-from benchmarks.harness.screens import Screens, create_administrator
+from benchmarks.harness.screens import Screen, Screens, create_administrator, paths_of
 from benchmarks.webs.computed import serve_computed
 from benchmarks.webs.web import COMMON_WORD, SECTIONS, Web
+from benchmarks.webs.words import vocabulary
 from fetcher.outcomes import Outcome
 
 _TICK_SECONDS = 0.5
 
 
-def screen_paths(web: Web) -> dict[str, str]:
-    """What is timed while the crawl runs. The crawl's id is 1."""
-    return {"Password": "/password/"}
+def screens_of(web: Web) -> list[Screen]:
+    """What is timed while the crawl runs. The crawl, and its first URL, have the id 1."""
+    host, words = web.addresses()[-1], vocabulary()
+    return [
+        Screen("Crawls", "crawls", ()),
+        Screen("Dashboard", "dashboard"),
+        Screen("Options", "options"),
+        Screen("URLs", "urls"),
+        Screen("URLs, far down the list", "urls", query={"after": 5 * web.live_pages}),
+        Screen("URLs of one host and outcome", "urls", query={"host": host, "outcome": "indexed"}),
+        Screen("URLs by prefix", "urls", query={"prefix": f"{web.seeds()[-1]}{SECTIONS[0]}/"}),
+        Screen("URLs by text", "urls", query={"text": words[100]}),
+        Screen("One URL", "url", (1, 1)),
+        Screen("Hosts", "hosts"),
+        Screen("Queues", "queues"),
+        Screen("Search, a word on every page", "crawl-search", query={"q": COMMON_WORD}),
+        Screen("Search, two common words", "crawl-search", query={"q": f"{words[60]} {words[300]}"}),
+    ]
 
 
 class WorkerMemory:
@@ -84,7 +100,8 @@ def disk_rows(product: Product, pages: int) -> list[dict[str, str]]:
     def size_of(path: Path) -> int:
         return sum(file.stat().st_size for file in (path.rglob("*") if path.is_dir() else [path]))
 
-    sizes = {path.name: size_of(path) for path in sorted(product.data.iterdir())}
+    paths = [*product.data.glob("*.sqlite3*"), *product.search_folder.iterdir()]
+    sizes = {str(path.relative_to(product.data)): size_of(path) for path in sorted(paths)}
     tally = product.tally()
     sizes[f"All, for {sum(tally.get(outcome, 0) for outcome in Outcome):,} known URLs"] = sum(sizes.values())
     return [
@@ -101,9 +118,9 @@ def long_jobs(product: Product, web: Web) -> Iterator[tuple[str, Usage]]:
     print_table(disk_rows(product, web.live_pages))
     yield "Export the URLs", product.export("--urls")
     yield "`crawl` with nothing to do", product.crawl()
-    product.execute("from crawladmin.crawls import jobs; jobs.request(crawl.pk, 'rank')")
+    product.execute("from crawladmin.crawls import jobs; jobs.request(crawl.pk, 'links')")
     yield "Link analysis", product.crawl()
-    shutil.rmtree(product.data / "index")
+    shutil.rmtree(product.search_folder / "pages")
     yield "Rebuild the index", product.crawl()
     product.expect_searchable(web)
     yield "Apply a rule that drops an eighth of the pages", apply_rule(product, web)
@@ -140,8 +157,9 @@ def main() -> None:
     with serve_computed(web) as server, fresh_product() as product:
         product.configure(web.seeds(), delay_seconds=0)
         product.crawl("--max-seconds", 0)
+        paths = {} if options.no_screens else paths_of(screens_of(web), product)
         server.reset()
-        crawling, memory = crawl_under_start(product, web, {} if options.no_screens else screen_paths(web))
+        crawling, memory = crawl_under_start(product, web, paths)
         print_table(tenth_rows(web.expect_fetched(server, "Crawladmin"), memory))
         rows = [step_row(f"Crawl (the server took {server.cpu_seconds():,.1f} s of CPU)", crawling, crawling)]
         try:

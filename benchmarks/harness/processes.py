@@ -78,7 +78,7 @@ class Running:
         if not self._report.exists():
             raise self._failure("could not be run")
         status, seconds, cpu_seconds, largest = map(float, self._report.read_text().split())
-        if status not in statuses or "Traceback" in self.output():
+        if status not in statuses or "\nTraceback (" in f"\n{self.output()}":
             raise self._failure(f"ended with status {status:.0f}")
         return Usage(seconds, cpu_seconds, max(self._peak_bytes, int(largest)))
 

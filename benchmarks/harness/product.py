@@ -27,6 +27,7 @@ def crawl_file_text(seeds: Sequence[str], **options: object) -> str:
 class Product:
     def __init__(self, folder: Path) -> None:
         self.data = folder / "data"
+        self.search_folder = self.data / "search" / "1"
         self.crawl_file = folder / "crawl.toml"
         self._folder = folder
         self._exported = folder / "export.jsonl"
@@ -45,9 +46,11 @@ class Product:
     def crawl(self, *arguments: object) -> Usage:
         return self.run("crawl", self.crawl_file, *arguments)
 
-    def execute(self, code: str) -> None:
+    def execute(self, code: str) -> str:
         """For what only a screen offers. The code sees the models, and the stored crawl as `crawl`."""
-        self.run("shell", "-c", f"crawl = Crawl.objects.get(name={NAME!r}); {code}")
+        with self.launch("shell", "-c", f"crawl = Crawl.objects.get(name={NAME!r}); {code}") as running:
+            running.wait()
+            return running.output()
 
     def resume(self) -> None:
         """Marks the crawl as running, for the next `start` to fetch."""
@@ -69,6 +72,10 @@ class Product:
             yield from map(json.loads, lines)
 
     def search(self, queries: Sequence[str], limit: int = 10) -> list[dict[str, Any]]:
+        # `search` would make up for unfinished indexing by itself, and so hide it from the timed command.
+        is_behind = self.rows("SELECT 1 FROM crawls_indexchange LIMIT 1")
+        if is_behind or not (self.search_folder / "pages" / "meta.json").exists():
+            raise Failed("The crawl ended before its pages were in the index.")
         file = self._folder / "queries.txt"
         file.write_text("\n".join(queries))
         with self.launch("search", NAME, "--queries", file, "--json", "--limit", limit) as running:

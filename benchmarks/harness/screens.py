@@ -1,10 +1,12 @@
 """Timing the web UI's answers while a crawl runs."""
 
 import itertools
+import re
 import secrets
 import time
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 import requests
@@ -13,6 +15,20 @@ from benchmarks.harness.product import Product
 from benchmarks.harness.report import Failed
 
 _USER = "benchmark"
+
+
+@dataclass(frozen=True, slots=True)
+class Screen:
+    label: str
+    route: str  # its name in the product's URL patterns
+    ids: tuple[int, ...] = (1,)
+    query: Mapping[str, object] = field(default_factory=dict)
+
+
+def paths_of(screens: Sequence[Screen], product: Product) -> dict[str, str]:
+    calls = ", ".join(f"reverse({each.route!r}, args={each.ids}, query={each.query})" for each in screens)
+    printed = product.execute(f"from django.urls import reverse; print({calls})")
+    return dict(zip((each.label for each in screens), printed.splitlines()[-1].split(), strict=True))
 
 
 def create_administrator(product: Product) -> str:
@@ -31,8 +47,7 @@ class Screens:
         self._seconds: dict[str, list[float]] = defaultdict(list)
         self._session = requests.Session()
         self._session.trust_env = False
-        self._get("/login/")
-        token = self._session.cookies["csrftoken"]
+        token = re.findall(r'name="csrfmiddlewaretoken" value="(\w+)"', self._get("/login/"))[0]
         form = {"username": _USER, "password": password, "csrfmiddlewaretoken": token}
         if not self._session.post(f"{root}/login/", form, allow_redirects=False).is_redirect:
             raise Failed("The login was refused.")
@@ -55,7 +70,8 @@ class Screens:
             for label, seconds in self._seconds.items()
         ]
 
-    def _get(self, path: str) -> None:
+    def _get(self, path: str) -> str:
         answer = self._session.get(self._root + path, allow_redirects=False, timeout=120)
         if answer.status_code != 200:
             raise Failed(f"{path} answered with status {answer.status_code}.")
+        return answer.text

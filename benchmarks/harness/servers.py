@@ -10,6 +10,7 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +21,7 @@ from benchmarks.harness.report import Failed
 
 # Absolute links hold the port, so a cached web is of use again only if the port is one of a few.
 _PORTS = range(18_470, 18_490)
+_CLAIM_ADDRESS = "127.0.0.254"
 _ECHO_MODULE = "load_module /usr/lib/nginx/modules/ngx_http_echo_module.so;"
 _NGINX = """
 {modules}
@@ -79,9 +81,12 @@ def address_of(host: int) -> str:
     return f"127.0.{1 + host // 250}.{1 + host % 250}"
 
 
+@cache
 def free_port() -> int:
+    """Claimed until this process ends, so that two benchmarks at once never meet each other's servers."""
     for port in _PORTS:
-        with suppress(OSError), socket.create_server((address_of(0), port)):
+        with suppress(OSError):
+            socket.create_server((_CLAIM_ADDRESS, port)).detach()
             return port
     raise Failed(f"Ports {_PORTS[0]} to {_PORTS[-1]} are all in use.")
 
