@@ -16,6 +16,7 @@ from crawladmin.crawls.models.findings import Likeness, Mirror, Trap
 from crawladmin.crawls.models.frontier import Host, Origin, Queue, QuotaUse, Shift, Wait
 from crawladmin.crawls.models.installation import BlockedSite, Installation, Job, Supervisor
 from crawladmin.crawls.models.pages import Frame, IndexChange, Page, Visit
+from crawladmin.crawls.models.reports import Report, ReportChunk
 from crawladmin.crawls.models.url import LISTING, PAGE, Url, Via
 
 __all__ = [
@@ -38,6 +39,8 @@ __all__ = [
     "Queue",
     "Quota",
     "QuotaUse",
+    "Report",
+    "ReportChunk",
     "Revision",
     "Sample",
     "Seed",
