@@ -63,7 +63,6 @@ def row(label: str, usage: Usage, ours: Usage | None, pages: int) -> dict[str, s
 def serve_until_stopped(web: Web) -> None:
     print(crawl_file_text(web.seeds(), delay_seconds=0), flush=True)
     say("Serving until Ctrl-C.")
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
     with suppress(KeyboardInterrupt):
         signal.pause()
 

@@ -49,7 +49,7 @@ class Screens:
         self._session.trust_env = False
         token = re.findall(r'name="csrfmiddlewaretoken" value="(\w+)"', self._get("/login/"))[0]
         form = {"username": _USER, "password": password, "csrfmiddlewaretoken": token}
-        if not self._session.post(f"{root}/login/", form, allow_redirects=False).is_redirect:
+        if not self._session.post(f"{root}/login/?next=/", form, allow_redirects=False).is_redirect:
             raise Failed("The login was refused.")
 
     def time_next(self) -> None:

@@ -4,6 +4,7 @@ import os
 import pwd
 import resource
 import shutil
+import signal
 import socket
 import subprocess
 import time
@@ -118,6 +119,8 @@ def nginx(files: Path, addresses: Sequence[str], port: int, delay: float = 0) ->
 @contextmanager
 def serving(command: list[str], log: Path, last_bound: tuple[str, int], **account: Any) -> Iterator[Server]:
     _allow_many_files()
+    # Unwinding as for Ctrl-C stops the server and removes the scratch folders.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     with subprocess.Popen(command, cwd=ROOT, stdin=subprocess.DEVNULL, **account) as process:
         try:
             while not _is_listening(last_bound):
