@@ -61,10 +61,15 @@ def pattern_of(parts: urls.UrlParts) -> str:
     """A site rule for the URLs that one script or folder probably serves along with this one."""
     path, mark, _ = parts.target.lower().partition("?")
     first, slash, _ = path[1:].partition("/")
-    folder = re.sub(r"[\d*$]+", "*", first)
+    folder = with_any_numbers(first)
     if slash or mark:
         return f"{_hosts_like(parts)}/{folder}{slash or mark}"
     return site_pattern_of(parts)
+
+
+def with_any_numbers(path: str) -> str:
+    """As part of a site rule. The digits of an escape are a letter, and stay."""
+    return re.sub(r"(%[0-9A-Fa-f]{2})|[\d*$]+", lambda found: found[1] or "*", path)
 
 
 def site_pattern_of(parts: urls.UrlParts) -> str:
