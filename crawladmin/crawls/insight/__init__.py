@@ -1,0 +1,1 @@
+"""Reports on a whole crawl: its yield, suggested rules, and how it differs from another."""

@@ -1,0 +1,53 @@
+"""The same test queries in two crawls, with each result's move from one to the other."""
+
+from typing import Any
+
+from crawladmin.search.service import Answer, search
+from fetcher.lines import written_lines
+
+MAX_QUERIES = 25
+DEPTH = 10
+
+
+class TooManyQueries(ValueError):
+    """The message is shown to the operator."""
+
+
+def compare_queries(crawl_id: int, other_id: int, text: str) -> list[dict[str, Any]]:
+    """`text` has a query on each line."""
+    queries = list(dict.fromkeys(line.text for line in written_lines(text)))
+    if len(queries) > MAX_QUERIES:
+        raise TooManyQueries(f"There are {len(queries):,} queries. Compare at most {MAX_QUERIES} at a time.")
+    return [
+        _compared(*(search([each], query, limit=DEPTH) for each in (crawl_id, other_id))) for query in queries
+    ]
+
+
+def _compared(before: Answer, after: Answer) -> dict[str, Any]:
+    return {
+        "query": before.query,
+        "shared": len(_positions(before).keys() & _positions(after).keys()),
+        "is_same": _positions(before) == _positions(after),
+        "before": _side(before, after),
+        "after": _side(after, before),
+    }
+
+
+def _side(answer: Answer, opposite: Answer) -> dict[str, Any]:
+    """`move` is how many places higher a result stands than opposite, or None if it is not listed there."""
+    there = _positions(opposite)
+    results = [
+        {
+            "url": each.listing.url,
+            "url_id": each.listing.url_id,
+            "title": each.listing.title,
+            "position": each.position,
+            "move": there[each.listing.url] - each.position if each.listing.url in there else None,
+        }
+        for each in answer.results
+    ]
+    return {"total": answer.total, "notices": answer.notices, "results": results}
+
+
+def _positions(answer: Answer) -> dict[str, int]:
+    return {each.listing.url: each.position for each in answer.results}
