@@ -56,6 +56,21 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="Home",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("token", models.TextField()),
+                ("machine", models.TextField()),
+                ("folder", models.TextField()),
+                ("secret_digest", models.TextField()),
+            ],
+        ),
+        migrations.CreateModel(
             name="Host",
             fields=[
                 (
@@ -231,8 +246,28 @@ class Migration(migrations.Migration):
                 ("pid", models.IntegerField()),
                 ("workers", models.IntegerField()),
                 ("only_crawl_id", models.BigIntegerField(null=True)),
+                ("keeps_index", models.BooleanField(default=True)),
                 ("started_at", models.FloatField()),
                 ("seen_at", models.FloatField()),
+                ("requests", models.BigIntegerField(default=0)),
+                ("failures", models.BigIntegerField(default=0)),
+                ("rate", models.FloatField(default=0)),
+                ("clock_ahead", models.FloatField(default=0)),
+            ],
+        ),
+        migrations.CreateModel(
+            name="WorkerWarning",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("machine", models.TextField()),
+                ("at", models.FloatField()),
+                ("level", models.TextField()),
+                ("message", models.TextField()),
             ],
         ),
         migrations.CreateModel(
