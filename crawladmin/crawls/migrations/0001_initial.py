@@ -216,6 +216,23 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="Recipients",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("webhook", models.TextField(default="")),
+                ("private_networks", models.TextField(default="")),
+                ("email_to", models.TextField(default="")),
+                ("email_from", models.TextField(default="")),
+                ("mail_server", models.TextField(default="")),
+                ("know_disk_is_full", models.BooleanField(default=False)),
+            ],
+        ),
+        migrations.CreateModel(
             name="Shift",
             fields=[
                 (
@@ -231,6 +248,21 @@ class Migration(migrations.Migration):
                 ("leaving", models.BooleanField(default=False)),
                 ("dismissed", models.BooleanField(default=False)),
                 ("holding", models.JSONField(default=dict)),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Suggestion",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("url", models.TextField(unique=True)),
+                ("note", models.TextField(default="")),
+                ("times", models.IntegerField(default=1)),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
             ],
         ),
         migrations.CreateModel(
@@ -336,6 +368,7 @@ class Migration(migrations.Migration):
                 ),
                 ("contact", models.TextField(default="")),
                 ("requests_per_address", models.FloatField(default=20.0)),
+                ("takes_suggestions", models.BooleanField(default=False)),
                 ("version", models.IntegerField(default=0)),
                 (
                     "default_crawl",
@@ -347,6 +380,28 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+        ),
+        migrations.CreateModel(
+            name="Notification",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("key", models.TextField()),
+                ("channel", models.TextField(choices=[("webhook", "Webhook"), ("e-mail", "Email")])),
+                ("message", models.JSONField()),
+                ("created_at", models.FloatField()),
+                ("due_at", models.FloatField(null=True)),
+                ("attempts", models.IntegerField(default=0)),
+                ("failure", models.TextField(default="")),
+            ],
+            options={
+                "indexes": [models.Index(fields=["due_at"], name="notification_due")],
+                "constraints": [models.UniqueConstraint(fields=("key", "channel"), name="notification_once")],
+            },
         ),
         migrations.CreateModel(
             name="Origin",
@@ -814,6 +869,34 @@ class Migration(migrations.Migration):
             ],
             options={
                 "abstract": False,
+            },
+        ),
+        migrations.CreateModel(
+            name="Appointment",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("action", models.TextField()),
+                ("due_at", models.FloatField(null=True)),
+                ("kept_at", models.FloatField(null=True)),
+                ("skipped_because", models.TextField(default="")),
+                (
+                    "crawl",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="appointments",
+                        to="crawls.crawl",
+                    ),
+                ),
+            ],
+            options={
+                "constraints": [
+                    models.UniqueConstraint(fields=("crawl", "action"), name="appointment_action")
+                ],
             },
         ),
         migrations.CreateModel(
