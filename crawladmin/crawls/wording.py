@@ -25,6 +25,7 @@ GROUP_LABELS = {
     "refused": "Refused",
     "errors": "Errors",
 }
+_JOB_LABELS = {"apply": "Applying the options", "settle": "Judging URLs again"}
 _GROUP_OF = {outcome.value: group for group, outcomes in GROUPS.items() for outcome in outcomes}
 
 
@@ -34,6 +35,10 @@ def group_of(outcome: str) -> str:
 
 def outcome_label(outcome: str) -> str:
     return outcome.replace("_", " ")
+
+
+def job_label(kind: str) -> str:
+    return _JOB_LABELS.get(kind, f"The {kind} job")
 
 
 def counted(count: int, noun: str) -> str:

@@ -12,9 +12,7 @@ from crawladmin.crawls.settings.fields import ContactField
 from crawladmin.crawls.settings.revisions import save_installation
 from crawladmin.web.roles import Role, set_role
 
-CONTACT_HELP = (
-    "A web page or e-mail address where site owners can reach you. It goes into the User-Agent of every request."
-)
+CONTACT_HELP = "A web page or e-mail address where site owners can reach you. It goes into the User-Agent."
 
 
 def setup_path() -> str | None:

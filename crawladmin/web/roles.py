@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from enum import IntEnum
-from typing import Any, TypeVar
+from typing import Any, NoReturn, TypeVar
 
 from django.contrib.auth.models import AnonymousUser, User
 from django.core.exceptions import PermissionDenied
@@ -73,7 +73,11 @@ def check_options(user: User | AnonymousUser, settings: CrawlSettings, stored: C
     """Call before any save. For a new crawl, `stored` is the defaults."""
     for option in locked_options(user):
         if getattr(settings, option) != getattr(stored, option):
-            raise PermissionDenied(f"Only an administrator may set the option “{OPTIONS[option].label}”.")
+            refuse_option(option)
+
+
+def refuse_option(option: str) -> NoReturn:
+    raise PermissionDenied(f"Only an administrator may set the option “{OPTIONS[option].label}”.")
 
 
 def abilities(request: HttpRequest) -> dict[str, Any]:
@@ -90,4 +94,6 @@ class RoleMiddleware(MiddlewareMixin):
     def process_view(self, request: HttpRequest, view: Callable[..., Any], *arguments: Any) -> None:
         if getattr(view, "login_required", True):
             access = access_to(view)
-            check_role(request.user, access.to_read if request.method in ("GET", "HEAD") else access.to_change)
+            check_role(
+                request.user, access.to_read if request.method in ("GET", "HEAD") else access.to_change
+            )

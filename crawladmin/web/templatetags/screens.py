@@ -8,18 +8,24 @@ from django.forms import BoundField
 from django.urls import reverse
 from django.utils import timezone
 from django.utils.html import format_html
+from django.utils.safestring import mark_safe
 
 from crawladmin.crawls import clock, wording
+from crawladmin.crawls.host_listing import Counts
 from crawladmin.crawls.models import Crawl, Installation
-from crawladmin.crawls.reasons import time_of_day
+from crawladmin.crawls.reasons import queue_waits_for, reason_of, time_of_day
 from fetcher import urls
 from fetcher.lines import written_lines
+from fetcher.outcomes import Outcome
 
 register = template.Library()
 register.filter("size", wording.size)
 register.filter("duration", wording.duration)
 register.filter("time_of_day", time_of_day)
 register.filter("outcome_label", wording.outcome_label)
+register.filter("job_label", wording.job_label)
+register.filter("reason", reason_of)
+register.filter("waits_for", queue_waits_for)
 
 
 @register.filter
@@ -69,3 +75,23 @@ def link(route: str, crawl: Crawl, **query: object) -> str:
 @register.simple_tag
 def default_crawl_id() -> int | None:
     return Installation.get().default_crawl_id
+
+
+@register.simple_tag
+def count_link(count: int, crawl: Crawl, outcome: str, host: str = "") -> str:
+    """A number that links to the URLs behind it."""
+    if not count:
+        return mark_safe('<span class="muted">0</span>')
+    return format_html('<a href="{}">{}</a>', link("urls", crawl, host=host, outcome=outcome), f"{count:,}")
+
+
+@register.inclusion_tag("parts/outcomes.html")
+def outcome_bars(crawl: Crawl, counts: Counts) -> dict[str, object]:
+    groups = {
+        wording.GROUP_LABELS[group]: [
+            (each.value, counts.tally[each], group) for each in outcomes if counts.tally[each]
+        ]
+        for group, outcomes in wording.GROUPS.items()
+    }
+    most = max(counts.tally[outcome] for outcome in Outcome)
+    return {"crawl": crawl, "host": counts.host, "groups": groups.items(), "most": most}

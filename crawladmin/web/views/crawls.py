@@ -1,0 +1,125 @@
+"""The list of crawls, the dashboard, and the buttons that act on a whole crawl."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from django import forms
+from django.contrib import messages
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_POST
+
+from crawladmin.crawls import clock, control, disk, jobs
+from crawladmin.crawls.history import history_of
+from crawladmin.crawls.host_listing import top_hosts, unreachable_origins
+from crawladmin.crawls.models import Crawl, Job, Tally
+from crawladmin.crawls.seed_advice import current_advice
+from crawladmin.crawls.settings.fields import NameField
+from crawladmin.crawls.settings.options import OPTIONS
+from crawladmin.crawls.settings.revisions import create_crawl
+from crawladmin.crawls.settings.rows import settings_of
+from crawladmin.crawls.settings.validation import DEFAULTS, InvalidSettings
+from crawladmin.crawls.status import recent_urls, status_of, totals_of
+from crawladmin.web.chart import chart_of
+from crawladmin.web.middleware import is_htmx
+from crawladmin.web.roles import Role, locked_options, requires
+from crawladmin.web.views.common import back, crawl_or_404, visible_crawls
+
+_BUSY_POLL_SECONDS = 2
+_IDLE_POLL_SECONDS = 10
+_ROWS = 10
+
+
+def _retry_hosts(crawl: Crawl) -> None:
+    control.retry_unreachable(crawl.pk)
+    control.reopen_if_finished(crawl)
+
+
+ACTIONS: dict[str, Callable[[Crawl], None]] = {
+    "start": control.start,
+    "pause": control.pause,
+    "stop": control.stop,
+    "make-default": control.make_default,
+    "retry-hosts": _retry_hosts,
+    "retry-jobs": lambda crawl: jobs.retry_failed(crawl.pk),
+}
+
+
+@requires(Role.VIEWER)
+def index(request: HttpRequest) -> HttpResponse:
+    crawls = list(visible_crawls().defer("options").order_by("-pk"))
+    totals = totals_of(crawls)
+    is_busy = any(crawl.state == Crawl.State.RUNNING for crawl in crawls)
+    context = {
+        "rows": [(crawl, totals[crawl.pk]) for crawl in crawls],
+        "disk_shortage": disk.shortage(),
+        "poll_seconds": _BUSY_POLL_SECONDS if is_busy else _IDLE_POLL_SECONDS,
+    }
+    return render(request, "crawls/index_live.html" if is_htmx(request) else "crawls/index.html", context)
+
+
+@requires(Role.VIEWER)
+def dashboard(request: HttpRequest, crawl_id: int) -> HttpResponse:
+    crawl = crawl_or_404(crawl_id)
+    status = status_of(crawl)
+    is_busy = crawl.state == Crawl.State.RUNNING or any(job.state == Job.State.OPEN for job in status.jobs)
+    context = {
+        "crawl": crawl,
+        "status": status,
+        "advice": current_advice(crawl),
+        "chart": chart_of(history_of(crawl, clock.now())),
+        "recent": recent_urls(crawl.pk, _ROWS),
+        "busiest": top_hosts(crawl.pk, Tally.REQUESTS, size=_ROWS).rows,
+        "unreachable": unreachable_origins(crawl.pk, size=_ROWS // 2),
+        "poll_seconds": _BUSY_POLL_SECONDS if is_busy else _IDLE_POLL_SECONDS,
+    }
+    return render(request, "dashboard/live.html" if is_htmx(request) else "dashboard/page.html", context)
+
+
+@requires(Role.OPERATOR)
+@require_POST
+def act(request: HttpRequest, crawl_id: int) -> HttpResponse:
+    crawl = crawl_or_404(crawl_id)
+    if (action := request.POST.get("do", "")) not in ACTIONS:
+        raise Http404("There is no such action.")
+    perform(request, action, crawl)
+    return back(request, crawl)
+
+
+def perform(request: HttpRequest, action: str, crawl: Crawl) -> None:
+    try:
+        ACTIONS[action](crawl)
+    except control.Refused as refusal:
+        messages.error(request, f"{crawl.name} cannot go on. {refusal}")
+
+
+class _CloneForm(forms.Form):
+    name = NameField(label="Name of the copy", widget=forms.TextInput({"autofocus": True}))
+
+
+@requires(Role.OPERATOR)
+def clone(request: HttpRequest, crawl_id: int) -> HttpResponse:
+    crawl = crawl_or_404(crawl_id)
+    form = _CloneForm(request.POST or None, initial={"name": f"{crawl.name[:93]} (copy)"})
+    withheld = {
+        name: getattr(DEFAULTS, name) for name in locked_options(request.user) if crawl.options.get(name)
+    }
+    if form.is_valid():
+        try:
+            settings = replace(settings_of(crawl), **withheld)
+            copy = create_crawl(form.cleaned_data["name"], settings, request.user.get_username())
+            return redirect("options", copy.pk)
+        except InvalidSettings as invalid:
+            form.add_error("name", invalid.problems[0].message)
+    context = {"crawl": crawl, "form": form, "withheld": [OPTIONS[name].label for name in withheld]}
+    return render(request, "crawls/clone.html", context)
+
+
+@requires(Role.OPERATOR)
+def delete(request: HttpRequest, crawl_id: int) -> HttpResponse:
+    crawl = crawl_or_404(crawl_id)
+    if request.method != "POST":
+        return render(request, "crawls/delete.html", {"crawl": crawl, "counts": totals_of([crawl])[crawl.pk]})
+    control.delete(crawl)
+    messages.success(request, f"Deleted {crawl.name}.")
+    return redirect("crawls")

@@ -1,0 +1,80 @@
+"""A crawl's hosts, their queues, and the traps and mirrors among them."""
+
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import render
+
+from crawladmin.crawls import clock, finding_listing, host_listing, queue_listing
+from crawladmin.crawls.models import Tally
+from crawladmin.crawls.reasons import pause_cause
+from crawladmin.web.roles import Role, requires
+from crawladmin.web.views.common import crawl_or_404, typed, typed_host
+from fetcher.outcomes import Outcome
+
+_ORDERS: dict[str, str] = {
+    Tally.REQUESTS: "Busiest",
+    Outcome.INDEXED.value: "Most indexed",
+    Outcome.QUEUED.value: "Most queued",
+    Outcome.FAILED.value: "Most failures",
+    Outcome.OUT_OF_SCOPE.value: "Most out of scope",
+    Tally.STORED_BYTES: "Most disk",
+    Tally.WIRE_BYTES: "Most traffic",
+}
+
+
+@requires(Role.VIEWER)
+def index(request: HttpRequest, crawl_id: int) -> HttpResponse:
+    crawl = crawl_or_404(crawl_id)
+    start, by, after = typed_host(request), typed(request, "by"), typed(request, "after")
+    context: dict[str, object] = {"crawl": crawl, "orders": _ORDERS.items()}
+    if start:
+        context["listing"] = host_listing.hosts_starting(crawl.pk, start, after)
+    elif by == "unreachable":
+        context |= {"by": by, "listing": host_listing.unreachable_origins(crawl.pk, after)}
+    else:
+        by = by if by in _ORDERS else Tally.REQUESTS
+        context |= {"by": by, "listing": host_listing.top_hosts(crawl.pk, by, after)}
+    return render(request, "hosts/index.html", context)
+
+
+@requires(Role.VIEWER)
+def show(request: HttpRequest, crawl_id: int) -> HttpResponse:
+    crawl, host = crawl_or_404(crawl_id), typed_host(request)
+    if not host or (report := host_listing.report_on(crawl.pk, host)) is None:
+        raise Http404("This crawl has seen no URL of that host.")
+    pace = report.pace
+    context = {
+        "crawl": crawl,
+        "tab": "hosts",
+        "host": host,
+        "report": report,
+        "held_back": pause_cause(pace) if pace and pace.next_at > clock.now() else "",
+        "mirrors": finding_listing.mirror_findings(crawl, report.mirrors),
+        "queues": queue_listing.queues_of(crawl.pk).filter(origin__in=report.origins).exclude(size=0),
+    }
+    return render(request, "hosts/show.html", context)
+
+
+@requires(Role.VIEWER)
+def queues(request: HttpRequest, crawl_id: int) -> HttpResponse:
+    crawl, quota = crawl_or_404(crawl_id), typed(request, "quota")
+    listing = queue_listing.list_queues(crawl.pk, quota, typed(request, "after"))
+    return render(request, "hosts/queues.html", {"crawl": crawl, "quota": quota, "listing": listing})
+
+
+@requires(Role.VIEWER)
+def queue(request: HttpRequest, crawl_id: int, queue_id: int) -> HttpResponse:
+    crawl = crawl_or_404(crawl_id)
+    if (row := queue_listing.queues_of(crawl.pk).filter(pk=queue_id).first()) is None:
+        raise Http404("This crawl has no such queue.")
+    listing = queue_listing.list_queued(row.pk, typed(request, "after"))
+    return render(
+        request, "hosts/queue.html", {"crawl": crawl, "tab": "queues", "queue": row, "listing": listing}
+    )
+
+
+@requires(Role.VIEWER)
+def findings(request: HttpRequest, crawl_id: int) -> HttpResponse:
+    crawl = crawl_or_404(crawl_id)
+    traps = finding_listing.list_traps(crawl, typed(request, "after"))
+    mirrors = finding_listing.list_mirrors(crawl, typed(request, "mirrors_after"))
+    return render(request, "hosts/findings.html", {"crawl": crawl, "traps": traps, "mirrors": mirrors})
