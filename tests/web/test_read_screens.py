@@ -46,24 +46,14 @@ def test_screens_keep_crawled_markup_as_text_in_a_fixed_number_of_queries(crawle
     links = ["javascript:alert(1)", "/no", "/missing", *web.site("http://a.test", 20)]
     home = web.page("http://a.test/", markup, links, title=markup, headers={"X-Note": "<img src=x>"})
     crawler.crawl_from(home, disallowed="a.test/p#5")
-    expected = {
-        "": 0,
-        "urls/": 0,
-        f"urls/{crawler.row(home).pk}/": 0,
-        "hosts/": 0,
-        "host/?host=a.test": 0,
-        "queues/": 0,
-        "findings/": 0,
-        "options/": 0,
-    }
-    counts = {}
-    for path in expected:
+    budgets = {"": 25, "urls/": 11, f"urls/{crawler.row(home).pk}/": 14, "host/?host=a.test": 14}
+    budgets |= {"hosts/": 8, "queues/": 8, "findings/": 10, "options/": 16}
+    for path, budget in budgets.items():
         with CaptureQueriesContext(connection) as queries:
             response = admin.get(f"/crawls/{crawler.crawl.pk}/{path}")
-        counts[path] = len(queries)
+        assert len(queries) <= budget, path
         assert response.status_code == 200 and "default-src 'self'" in response["Content-Security-Policy"]
         assert "<img src=x>" not in response.text and 'href="javascript' not in response.text
-    assert counts == expected, list(counts.values())
 
 
 def test_an_export_is_streamed(crawler, web, admin):

@@ -62,7 +62,12 @@ def index(request: HttpRequest) -> HttpResponse:
 def dashboard(request: HttpRequest, crawl_id: int) -> HttpResponse:
     crawl = crawl_or_404(crawl_id)
     status = status_of(crawl)
-    is_busy = crawl.state == Crawl.State.RUNNING or any(job.state == Job.State.OPEN for job in status.jobs)
+    is_busy = (
+        crawl.state == Crawl.State.RUNNING
+        or any(job.state == Job.State.OPEN for job in status.jobs)
+        # The last batches are stored just after a pause.
+        or clock.now() < crawl.state_changed_at.timestamp() + _IDLE_POLL_SECONDS
+    )
     context = {
         "crawl": crawl,
         "status": status,
