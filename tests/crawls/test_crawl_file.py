@@ -30,6 +30,10 @@ def test_a_file_as_editors_save_it_reads_like_a_clean_one(encoding, line_end):
     assert read(decode_typed(FILE.replace("\n", line_end).encode(encoding))) == read(FILE)
 
 
+def test_a_name_is_the_same_however_its_accents_are_stored():
+    assert read(FILE.replace("canada", "que\u0301bec", 1))[0] == "qu\xe9bec"
+
+
 def test_another_encoding_is_refused_at_its_line():
     with pytest.raises(InvalidLines, match="line 9: the file is not UTF-8"):
         decode_typed(FILE.encode("cp1252"))
@@ -46,6 +50,8 @@ def test_another_encoding_is_refused_at_its_line():
         ("delay_seconds = 2", "delay_seconds = true", 11, "must be a number"),
         ("delay_seconds = 2", "Delay = 2", 11, "did you mean delay_seconds"),
         ("delay_seconds = 2", "delay_seconds = 2 s", 11, "not valid TOML"),
+        ("delay_seconds = 2", "delay_seconds =\xa02", 11, "no-break"),
+        ('"canada"', "“canada”", 1, "curly quotes"),
         ("delay_seconds = 2", "max_depth = 1.5", 11, "whole number"),
         ("delay_seconds = 2", 'scope = "everything"', 11, "folders, seeds, domains, allowed, web"),
         ("delay_seconds = 2", 'contact = "a@b.test\\r\\nX-Evil: 1"', 11, "contact"),

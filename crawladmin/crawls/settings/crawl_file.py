@@ -18,8 +18,17 @@ _STRING = re.compile(
     r'''"""(?:\\.|[^\\])*?"""|\'\'\'.*?\'\'\'|"(?:\\.|[^"\\\n])*"|'[^'\n]*'|#[^\n]*''', re.DOTALL
 )
 
+# What word processors and web pages put into copied text.
+_LOOKALIKES = {
+    "“”‘’": 'retype the curly quotes as "',
+    "\xa0\u202f\u200b": "the line holds a no-break or invisible space: retype its spaces",
+    "`": "remove the backticks",
+}
 
-def read_crawl_file(text: str, stored_settings: Callable[[str], CrawlSettings]) -> tuple[str, CrawlSettings]:
+
+def read_crawl_file(
+    text: str, stored_settings: Callable[[str], CrawlSettings], given_name: str | None = None
+) -> tuple[str, CrawlSettings]:
     """Raises InvalidLines, with the file's own line numbers. `stored_settings` gives a name's secrets."""
     try:
         values = tomllib.loads(text)
@@ -30,7 +39,9 @@ def read_crawl_file(text: str, stored_settings: Callable[[str], CrawlSettings]) 
     problems = []
     typed_name, name = values.pop("name", ""), ""
     try:
-        name = NameField(error_messages={"required": 'is required, as in name = "docs"'}).clean(typed_name)
+        name = NameField(error_messages={"required": 'is required, as in name = "docs"'}).clean(
+            given_name or typed_name
+        )
     except ValidationError as error:
         problems.append(Problem("name", None, error.messages[0]))
     try:
@@ -63,7 +74,10 @@ def _written(key: str, value: Any) -> str:
 def _syntax_error(message: str, text: str) -> LineError:
     found = re.search(r" \(at (?:line (\d+), column \d+|end of document)\)", message)
     line = int(found[1]) if found and found[1] else text.rstrip().count("\n") + 1
-    return LineError(line, f"not valid TOML: {message.replace(found[0], '') if found else message}")
+    cause = message.replace(found[0], "") if found else message
+    typed = _STRING.sub("", text.split("\n")[line - 1])
+    hints = [hint for characters, hint in _LOOKALIKES.items() if set(characters) & set(typed)]
+    return LineError(line, f"not valid TOML: {'; '.join([cause, *hints])}")
 
 
 def _line_of(problem: Problem, text: str) -> int:

@@ -1,0 +1,15 @@
+from pathlib import Path
+
+import pytest
+
+
+@pytest.fixture
+def sample():
+    return lambda name: (Path(__file__).parent / "samples" / name).read_text("utf-8")
+
+
+@pytest.fixture
+def operator(client, crawler, django_user_model):
+    user = django_user_model.objects.create(username="operator", is_staff=True)
+    client.force_login(user, "django.contrib.auth.backends.ModelBackend")
+    return client
