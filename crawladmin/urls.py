@@ -1,14 +1,16 @@
-from django.urls import include, path
+from django.urls import URLPattern, URLResolver, include, path
 
 from crawladmin.web import users
-from crawladmin.web.views import accounts, crawls, hosts, installation, options, pages, workers
+from crawladmin.web.views import accounts, crawls, hosts, importing, installation, options, pages, sifting, workers
 
-_of_a_crawl = [
+_of_a_crawl: list[URLPattern | URLResolver] = [
     path("", crawls.dashboard, name="dashboard"),
     path("act/", crawls.act, name="act"),
     path("clone/", crawls.clone, name="clone"),
     path("delete/", crawls.delete, name="delete"),
     path("options/", options.edit, name="options"),
+    path("import/", importing.choose, name="import"),
+    path("import/<slug:token>/", sifting.sift, name="sift"),
     path("fix/", options.fix, name="fix"),
     path("urls/", pages.index, name="urls"),
     path("urls/<int:url_id>/", pages.show, name="url"),
@@ -18,11 +20,14 @@ _of_a_crawl = [
     path("queues/", hosts.queues, name="queues"),
     path("queues/<int:queue_id>/", hosts.queue, name="queue"),
     path("findings/", hosts.findings, name="findings"),
+    path("", include("crawladmin.web.reports.urls")),
 ]
 
 urlpatterns = [
     path("", crawls.index, name="crawls"),
     path("crawls/new/", options.new, name="new-crawl"),
+    path("crawls/import/", importing.choose, name="import"),
+    path("crawls/import/<slug:token>/", sifting.sift, name="sift"),
     path("crawls/<int:crawl_id>/", include(_of_a_crawl)),
     path("settings/", installation.edit, name="installation"),
     path("setup/<slug:token>/", accounts.setup, name="setup"),

@@ -37,11 +37,15 @@ def list_queues(crawl_id: int, quota: str = "", after: str = "") -> Listing[Queu
 
 
 def list_queued(queue_id: int, after: str = "") -> Listing[Url]:
-    rows = sql.rows(
-        "SELECT due_at, priority, id FROM crawls_url WHERE queue_id = %s "
-        "AND (due_at, priority, id) > (%s, %s, %s) ORDER BY due_at, priority, id LIMIT %s",
-        *(queue_id, *_place_in(after), PAGE_SIZE + 1),
+    due_at, priority, pk = _place_in(after)
+    places = Url.objects.filter(queue_id=queue_id).order_by("due_at", "priority", "pk")
+    # Three ranges of the index: given one comparison of all three columns, SQLite reads through the ties.
+    ranges = (
+        places.filter(due_at=due_at, priority=priority, pk__gt=pk),
+        places.filter(due_at=due_at, priority__gt=priority),
+        places.filter(due_at__gt=due_at),
     )
+    rows = [row for each in ranges for row in each.values_list("due_at", "priority", "pk")[: PAGE_SIZE + 1]]
     page = paged(rows, lambda row: "_".join(map(str, row)))
     return Listing(urls_by_id([row[-1] for row in page.rows]), page.after)
 
