@@ -1,13 +1,22 @@
 PYTHON ?= python3
 BIN := .venv/bin
+PARALLEL := -n 4 --dist worksteal
+DRIVER := .venv/installed-postgresql
 
-.PHONY: run test lint
+.PHONY: run worker test test-postgresql lint
 
-run: .venv/installed
+run: .venv/installed $(if $(DATABASE_URL),$(DRIVER))
 	@exec $(BIN)/python manage.py start $(ARGS)
 
+worker: $(DRIVER)
+	@exec $(BIN)/python manage.py worker $(ARGS)
+
 test: .venv/installed-tests
-	$(BIN)/python -m pytest -n 4 --dist worksteal $(ARGS)
+	$(BIN)/python -m pytest $(PARALLEL) $(ARGS)
+
+# The whole suite on a throwaway PostgreSQL server, with the tests of several machines.
+test-postgresql: .venv/installed-tests $(DRIVER)
+	$(BIN)/python -m tests.support.postgres $(PARALLEL) $(ARGS)
 
 lint: .venv/installed-lint
 	$(BIN)/ruff check .
@@ -18,6 +27,10 @@ lint: .venv/installed-lint
 .venv/installed: requirements.txt
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet -r requirements.txt
+	@touch $@
+
+$(DRIVER): .venv/installed requirements-postgresql.txt
+	$(BIN)/pip install --quiet -r requirements-postgresql.txt
 	@touch $@
 
 .venv/installed-tests: .venv/installed tests/requirements.txt

@@ -1,19 +1,39 @@
 """Django settings. An installation differs from another only by its environment variables."""
 
+import os
 from datetime import timedelta
 from pathlib import Path
 
 import environ
 
 from crawladmin.data_folder import data_folder, secret_key
+from crawladmin.database import postgresql_at, sqlite_in
+from crawladmin.public_address import host_of, origin_of
 
 env = environ.Env()
 PACKAGE_DIR = Path(__file__).resolve().parent
 
 DATA_DIR = data_folder()
-SECRET_KEY = env.str("CRAWLADMIN_SECRET_KEY", "") or secret_key(DATA_DIR)
+# Secrets are read as they stand: `env` would take one that starts with $ for the name of another variable.
+_given_key = os.environ.get("CRAWLADMIN_SECRET_KEY", "").strip()
+IS_SECRET_KEY_GIVEN = bool(_given_key)
+SECRET_KEY = _given_key or secret_key(DATA_DIR)
+METRICS_TOKEN = os.environ.get("CRAWLADMIN_METRICS_TOKEN", "").strip()
 DEBUG = False
 NAMED_HOSTS = env.list("CRAWLADMIN_ALLOWED_HOSTS", default=[])
+
+PUBLIC_ORIGIN = origin_of(env.str("CRAWLADMIN_PUBLIC_URL", ""))
+# Only this peer is believed about a visitor's address and scheme, and only under a public address.
+PROXY_ADDRESS = env.str("CRAWLADMIN_PROXY_ADDRESS", "127.0.0.1").strip()
+if PUBLIC_ORIGIN:
+    NAMED_HOSTS.append(host_of(PUBLIC_ORIGIN))
+    CSRF_TRUSTED_ORIGINS = [PUBLIC_ORIGIN]
+    SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = True
+    SECURE_SSL_HOST = PUBLIC_ORIGIN.removeprefix("https://")
+    SECURE_REDIRECT_EXEMPT = [r"^healthz$", r"^metrics$"]
+    SECURE_HSTS_SECONDS = 365 * 86_400
+    # These would bind every other site under the host name to https too, which is not ours to decide.
+    SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *NAMED_HOSTS]
 
 INSTALLED_APPS = [
@@ -85,26 +105,17 @@ AUTH_PASSWORD_VALIDATORS = [
 ]
 AXES_FAILURE_LIMIT = 5
 AXES_COOLOFF_TIME = timedelta(minutes=10)
-# Through an SSH tunnel or a reverse proxy everyone has one address, so it alone must not lock anyone out.
+# Through an SSH tunnel everyone has one address, so it alone must not lock anyone out.
 AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]
 AXES_RESET_ON_SUCCESS = True
 AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = False
 AXES_DISABLE_ACCESS_LOG = True
 AXES_LOCKOUT_TEMPLATE = "accounts/locked_out.html"
 
-if env.str("DATABASE_URL", ""):
-    DATABASES = {"default": env.db_url("DATABASE_URL")}
+if _database_url := env.str("DATABASE_URL", "").strip():
+    DATABASES = {"default": postgresql_at(_database_url, env.str("CRAWLADMIN_CLUSTER_QUEUE", "main"))}
 else:
-    DATABASES = {"default": {"ENGINE": "django.db.backends.sqlite3", "NAME": DATA_DIR / "crawladmin.sqlite3"}}
-DATABASES["default"] |= {"CONN_MAX_AGE": None, "CONN_HEALTH_CHECKS": True}
-if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
-    DATABASES["default"]["OPTIONS"] = {
-        # A transaction that reads and then writes fails at once on a busy database unless it is IMMEDIATE.
-        "transaction_mode": "IMMEDIATE",
-        "timeout": 20,
-        "init_command": "PRAGMA page_size=8192; PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL;"
-        "PRAGMA cache_size=-65536; PRAGMA journal_size_limit=67108864",
-    }
+    DATABASES = {"default": sqlite_in(DATA_DIR)}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 USE_TZ = True
@@ -120,6 +131,7 @@ Q_CLUSTER = {
     "name": "crawladmin",
     "cluster_name": env.str("CRAWLADMIN_CLUSTER_QUEUE", "crawladmin"),
     "orm": "default",
+    "broker_class": "crawladmin.management.supervision.broker.PatientBroker",
     "workers": env.int("CRAWLADMIN_CLUSTER_WORKERS", 1),
     "queue_limit": 1,
     "poll": 0.25,

@@ -1,7 +1,21 @@
 from django.urls import URLPattern, URLResolver, include, path
 
 from crawladmin.web import users
-from crawladmin.web.views import accounts, crawls, hosts, importing, installation, options, pages, sifting, workers
+from crawladmin.web.views import (
+    accounts,
+    archives,
+    crawls,
+    exports,
+    hosts,
+    importing,
+    installation,
+    notifications,
+    options,
+    pages,
+    sifting,
+    suggested_sites,
+    workers,
+)
 
 _of_a_crawl: list[URLPattern | URLResolver] = [
     path("", crawls.dashboard, name="dashboard"),
@@ -14,7 +28,10 @@ _of_a_crawl: list[URLPattern | URLResolver] = [
     path("fix/", options.fix, name="fix"),
     path("urls/", pages.index, name="urls"),
     path("urls/<int:url_id>/", pages.show, name="url"),
-    path("export/", pages.download, name="export"),
+    path("export/", exports.download, name="export"),
+    path("archive/", archives.progress, name="archive-import"),
+    path("suggested-sites/", suggested_sites.review, name="suggested-sites"),
+    path("suggested-sites/decide/", suggested_sites.decide, name="decide-suggested-sites"),
     path("hosts/", hosts.index, name="hosts"),
     path("host/", hosts.show, name="host"),
     path("queues/", hosts.queues, name="queues"),
@@ -30,6 +47,9 @@ urlpatterns = [
     path("crawls/import/<slug:token>/", sifting.sift, name="sift"),
     path("crawls/<int:crawl_id>/", include(_of_a_crawl)),
     path("settings/", installation.edit, name="installation"),
+    path("settings/notifications/", notifications.edit, name="notifications"),
+    path("crawls/archive/", archives.choose, name="import-archive"),
+    path("add-a-site/", suggested_sites.add, name="add-a-site"),
     path("setup/<slug:token>/", accounts.setup, name="setup"),
     path("login/", accounts.login, name="login"),
     path("logout/", accounts.logout, name="logout"),

@@ -23,7 +23,7 @@ def crawler(web, transactional_db, monkeypatch, settings, tmp_path):
 @pytest.fixture(scope="session")
 def prepared_data(tmp_path_factory):
     """A data folder that is already migrated, which saves each test a second or two."""
-    product = Product(tmp_path_factory.mktemp("prepared"), None)
+    product = Product(tmp_path_factory.mktemp("prepared"), None, database_url="")
     product.run("export", "nothing", check=False)
     return product.data
 

@@ -5,7 +5,9 @@ from django.utils import timezone
 
 from crawladmin.crawls import clock, jobs, sql
 from crawladmin.crawls.ledger.writing import disk_limit_reached
+from crawladmin.crawls.machines.sharing import lock_crawl
 from crawladmin.crawls.models import Crawl, Installation, Job, Tally
+from crawladmin.crawls.notifications.events import announce
 from fetcher import pace
 
 State = Crawl.State
@@ -35,12 +37,17 @@ def stop(crawl: Crawl) -> None:
     _move(crawl, State.STOPPED, State.RUNNING, State.PAUSED)
 
 
+def hold(crawl: Crawl) -> None:
+    """Keeps a crawl that is not running from going on by itself, as a finished one would with more URLs."""
+    _move(crawl, State.STOPPED, State.NEW, State.FINISHED)
+
+
 def delete(crawl: Crawl) -> None:
     """The crawl is gone from every screen at once, and its name is free. A job removes its rows."""
     with transaction.atomic():
+        Installation.objects.filter(default_crawl=crawl).update(default_crawl=None)
         if _move(crawl, State.DELETING, *(state for state in State if state != State.DELETING)):
             Crawl.objects.filter(pk=crawl.pk).update(name=f"(deleting {crawl.pk})")
-            Installation.objects.filter(default_crawl=crawl).update(default_crawl=None)
             crawl.jobs.all().delete()
             jobs.request(crawl.pk, "delete")
 
@@ -55,7 +62,9 @@ def reopen_if_finished(crawl: Crawl) -> None:
         _move(crawl, State.RUNNING, State.FINISHED)
 
 
+@transaction.atomic
 def retry_unreachable(crawl_id: int) -> None:
+    lock_crawl(crawl_id)
     failing = "crawl_id = %s AND failures > 0"
     sql.run(
         "UPDATE crawls_queue SET due_at = %s WHERE quotas = 'robots.txt' "
@@ -70,8 +79,13 @@ def finish_if_done(crawl: Crawl, attempts_per_host: int = pace.GIVEN_UP_AFTER) -
     if _has_work(crawl.pk, attempts_per_host):
         return False
     with transaction.atomic():
-        list(Crawl.objects.select_for_update(no_key=True).filter(pk=crawl.pk))
-        return not _has_work(crawl.pk, attempts_per_host) and _move(crawl, State.FINISHED, State.RUNNING)
+        # The supervisor asks, and must never wait for a frozen worker: it is the one to cut that off.
+        if not Crawl.objects.select_for_update(no_key=True, skip_locked=True).filter(pk=crawl.pk):
+            return False
+        if _has_work(crawl.pk, attempts_per_host) or not _move(crawl, State.FINISHED, State.RUNNING):
+            return False
+        announce(crawl.pk, "finished")
+        return True
 
 
 def _has_work(crawl_id: int, attempts_per_host: int) -> bool:

@@ -7,15 +7,17 @@ A job is a generator. It yields between short steps, holding no transaction, and
 import logging
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
-from django.db import OperationalError, connection, transaction
+from django.db import connection, transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.module_loading import import_string
 
 from crawladmin.crawls import sql
 from crawladmin.crawls.locks import file_lock
+from crawladmin.crawls.machines.sharing import OUTAGES, is_outage
 from crawladmin.crawls.models import Job
 
 logger = logging.getLogger(__name__)
@@ -25,6 +27,10 @@ MAX_STALLS = 3
 _REST_SHARE = 0.25
 _SAVE_SECONDS = 0.25
 _kinds: dict[str, str] = {}
+
+
+class GivingUp(Exception):
+    """A job cannot go on, through no fault in the code. The message is shown to the operator."""
 
 
 def register(kind: str, function_path: str) -> None:
@@ -71,6 +77,16 @@ def writing_step() -> Iterator[None]:
 
 def run_job(job_id: int) -> None:
     still_open = Job.objects.filter(pk=job_id, state=Job.State.OPEN)
+    try:
+        _run_if_free(still_open)
+    except OUTAGES as error:
+        # A busy, full or restarting database is no fault of the job, which is sent again.
+        logger.warning("A job was interrupted, and will go on: %s", error)
+        with suppress(*OUTAGES):
+            still_open.update(stalls=0)
+
+
+def _run_if_free(still_open: QuerySet[Job]) -> None:
     if (job := still_open.first()) is None:
         return
     with file_lock(lock_name(job.kind, job.crawl_id)) as held:
@@ -81,12 +97,11 @@ def run_job(job_id: int) -> None:
                 raise RuntimeError(f"its worker died {MAX_STALLS} times at the same step")
             still_open.update(stalls=job.stalls + 1)
             _run_steps(job)
-        except OperationalError as error:
-            # A busy, full or restarting database is no fault of the job, which is sent again.
-            logger.warning("The %s job was interrupted: %s", job.kind, error)
-            still_open.update(stalls=0)
         except Exception as error:
-            logger.exception("The %s job failed", job.kind)
+            if is_outage(error):
+                raise
+            if not isinstance(error, GivingUp):
+                logger.exception("The %s job failed", job.kind)
             still_open.update(state=Job.State.FAILED, error=str(error), ended_at=timezone.now())
 
 

@@ -1,30 +1,36 @@
 """What the product's commands share."""
 
 import difflib
+import getpass
 import os
 import sys
 from argparse import ArgumentParser, ArgumentTypeError
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from django.core.management import BaseCommand, CommandError, call_command
-from django.db import OperationalError, connection
-from django.db.migrations.executor import MigrationExecutor
+from django.core.exceptions import ValidationError
+from django.core.management import BaseCommand, CommandError
+from django.db import connection
 
-from crawladmin.crawls.export import for_terminal
-from crawladmin.crawls.locks import file_lock
+from crawladmin.crawls.importing.yioop import is_crawl_ini, read_crawl_ini
+from crawladmin.crawls.machines.home import Misplaced
+from crawladmin.crawls.machines.sharing import OUTAGES, is_shared
 from crawladmin.crawls.models import Crawl
 from crawladmin.crawls.settings.crawl_file import MAX_FILE_BYTES, read_crawl_file
+from crawladmin.crawls.settings.fields import NameField
 from crawladmin.crawls.settings.options import CrawlSettings
-from crawladmin.crawls.settings.rows import settings_of
-from crawladmin.crawls.settings.validation import DEFAULTS
+from crawladmin.crawls.settings.revisions import stored_settings
+from crawladmin.crawls.terminal import for_terminal
+from crawladmin.management.database.schema import prepare_database
 from fetcher.lines import InvalidLines, decode_typed
 
 
 class ProductCommand(BaseCommand):
     """Prepares the database on first use, and ends without a traceback when the fault is not ours."""
 
+    prepares_database = True
     requires_system_checks: list[str] = []
     suppressed_base_arguments = {
         "--version",
@@ -38,10 +44,13 @@ class ProductCommand(BaseCommand):
 
     def execute(self, *args: Any, **options: Any) -> str | None:
         try:
-            prepare_database()
+            if self.prepares_database:
+                prepare_database()
             return super().execute(*args, **options)
-        except OperationalError as error:
-            raise CommandError(f"Cannot use the database: {error}") from None
+        except OUTAGES as error:
+            raise CommandError(_database_trouble(error)) from None
+        except Misplaced as error:
+            raise CommandError(str(error)) from None
         except BrokenPipeError:
             # The reader, such as `head`, has what it wanted.
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
@@ -52,6 +61,16 @@ class ProductCommand(BaseCommand):
     def say(self, message: str) -> None:
         """To standard error. Crawled text in it cannot drive the terminal."""
         self.stderr.write(for_terminal(message), style_func=str)
+
+
+def _database_trouble(error: Exception) -> str:
+    if not is_shared():
+        return f"Cannot use the database: {error}"
+    return (
+        f"Cannot use the database “{connection.settings_dict['NAME']}”: {str(error).strip()}\n"
+        "Check DATABASE_URL, that PostgreSQL is running, and that its listen_addresses and pg_hba.conf "
+        "let this machine in."
+    )
 
 
 def bounded(kind: Callable[[str], float], least: float, most: float = 1e9) -> Callable[[str], float]:
@@ -69,19 +88,49 @@ def add_workers_argument(parser: ArgumentParser) -> None:
     parser.add_argument("--workers", type=bounded(int, 1, 64), default=default, metavar="N", help=help)
 
 
-def load_crawl_file(path: Path) -> tuple[str, CrawlSettings, Crawl | None]:
-    """The file's name and settings, and the stored crawl of that name if there is one."""
+def add_crawl_file_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("file", type=Path, metavar="FILE", help="a crawl file, or a Yioop crawl.ini")
+    help = "the crawl's name (default: the one in the crawl file, or the name of the .ini file)"
+    parser.add_argument("--name", type=crawl_name, help=help)
 
-    def stored_settings(name: str) -> CrawlSettings:
-        crawl = Crawl.objects.filter(name=name).first()
-        return settings_of(crawl) if crawl else DEFAULTS
 
+def author() -> str:
+    with suppress(KeyError, OSError):
+        return f"{getpass.getuser()} (command line)"
+    return "command line"
+
+
+def crawl_name(text: str) -> str:
     try:
-        name, settings = read_crawl_file(read_text(path), stored_settings)
+        return NameField().clean(text)
+    except ValidationError as error:
+        raise ArgumentTypeError(error.messages[0]) from None
+
+
+def load_crawl_file(
+    path: Path, name: str | None, say: Callable[[str], None]
+) -> tuple[str, CrawlSettings, Crawl | None]:
+    """The crawl's name, the file's settings, and the stored crawl of that name if there is one."""
+    text = read_text(path)
+    try:
+        if is_crawl_ini(path.name, text):
+            name = name or _named_after(path)
+            settings, notes = read_crawl_ini(text, stored_settings(name))
+            for note in notes:
+                say(f"Note: {note}")
+        else:
+            name, settings = read_crawl_file(text, stored_settings, name)
     except InvalidLines as invalid:
         lines = (f"{path}, line {error.number}: {error.message}" for error in invalid.errors)
         raise CommandError("\n".join(map(for_terminal, lines))) from None
     return name, settings, Crawl.objects.filter(name=name).first()
+
+
+def _named_after(path: Path) -> str:
+    try:
+        return crawl_name(path.stem)
+    except ArgumentTypeError:
+        raise CommandError(f"A crawl cannot be named after {path}. Give it a name with --name.") from None
 
 
 def read_text(path: Path) -> str:
@@ -95,13 +144,6 @@ def read_text(path: Path) -> str:
         raise CommandError(f"Cannot read {path}: {error.strerror}.") from None
     except InvalidLines as invalid:
         raise CommandError(f"{path}, {invalid}") from None
-
-
-def prepare_database() -> None:
-    with file_lock("migrate", wait=True):
-        executor = MigrationExecutor(connection)
-        if executor.migration_plan(executor.loader.graph.leaf_nodes()):
-            call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
 
 
 def crawl_named(name: str) -> Crawl:

@@ -13,19 +13,25 @@ from pathlib import Path
 
 import tomlkit
 
+from tests.support import postgres
 from tests.support.waiting import wait_until
 
 ROOT = Path(__file__).resolve().parents[2]
 
 
 class Product:
-    def __init__(self, folder, web):
+    """With a database of its own, of the kind that the suite runs on, unless `database_url` names one."""
+
+    def __init__(self, folder, web, database_url=None):
         self.folder = folder
         self.data = folder / "data"
         self.web = web
         self.program = [sys.executable, str(ROOT / "manage.py")]
         self.env = os.environ | {"CRAWLADMIN_DATA_DIR": str(self.data), "CRAWLADMIN_LEASE_SECONDS": "4"}
-        self.env.pop("DATABASE_URL", None)
+        self._own_database = None
+        if database_url is None and postgres.SERVER_URL:
+            database_url = self._own_database = postgres.create_database(template=postgres.MIGRATED)
+        self.env["DATABASE_URL"] = database_url or ""
         self._started = []
 
     def run(self, *arguments, check=True):
@@ -61,11 +67,11 @@ class Product:
     def start(self, *arguments):
         """Runs `start`. The process gets `root` and, on a first start, `setup_link`."""
         process = self.launch("start", "--port", 0, *arguments)
-        wait_until(lambda: "ssh -L" in process.log.read_text() or process.poll() is not None)
+        wait_until(lambda: "running at" in process.log.read_text() or process.poll() is not None)
         output = process.log.read_text()
         assert process.poll() is None, output
         process.root = re.search(r"running at (http://\S+)/", output)[1]
-        link = re.search(r"^ +(http://\S+)$", output, re.MULTILINE)
+        link = re.search(r"^ +(https?://\S+)$", output, re.MULTILINE)
         process.setup_link = link and link[1]
         return process
 
@@ -85,10 +91,22 @@ class Product:
     def search(self, query, name="test", limit=1000):
         return json.loads(self.run("search", name, query, "--json", "--limit", limit).stdout)
 
+    def connect(self):
+        """To its database, in autocommit mode."""
+        if url := self.env["DATABASE_URL"]:
+            return closing(postgres.connect(url))
+        return closing(sqlite3.connect(self.data / "crawladmin.sqlite3", timeout=20, isolation_level=None))
+
+    def rows(self, statement):
+        with self.connect() as database:
+            cursor = database.execute(statement)
+            return cursor.fetchall() if cursor.description else []
+
     def freeze_shifts(self):
-        """Stops each shift's process between two of its transactions, and gives their ids."""
-        with closing(sqlite3.connect(self.data / "crawladmin.sqlite3", timeout=20)) as database:
-            database.execute("BEGIN IMMEDIATE")
+        """Stops each shift's process, and gives their ids. On SQLite, that is between two transactions."""
+        with self.connect() as database:
+            if not self.env["DATABASE_URL"]:
+                database.execute("BEGIN IMMEDIATE")
             pids = [pid for (pid,) in database.execute("SELECT pid FROM crawls_shift WHERE pid IS NOT NULL")]
             for pid in pids:
                 os.kill(pid, signal.SIGSTOP)
@@ -102,6 +120,8 @@ class Product:
 
     def close(self):
         self.kill_launched()
+        if self._own_database:
+            postgres.drop_database(self._own_database)
         for process in self._started:
             assert "Traceback" not in process.log.read_text(), process.log.read_text()
 

@@ -4,6 +4,7 @@ from collections import Counter
 
 from crawladmin.crawls import sql
 from crawladmin.crawls.ledger.knowledge import ORIGINS, CrawlKnowledge
+from crawladmin.crawls.machines import sharing
 from crawladmin.crawls.models import Host, Origin, Queue, Url, Wait
 from fetcher import urls
 
@@ -71,6 +72,8 @@ class Queues:
 def host_id(name: str) -> int:
     find = "SELECT id FROM crawls_host WHERE name = %s"
     if not (found := sql.rows(find, name)):
+        # Two crawls that added the same hosts in different orders would wait for each other.
+        sharing.take(sharing.Right.TO_ADD_HOSTS)
         sql.table(Host).insert([sql.table(Host).new(name=name)], "ON CONFLICT DO NOTHING")
         found = sql.rows(find, name)
     return int(found[0][0])

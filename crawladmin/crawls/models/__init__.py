@@ -14,31 +14,38 @@ from crawladmin.crawls.models.crawl import (
 )
 from crawladmin.crawls.models.findings import Likeness, Mirror, Trap
 from crawladmin.crawls.models.frontier import Host, Origin, Queue, QuotaUse, Shift, Wait
-from crawladmin.crawls.models.installation import BlockedSite, Installation, Job, Supervisor
+from crawladmin.crawls.models.installation import BlockedSite, Installation, Job
+from crawladmin.crawls.models.machines import Home, Supervisor, WorkerWarning
 from crawladmin.crawls.models.pages import Frame, IndexChange, Page, Visit
 from crawladmin.crawls.models.reports import Report, ReportChunk
+from crawladmin.crawls.models.schedules import Appointment, Notification, Recipients
+from crawladmin.crawls.models.suggestions import Suggestion
 from crawladmin.crawls.models.url import LISTING, PAGE, Url, Via
 
 __all__ = [
     "LISTING",
     "PAGE",
     "AllowedSite",
+    "Appointment",
     "BlockedSite",
     "Comment",
     "Crawl",
     "DisallowedSite",
     "Frame",
+    "Home",
     "Host",
     "IndexChange",
     "Installation",
     "Job",
     "Likeness",
     "Mirror",
+    "Notification",
     "Origin",
     "Page",
     "Queue",
     "Quota",
     "QuotaUse",
+    "Recipients",
     "Report",
     "ReportChunk",
     "Revision",
@@ -46,6 +53,7 @@ __all__ = [
     "Seed",
     "SettingLine",
     "Shift",
+    "Suggestion",
     "Supervisor",
     "Tally",
     "Trap",
@@ -54,4 +62,5 @@ __all__ = [
     "Visit",
     "Wait",
     "WordRule",
+    "WorkerWarning",
 ]

@@ -1,4 +1,4 @@
-"""What all crawls share: the installation's settings, its processes and its long jobs."""
+"""What all crawls share: the installation's settings and its long jobs."""
 
 from django.db import models
 
@@ -11,6 +11,7 @@ class Installation(models.Model):
     contact = models.TextField(default="")
     requests_per_address = models.FloatField(default=20.0)  # a second, for hosts that share a public address
     default_crawl = models.ForeignKey(Crawl, models.SET_NULL, null=True, related_name="+")
+    takes_suggestions = models.BooleanField(default=False)
     version = models.IntegerField(default=0)  # raised by each change that crawls must notice
 
     @classmethod
@@ -23,19 +24,6 @@ class BlockedSite(models.Model):
 
     line = models.IntegerField()
     text = models.TextField()
-
-
-class Supervisor(models.Model):
-    """A running `start`, `worker` or `crawl` command, and the fetch workers that it keeps."""
-
-    ALIVE_SECONDS = 15
-
-    machine = models.TextField()
-    pid = models.IntegerField()
-    workers = models.IntegerField()
-    only_crawl_id = models.BigIntegerField(null=True)
-    started_at = models.FloatField()
-    seen_at = models.FloatField()
 
 
 class Job(models.Model):

@@ -24,7 +24,7 @@ def record_frames(ledger: Ledger, parent: Url, reading: Reading, is_first: bool)
 def record_redirect(ledger: Ledger, source: Url) -> None:
     statement = "SELECT parent_id FROM crawls_frame WHERE crawl_id = %s AND child = %s"
     for (parent_id,) in sql.rows(statement, ledger.crawl.pk, source.url):
-        _add(ledger, parent_id, source.redirect_to)
+        _add(ledger, parent_id, links.storable(source.redirect_to))
 
 
 def _add(ledger: Ledger, parent_id: int, text: str) -> None:
@@ -37,4 +37,4 @@ def _add(ledger: Ledger, parent_id: int, text: str) -> None:
             ledger.note_new_frame(parent_id)
         if not child or child.result != Outcome.REDIRECT:
             return
-        text = child.redirect_to
+        text = links.storable(child.redirect_to)

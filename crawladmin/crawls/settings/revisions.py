@@ -10,8 +10,10 @@ from django.db.models import F
 from crawladmin.crawls import clock, control, jobs, sql
 from crawladmin.crawls.ledger import open_ledger
 from crawladmin.crawls.ledger.queues import wake_queues
+from crawladmin.crawls.machines.sharing import lock_crawl, unless_locked
 from crawladmin.crawls.models import BlockedSite, Crawl, Installation, Revision
 from crawladmin.crawls.rules import rules_of
+from crawladmin.crawls.schedules import appointments
 from crawladmin.crawls.settings.fields import NameField, parse_seeds
 from crawladmin.crawls.settings.options import CrawlSettings
 from crawladmin.crawls.settings.rows import settings_of, write_rows
@@ -40,6 +42,12 @@ def create_crawl(name: str, settings: CrawlSettings, author: str) -> Crawl:
     return crawl
 
 
+def stored_settings(name: str) -> CrawlSettings:
+    """The defaults, if no crawl has this name."""
+    crawl = Crawl.objects.filter(name=name).first()
+    return settings_of(crawl) if crawl else DEFAULTS
+
+
 def clone_crawl(crawl: Crawl, name: str, author: str) -> Crawl:
     """A new crawl with the same settings and no pages."""
     return create_crawl(name, settings_of(crawl), author)
@@ -64,6 +72,8 @@ def save_settings(crawl: Crawl, settings: CrawlSettings, author: str, based_on: 
             _shorten_pauses(crawl)
         if (settings.proxy, settings.ca_file) != (stored.proxy, stored.ca_file):
             control.retry_unreachable(crawl.pk)
+        if (settings.schedule, settings.time_zone) != (stored.schedule, stored.time_zone):
+            appointments.book(crawl)
         _apply(crawl.pk, Reach.of(stored, settings))
         control.reopen_if_finished(crawl)
     # After the commit, since compiling long lists would hold up every other writer.
@@ -88,7 +98,9 @@ def save_installation(*, contact: str, requests_per_address: float, blocklist: s
             return
         BlockedSite.objects.all().delete()
         sql.run_many("INSERT INTO crawls_blockedsite (line, text) VALUES (%s, %s)", lines)
-        for crawl_id in Crawl.objects.exclude(state=Crawl.State.DELETING).values_list("pk", flat=True):
+        crawl_ids = sorted(Crawl.objects.exclude(state=Crawl.State.DELETING).values_list("pk", flat=True))
+        for crawl_id in crawl_ids:
+            lock_crawl(crawl_id)
             _apply(crawl_id, Reach(urls=True))
 
 
@@ -100,7 +112,8 @@ def _apply(crawl_id: int, reach: Reach) -> None:
 def _shorten_pauses(crawl: Crawl) -> None:
     """The new pause is kept when the next request is planned. What the site asked for still holds."""
     sql.run(
-        "UPDATE crawls_host SET next_at = asked_until WHERE next_at > %s AND shift_id IS NULL "
-        "AND id IN (SELECT host_id FROM crawls_queue WHERE crawl_id = %s AND size > 0)",
+        "UPDATE crawls_host SET next_at = asked_until WHERE id IN ("
+        "SELECT id FROM crawls_host h WHERE next_at > %s AND shift_id IS NULL "
+        f"AND id IN (SELECT host_id FROM crawls_queue WHERE crawl_id = %s AND size > 0){unless_locked('h')})",
         *(clock.now(), crawl.pk),
     )

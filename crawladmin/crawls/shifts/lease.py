@@ -6,14 +6,19 @@ monotonic clock, and every transaction of its begins by renewing the lease, so a
 """
 
 import json
+import logging
 import os
-import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from django.conf import settings
 from django.db import transaction
 
 from crawladmin.crawls import clock, sql
+from crawladmin.crawls.machines import sharing
 from crawladmin.crawls.models import Shift
+
+logger = logging.getLogger(__name__)
 
 _SAFE_SHARE = 0.9
 
@@ -25,6 +30,7 @@ class LeaseLost(Exception):
 class Lease:
     def __init__(self, shift: Shift) -> None:
         self.shift_id = shift.pk
+        self.supervisor_id = shift.supervisor_id
         self.only_crawl_id = shift.only_crawl_id
         self.leaving = False
         self._valid_until = 0.0
@@ -38,11 +44,21 @@ class Lease:
         return None
 
     def is_valid(self) -> bool:
-        return time.monotonic() < self._valid_until
+        return clock.ticks() < self._valid_until
 
-    def renew(self) -> None:
-        """Call first in a transaction."""
-        valid_until = time.monotonic() + _SAFE_SHARE * settings.LEASE_SECONDS
+    @contextmanager
+    def renewing(self) -> Iterator[None]:
+        """A transaction of the shift's."""
+        with transaction.atomic():
+            began_at = clock.ticks()
+            self._renew()
+            yield
+            # It waited for a frozen worker's lock, say, and must not pay for that with its own lease.
+            if clock.ticks() - began_at > settings.LEASE_SECONDS / 2:
+                self._renew()
+
+    def _renew(self) -> None:
+        valid_until = clock.ticks() + _SAFE_SHARE * settings.LEASE_SECONDS
         statement = "UPDATE crawls_shift SET expires_at = %s, leaving = %s WHERE id = %s"
         if not sql.run(statement, clock.now() + settings.LEASE_SECONDS, self.leaving, self.shift_id):
             self._valid_until = 0.0
@@ -65,9 +81,13 @@ class Lease:
 
 def take_over_expired() -> None:
     now = clock.now()
-    for (shift_id,) in sql.rows("SELECT id FROM crawls_shift WHERE expires_at < %s", now):
+    expired = sql.rows("SELECT id FROM crawls_shift WHERE expires_at < %s", now)
+    if expired and sharing.cut_off_frozen_shifts():
+        logger.warning("A worker froze in the middle of a transaction, which was rolled back.")
+    for (shift_id,) in expired:
         with transaction.atomic():
-            _take_over(shift_id, now)
+            if sql.rows(f"SELECT 1 FROM crawls_shift s WHERE id = %s{sharing.unless_locked('s')}", shift_id):
+                _take_over(shift_id, now)
 
 
 def _take_over(shift_id: int, expired_before: float) -> None:

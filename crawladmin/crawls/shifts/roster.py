@@ -4,6 +4,7 @@ import math
 from collections import Counter
 
 from crawladmin.crawls import sql
+from crawladmin.crawls.machines.sharing import unless_locked
 from crawladmin.crawls.models import Crawl, Host
 from crawladmin.crawls.shifts.hosts import Lane, LeasedHost, Permit
 from crawladmin.crawls.shifts.lease import Lease
@@ -81,9 +82,8 @@ class Roster:
             rows.append(self.hosts.pop(host.row.pk).row)
         _HOSTS.update(rows, _SAVED)
         # To the back of the line, behind the hosts and crawls that had no turn.
-        sql.run_in(
-            "UPDATE crawls_queue SET due_at = %s WHERE +due_at < %s AND id IN ({})", sorted(served), now, now
-        )
+        ahead = "SELECT id FROM crawls_queue q WHERE +due_at < %s AND id IN ({})" + unless_locked("q")
+        sql.run_in(f"UPDATE crawls_queue SET due_at = %s WHERE id IN ({ahead})", served, now, now)
         self.return_permits()
 
     def drop_lane(self, host: LeasedHost, lane: Lane) -> None:
@@ -100,6 +100,7 @@ class Roster:
             host_id: until for host_id, until in self._yielded_until.items() if until > now
         }
         statement = f"SELECT q.host_id {_DUE} AND h.shift_id IS NULL ORDER BY q.due_at LIMIT %s"
+        statement += unless_locked("h")
         found = sql.rows(statement, crawl_id, now, now + CLAIM_AHEAD, count + len(self._yielded_until))
         wanted = [host_id for (host_id,) in found if host_id not in self._yielded_until][:count]
         claim = "UPDATE crawls_host SET shift_id = %s WHERE shift_id IS NULL AND id IN ({})"

@@ -3,22 +3,21 @@
 import logging
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from dataclasses import replace
-
-from django.db import InterfaceError, OperationalError, transaction
+from contextlib import closing, contextmanager, suppress
+from functools import partial
 
 from crawladmin.crawls import clock, disk, sql
 from crawladmin.crawls.ledger import Ledger, open_ledger
+from crawladmin.crawls.machines.meter import Meter
+from crawladmin.crawls.machines.sharing import OUTAGES
 from crawladmin.crawls.models import Crawl, Installation
-from crawladmin.crawls.recording.batch import record_batch
-from crawladmin.crawls.recording.errand import Visit
+from crawladmin.crawls.recording.batch import record_batch, store_batch
 from crawladmin.crawls.rules import rules_of
+from crawladmin.crawls.schedules.hours import crawls_that_may_fetch
 from crawladmin.crawls.shifts.dispatcher import Dispatcher
 from crawladmin.crawls.shifts.lease import Lease, LeaseLost
 from crawladmin.crawls.shifts.planner import Planner
 from crawladmin.crawls.shifts.roster import Roster
-from fetcher.outcomes import Outcome, Verdict
 
 logger = logging.getLogger(__name__)
 
@@ -33,23 +32,21 @@ _BATCH_SHARE = 0.25
 
 
 def run_shift(shift_id: int) -> None:
-    if (lease := Lease.begin(shift_id)) is None:
-        return
-    shift = RunningShift(lease)
     try:
-        shift.work()
+        if lease := Lease.begin(shift_id):
+            with closing(RunningShift(lease)) as shift:
+                shift.work()
     except LeaseLost:
         logger.warning("A shift was too late to renew its lease. Its unstored pages will be fetched again.")
-    except (OperationalError, InterfaceError) as error:
+    except OUTAGES as error:
         logger.warning("A shift ended early, and its unstored pages will be fetched again: %s", error)
-    finally:
-        shift.close()
 
 
 class RunningShift:
     def __init__(self, lease: Lease) -> None:
         self._lease = lease
         self._roster = Roster(lease)
+        self._meter = Meter(lease.supervisor_id)
         self._dispatcher = Dispatcher(self._roster.hosts, lease.is_valid)
         self._started_at = self._busy_at = time.monotonic()
         self._dismissed_at: float | None = None
@@ -80,7 +77,8 @@ class RunningShift:
         self._dispatcher.visitor.close()
         try:
             self._lease.end()
-        except (OperationalError, InterfaceError):
+            self._meter.report()
+        except OUTAGES:
             logger.warning("A shift could not give up its lease, which will expire.")
 
     def _next_batch_at(self) -> float:
@@ -103,7 +101,7 @@ class RunningShift:
         self._lease.leaving |= (
             bool(self._dismissed_at or disk.shortage()) or now > self._started_at + SHIFT_SECONDS
         )
-        running = sql.rows("SELECT id, revision FROM crawls_crawl WHERE state = 'running' ORDER BY id")
+        running = crawls_that_may_fetch()
         served = [] if self._lease.leaving else [crawl for crawl in running if only in (None, crawl[0])]
         orders = (served, self._lease.leaving, sql.rows("SELECT version FROM crawls_installation"))
         if orders != self._orders:
@@ -121,7 +119,7 @@ class RunningShift:
         if started_at >= self._balance_at:
             self._balance()
         self._plan()
-        with self._transaction():
+        with self._lease.renewing():
             self._roster.release_idle(clock.now())
             self._declare_holding(list(self._holding))
         self._dispatcher.line_up()
@@ -137,35 +135,15 @@ class RunningShift:
             for batch in sql.chunks(
                 [each for each in visits if each.download.errand.crawl_id == crawl_id], MAX_BATCH
             ):
-                self._store_batch(crawl_id, list(batch))
+                store_batch(partial(self._ledger, crawl_id), list(batch), record_batch)
         for visit in visits:
             errand = visit.download.errand
             self._roster.hosts[errand.host_id].stored(errand)
-
-    def _store_batch(self, crawl_id: int, visits: list[Visit], *, is_last_try: bool = False) -> None:
-        try:
-            with self._ledger(crawl_id) as ledger:
-                if ledger.crawl.state != Crawl.State.DELETING:
-                    record_batch(ledger, visits)
-        except Crawl.DoesNotExist:
-            return
-        except (LeaseLost, OperationalError, InterfaceError):
-            raise
-        except Exception:
-            # One bad page must cost that page alone, and not come back to spoil each later batch.
-            if is_last_try:
-                raise
-            if len(visits) == 1:
-                logger.exception("Could not store %s", visits[0].download.errand.url)
-                failed = replace(visits[0], reading=Verdict(Outcome.FAILED, "it could not be stored"))
-                self._store_batch(crawl_id, [failed], is_last_try=True)
-            else:
-                for visit in visits:
-                    self._store_batch(crawl_id, [visit])
+        self._meter.count(visits)
 
     def _balance(self) -> None:
         roster = self._roster
-        with self._transaction():
+        with self._lease.renewing():
             roster.balance([crawl.pk for crawl in self._crawls], clock.now())
             self._dispatcher.gate.reshare(
                 self._lease.shift_id, roster.live_shifts, self._requests_per_address
@@ -203,12 +181,6 @@ class RunningShift:
         return self._lease.leaving or time.monotonic() > self._busy_at + IDLE_SECONDS
 
     @contextmanager
-    def _transaction(self) -> Iterator[None]:
-        with transaction.atomic():
-            self._lease.renew()
-            yield
-
-    @contextmanager
     def _ledger(self, crawl_id: int) -> Iterator[Ledger]:
-        with self._transaction(), open_ledger(crawl_id) as ledger:
+        with self._lease.renewing(), open_ledger(crawl_id) as ledger:
             yield ledger

@@ -1,19 +1,27 @@
-import getpass
 import math
 import time
 from argparse import ArgumentParser
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from django.core.management import CommandError
 
-from crawladmin.crawls import control, jobs
+from crawladmin.crawls import clock, control, jobs
 from crawladmin.crawls.advice import advice_on
 from crawladmin.crawls.models import Crawl
+from crawladmin.crawls.reasons import time_of_day
 from crawladmin.crawls.rules import rules_of
+from crawladmin.crawls.schedules.hours import closed_until
 from crawladmin.crawls.settings.revisions import create_crawl, save_settings
-from crawladmin.management.base import ProductCommand, add_workers_argument, bounded, load_crawl_file
+from crawladmin.management.base import (
+    ProductCommand,
+    add_crawl_file_arguments,
+    add_workers_argument,
+    author,
+    bounded,
+    load_crawl_file,
+)
+from crawladmin.management.database.joining import join_to_crawl
 from crawladmin.management.progress import Progress
 from crawladmin.management.supervision.supervisor import Supervisor
 from crawladmin.search import upkeep
@@ -26,7 +34,7 @@ class Command(ProductCommand):
     help = "Creates or updates the crawl that FILE names, and runs it until it is done."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("file", type=Path, metavar="FILE", help="a crawl file")
+        add_crawl_file_arguments(parser)
         parser.add_argument(
             "--max-seconds", type=bounded(float, 0), metavar="N", help="pause after this long"
         )
@@ -34,26 +42,19 @@ class Command(ProductCommand):
 
     def handle(self, *, file: Path, max_seconds: float | None, workers: int, **options: Any) -> None:
         deadline = time.monotonic() + (math.inf if max_seconds is None else max_seconds)
-        crawl = self._save(file)
+        keeps_index = join_to_crawl()
+        crawl = self._save(file, options["name"])
         for advice in advice_on(rules_of(crawl)):
             self.say(f"Note: {advice.message}")
+        if opens_at := closed_until(crawl, clock.now()):
+            self.say(f"Note: Its fetching hours begin at {time_of_day(opens_at)}, and it waits until then.")
         try:
             control.start(crawl)
         except control.Refused as refusal:
             self.say(f"Not started. {refusal}")
-        with Supervisor(workers, crawl.pk) as supervisor, Progress(crawl) as progress:
-            while _state_of(crawl) == Crawl.State.RUNNING:
-                if supervisor.is_stopping or time.monotonic() >= deadline:
-                    control.pause(crawl)
-                elif not control.finish_if_done(crawl, pace.UNREACHABLE_AFTER):
-                    _tick(supervisor, progress)
-            supervisor.dismiss_shifts()
-            while (
-                not supervisor.is_stopping
-                and _state_of(crawl) != Crawl.State.DELETING
-                and not _is_searchable(crawl)
-            ):
-                _tick(supervisor, progress)
+        with Supervisor(workers, crawl.pk, keeps_index=keeps_index) as supervisor, Progress(crawl) as progress:
+            supervisor.outlast_outages(lambda: _fetch(crawl, supervisor, progress, deadline))
+            supervisor.outlast_outages(lambda: _index(crawl, supervisor, progress, keeps_index))
         if _state_of(crawl) == Crawl.State.DELETING:
             raise CommandError("The crawl was deleted while it ran.")
         for line in progress.summary():
@@ -63,13 +64,29 @@ class Command(ProductCommand):
         if supervisor.is_stopping:
             raise SystemExit(130)
 
-    def _save(self, file: Path) -> Crawl:
-        name, settings, crawl = load_crawl_file(file)
+    def _save(self, file: Path, given_name: str | None) -> Crawl:
+        name, settings, crawl = load_crawl_file(file, given_name, self.say)
         if crawl is None:
-            return create_crawl(name, settings, _author())
-        save_settings(crawl, settings, _author())
+            return create_crawl(name, settings, author())
+        save_settings(crawl, settings, author())
         jobs.retry_failed(crawl.pk)
         return crawl
+
+
+def _fetch(crawl: Crawl, supervisor: Supervisor, progress: Progress, deadline: float) -> None:
+    while _state_of(crawl) == Crawl.State.RUNNING:
+        if supervisor.is_stopping or time.monotonic() >= deadline:
+            control.pause(crawl)
+        elif not control.finish_if_done(crawl, pace.UNREACHABLE_AFTER):
+            _tick(supervisor, progress)
+    supervisor.dismiss_shifts()
+
+
+def _index(crawl: Crawl, supervisor: Supervisor, progress: Progress, keeps_index: bool) -> None:
+    while not (
+        supervisor.is_stopping or _state_of(crawl) == Crawl.State.DELETING or _is_searchable(crawl, keeps_index)
+    ):
+        _tick(supervisor, progress)
 
 
 def _tick(supervisor: Supervisor, progress: Progress) -> None:
@@ -82,11 +99,8 @@ def _state_of(crawl: Crawl) -> str:
     return Crawl.objects.filter(pk=crawl.pk).values_list("state", flat=True).first() or Crawl.State.DELETING
 
 
-def _is_searchable(crawl: Crawl) -> bool:
-    return not crawl.jobs.filter(state="open").exists() and upkeep.is_up_to_date(crawl.pk)
-
-
-def _author() -> str:
-    with suppress(KeyError, OSError):
-        return f"{getpass.getuser()} (command line)"
-    return "command line"
+def _is_searchable(crawl: Crawl, keeps_index: bool) -> bool:
+    if crawl.jobs.filter(state="open").exists():
+        return False
+    # Of an index on another machine, only the changes that wait for it can be seen.
+    return upkeep.is_up_to_date(crawl.pk) if keeps_index else not upkeep.crawls_with_changes(crawl.pk)

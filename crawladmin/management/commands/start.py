@@ -8,10 +8,14 @@ from typing import Any
 from django.conf import settings
 from django.core.management import CommandError
 from django.core.wsgi import get_wsgi_application
+from django.urls import reverse
 from waitress import create_server
 
 from crawladmin.crawls.locks import file_lock
+from crawladmin.crawls.models import Crawl
+from crawladmin.demo.tour import demo_web, things_to_try
 from crawladmin.management.base import ProductCommand, add_workers_argument, bounded
+from crawladmin.management.database.joining import join_to_serve
 from crawladmin.management.supervision.supervisor import Supervisor
 from crawladmin.web.first_run import setup_path
 
@@ -27,8 +31,9 @@ class Command(ProductCommand):
         )
         parser.add_argument("--port", type=bounded(int, 0, 65535), default=8000, help="default: 8000")
         add_workers_argument(parser)
+        parser.add_argument("--demo", action="store_true", help="also crawls a small made-up web, offline")
 
-    def handle(self, *, host: str, port: int, workers: int, **options: Any) -> None:
+    def handle(self, *, host: str, port: int, workers: int, demo: bool, **options: Any) -> None:
         with file_lock("start") as held:
             if not held:
                 raise CommandError(
@@ -36,12 +41,13 @@ class Command(ProductCommand):
                     "Use that one, stop it first, or name another folder in CRAWLADMIN_DATA_DIR."
                 )
             listener = _listen(host, port)
-            with Supervisor(workers) as supervisor:
+            join_to_serve()
+            with demo_web(with_crawl=demo) as demo_crawl, Supervisor(workers) as supervisor:
                 _serve(listener, host)
-                self._announce(listener)
+                self._announce(listener, demo_crawl)
                 supervisor.run()
 
-    def _announce(self, listener: socket.socket) -> None:
+    def _announce(self, listener: socket.socket, demo_crawl: Crawl | None) -> None:
         bound, port = listener.getsockname()[:2]
         address = ipaddress.ip_address(bound)
         shown = "127.0.0.1" if address.is_unspecified else f"[{bound}]" if address.version == 6 else bound
@@ -50,8 +56,12 @@ class Command(ProductCommand):
             f"Crawladmin is running at {root}/ with its data in {settings.DATA_DIR}. Stop it with Ctrl-C."
         ]
         if path := setup_path():
-            lines.append(f"Create the administrator with this one-time link:\n\n    {root}{path}\n")
-        if address.is_loopback:
+            lines.append(f"Create the administrator with this one-time link:\n\n    {settings.PUBLIC_ORIGIN or root}{path}\n")
+        if demo_crawl:
+            lines.append(things_to_try(demo_crawl, root + reverse("dashboard", args=[demo_crawl.pk])))
+        if settings.PUBLIC_ORIGIN:
+            lines.append(f"Its public address is {settings.PUBLIC_ORIGIN}/, through your reverse proxy.")
+        elif address.is_loopback:
             lines.append(
                 f"On a remote server? Run this on your own machine first: ssh -L {port}:{shown}:{port} SERVER"
             )
@@ -70,12 +80,19 @@ def _listen(host: str, port: int) -> socket.socket:
         raise CommandError(f"Cannot listen on {host}, port {port}: {error.strerror}.") from None
 
 
+def _proxy_options() -> dict[str, Any]:
+    """waitress puts the visitor's own address and scheme in each request, so nothing else reads the headers."""
+    if not settings.PUBLIC_ORIGIN:
+        return {}
+    return {"trusted_proxy": settings.PROXY_ADDRESS, "trusted_proxy_headers": "x-forwarded-for x-forwarded-proto"}
+
+
 def _serve(listener: socket.socket, host: str) -> None:
     address = ipaddress.ip_address(listener.getsockname()[0])
     # Told to listen everywhere, it cannot know by which names it is reached.
     is_open = address.is_unspecified and not settings.NAMED_HOSTS
     settings.ALLOWED_HOSTS += ["*"] if is_open else [f"[{host}]" if ":" in host else host]
     server = create_server(
-        get_wsgi_application(), sockets=[listener], threads=_WEB_THREADS, ident="Crawladmin"
+        get_wsgi_application(), sockets=[listener], threads=_WEB_THREADS, ident="Crawladmin", **_proxy_options()
     )
     threading.Thread(target=server.run, name="web", daemon=True).start()

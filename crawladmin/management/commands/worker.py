@@ -2,6 +2,7 @@ from argparse import ArgumentParser
 from typing import Any
 
 from crawladmin.management.base import ProductCommand, add_workers_argument
+from crawladmin.management.database.joining import join_to_fetch
 from crawladmin.management.supervision.supervisor import Supervisor
 
 
@@ -12,6 +13,7 @@ class Command(ProductCommand):
         add_workers_argument(parser)
 
     def handle(self, *, workers: int, **options: Any) -> None:
+        join_to_fetch()
         with Supervisor(workers, keeps_index=False) as supervisor:
             self.say(f"{workers} fetch workers are running. Stop them with Ctrl-C.")
             supervisor.run()

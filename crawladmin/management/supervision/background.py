@@ -22,8 +22,8 @@ class Chore:
 class Background:
     """Sends a chore again whenever it is wanted and nobody holds its lock, so a lost task costs only time."""
 
-    def __init__(self, queue: str, workers: int, preload: str) -> None:
-        self.cluster = Cluster(queue, workers, preload)
+    def __init__(self, cluster: Cluster) -> None:
+        self.cluster = cluster
         self._sent: dict[Chore, float] = {}
 
     def top_up(self, chores: list[Chore]) -> None:

@@ -2,6 +2,7 @@
 
 import os
 import signal
+import socket
 import subprocess
 import sys
 from contextlib import suppress
@@ -14,11 +15,12 @@ import crawladmin
 
 
 class Cluster:
-    def __init__(self, queue: str, workers: int, preload: str) -> None:
+    def __init__(self, queue: str, workers: int, preload: str, warnings: socket.socket) -> None:
         """`preload` is imported before the workers fork, so that they start at once and share it."""
         self.queue = queue
         self.workers = workers
         self._preload = preload
+        self._warnings = warnings
         self._process: subprocess.Popen[bytes] | None = None
 
     def ensure_running(self) -> None:
@@ -37,10 +39,12 @@ class Cluster:
                 "-m",
                 "crawladmin.management.supervision.qcluster",
                 self._preload,
+                str(self._warnings.fileno()),
                 self.queue,
             ],
             stdin=subprocess.PIPE,
             stdout=sys.stderr.fileno(),
+            pass_fds=[self._warnings.fileno()],
             start_new_session=True,
             env=os.environ | environment,
         )

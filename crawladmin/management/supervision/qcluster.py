@@ -4,6 +4,7 @@ import gc
 import importlib
 import os
 import signal
+import socket
 import sys
 import threading
 
@@ -18,7 +19,7 @@ def watch(lifeline: int) -> None:
     threading.Thread(target=die_at_end_of_file, name="lifeline", daemon=True).start()
 
 
-def main(preload: str) -> None:
+def main(preload: str, warnings: socket.socket) -> None:
     lifeline = os.dup(0)
     watch(lifeline)
     # Every process watches, since any of them may be the one that is killed along with the supervisor.
@@ -28,6 +29,9 @@ def main(preload: str) -> None:
     gc.freeze()
     from django_q.cluster import Cluster
 
+    from crawladmin.management.supervision.warning_log import send_warnings_to
+
+    send_warnings_to(warnings)
     cluster = Cluster()
     cluster.start()
     cluster.sentinel.join()
@@ -35,7 +39,7 @@ def main(preload: str) -> None:
 
 if __name__ == "__main__":
     try:
-        main(sys.argv[1])
+        main(sys.argv[1], socket.socket(fileno=int(sys.argv[2])))
     except Exception:
         sys.excepthook(*sys.exc_info())
     os.killpg(0, signal.SIGKILL)

@@ -1,28 +1,34 @@
 """What `start`, `worker` and `crawl` run: the clusters, and the tick that keeps them fed."""
 
 import logging
-import os
 import signal
-import socket
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from types import TracebackType
 from typing import Self
 
-from django.db import InterfaceError, OperationalError, connection
+from django.db import connection
 from django_q.models import Failure, OrmQ
 
 from crawladmin.crawls import clock, control, models, sql
+from crawladmin.crawls.machines.sharing import OUTAGES
 from crawladmin.crawls.models import Crawl
+from crawladmin.crawls.schedules.hours import crawls_that_may_fetch
+from crawladmin.management.database.joining import check_still_welcome
 from crawladmin.management.supervision.background import Background, Chore, job_chores
+from crawladmin.management.supervision.cluster import Cluster
+from crawladmin.management.supervision.duties import Duties
 from crawladmin.management.supervision.fetching import Fetching
+from crawladmin.management.supervision.heartbeat import Heartbeat
+from crawladmin.management.supervision.warning_log import WarningLog
 from crawladmin.search import upkeep
 
 logger = logging.getLogger(__name__)
 
 TICK_SECONDS = 0.25
 JOB_WORKERS = 3
-_HEARTBEAT_SECONDS = 5
+_RETRY_SECONDS = 0.5
 _FORGOTTEN_SECONDS = 86_400
 _INDEXING = Chore(upkeep.INDEXER_LOCK, "crawladmin.search.indexer.run_indexer")
 
@@ -31,20 +37,15 @@ class Supervisor:
     def __init__(self, workers: int, only_crawl_id: int | None = None, *, keeps_index: bool = True) -> None:
         self._only_crawl_id = only_crawl_id
         self._keeps_index = keeps_index
-        now = clock.now()
-        self._row = models.Supervisor.objects.create(
-            machine=socket.gethostname(),
-            pid=os.getpid(),
-            workers=workers,
-            only_crawl_id=only_crawl_id,
-            started_at=now,
-            seen_at=now,
-        )
-        self._fetching = Fetching(self._row.pk, workers, only_crawl_id)
-        self._indexing = Background(f"index-{self._row.pk}", 1, "crawladmin.search.indexer")
-        self._jobs = Background(f"jobs-{self._row.pk}", JOB_WORKERS, "crawladmin.crawls.tuning.apply")
+        self._heartbeat = Heartbeat(workers, only_crawl_id, keeps_index)
+        self._warnings = WarningLog()
+        pk, outbox = self._heartbeat.row.pk, self._warnings.outbox
+        self._fetching = Fetching(pk, workers, only_crawl_id, outbox)
+        self._indexing = Background(Cluster(f"index-{pk}", 1, "crawladmin.search.indexer", outbox))
+        self._jobs = Background(Cluster(f"jobs-{pk}", JOB_WORKERS, "crawladmin.crawls.tuning.apply", outbox))
         self._clusters = (self._fetching.cluster, self._indexing.cluster, self._jobs.cluster)
-        self._beat_at = 0.0
+        self._is_cut_off = False
+        self.duties = Duties(only_crawl_id)
         self.is_stopping = False
 
     def __enter__(self) -> Self:
@@ -61,15 +62,17 @@ class Supervisor:
 
     def __exit__(self, kind: type | None, error: BaseException | None, trace: TracebackType | None) -> None:
         try:
-            with suppress(OperationalError, InterfaceError):
+            with suppress(*OUTAGES):
                 self.dismiss_shifts()
         finally:
             for cluster in self._clusters:
                 cluster.kill()
-        with suppress(OperationalError, InterfaceError):
+        with suppress(*OUTAGES):
             for cluster in self._clusters:
                 cluster.forget_tasks()
-            self._row.delete()
+            self._heartbeat.row.delete()
+            self._warnings.collect()
+            self._warnings.store()
 
     def run(self) -> None:
         while not self.is_stopping:
@@ -77,31 +80,46 @@ class Supervisor:
             time.sleep(TICK_SECONDS)
 
     def tick(self) -> None:
-        try:
-            self._tick()
-        except (OperationalError, InterfaceError) as error:
-            logger.warning("The database is not answering, and will be tried again: %s", error)
-            connection.close()
-            time.sleep(1)
+        self.outlast_outages(self._tick)
+
+    def outlast_outages(self, work: Callable[[], None]) -> None:
+        """Begins the work again whenever the database fails it, unless the supervisor is stopping."""
+        while True:
+            try:
+                work()
+            except OUTAGES as error:
+                if not self._is_cut_off:
+                    logger.warning("The database is not answering, and will be tried again: %s", error)
+                self._is_cut_off = True
+                self._warnings.collect()
+                connection.close()
+                if self.is_stopping:
+                    return
+                time.sleep(_RETRY_SECONDS)
+            else:
+                self._is_cut_off = False
+                return
 
     def dismiss_shifts(self) -> None:
         self._fetching.dismiss()
 
     def _tick(self) -> None:
+        if self._heartbeat.is_due:
+            check_still_welcome(self._keeps_index)
+            self._heartbeat.beat()
+            self._prune_failed_tasks()
         running_ids = [pk for (pk,) in sql.rows("SELECT id FROM crawls_crawl WHERE state = 'running'")]
-        self._fetching.top_up(running_ids)
+        self._fetching.top_up([pk for pk, _ in crawls_that_may_fetch()] if running_ids else [])
         if self._keeps_index:
+            self.duties.tick()
             if self._only_crawl_id is None:
                 for crawl_id in running_ids:
                     control.finish_if_done(Crawl(pk=crawl_id))
             upkeep.request_due_jobs(self._only_crawl_id)
             self._jobs.top_up(job_chores(self._only_crawl_id))
             self._indexing.top_up([_INDEXING] if upkeep.needs_indexer(self._only_crawl_id) else [])
-        if time.monotonic() >= self._beat_at:
-            self._beat_at = time.monotonic() + _HEARTBEAT_SECONDS
-            self._row.seen_at = clock.now()
-            self._row.save()
-            self._prune_failed_tasks()
+        self._warnings.collect()
+        self._warnings.store()
 
     def _prune_failed_tasks(self) -> None:
         """django-q never prunes these rows, and has already logged each."""

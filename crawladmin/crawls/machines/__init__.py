@@ -1,0 +1,1 @@
+"""What several machines on one database need: locks, a home for the index, and news of each other."""

@@ -1,0 +1,59 @@
+"""The processes that work on this database, on whichever machine."""
+
+from django.db import models
+
+from crawladmin.crawls import clock
+
+
+class Supervisor(models.Model):
+    """A running `start`, `worker` or `crawl` command, and the fetch workers that it keeps."""
+
+    ALIVE_SECONDS = 15
+
+    machine = models.TextField()
+    pid = models.IntegerField()
+    workers = models.IntegerField()
+    only_crawl_id = models.BigIntegerField(null=True)
+    keeps_index = models.BooleanField(default=True)
+    started_at = models.FloatField()
+    seen_at = models.FloatField()
+    requests = models.BigIntegerField(default=0)
+    failures = models.BigIntegerField(default=0)  # requests with no answer, or a server error
+    rate = models.FloatField(default=0)  # requests a second, lately
+    clock_ahead = models.FloatField(default=0)  # of the database's, in seconds
+
+    @classmethod
+    def living(cls) -> models.QuerySet["Supervisor"]:
+        return cls.objects.filter(seen_at__gt=clock.now() - cls.ALIVE_SECONDS)
+
+    @classmethod
+    def serving(cls) -> models.QuerySet["Supervisor"]:
+        """The living `start` command, if there is one."""
+        return cls.living().filter(keeps_index=True, only_crawl_id=None)
+
+    @property
+    def command(self) -> str:
+        return "crawl" if self.only_crawl_id else "start" if self.keeps_index else "worker"
+
+
+class WorkerWarning(models.Model):
+    """A warning or an error that some process logged. Only the latest are kept."""
+
+    KEPT = 500
+
+    machine = models.TextField()
+    at = models.FloatField()
+    level = models.TextField()
+    message = models.TextField()
+
+
+class Home(models.Model):
+    """The data folder that has the search index. The table has at most one row, and none on SQLite."""
+
+    token = models.TextField()
+    machine = models.TextField()
+    folder = models.TextField()
+    secret_digest = models.TextField()
+
+    def __str__(self) -> str:
+        return f"{self.folder} on {self.machine}"

@@ -1,0 +1,69 @@
+"""The settings for each of the two databases."""
+
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+import environ
+
+_KEPT_OPEN = {"CONN_MAX_AGE": None, "CONN_HEALTH_CHECKS": True}
+_SESSION = {
+    # Frees the locks of any frozen process. Those of a fetch worker are freed sooner, by the supervisors.
+    "idle_in_transaction_session_timeout": "60s",
+    # Frees the connections of a machine that vanished.
+    "tcp_keepalives_idle": "60s",
+    # Every statement is short, and is meant to use an index.
+    "jit": "off",
+    "random_page_cost": "1.1",
+}
+
+
+def sqlite_in(folder: Path) -> dict[str, Any]:
+    return _KEPT_OPEN | {
+        "ENGINE": "django.db.backends.sqlite3",
+        "NAME": folder / "crawladmin.sqlite3",
+        "OPTIONS": {
+            # A transaction that reads and then writes fails at once on a busy database unless it is IMMEDIATE.
+            "transaction_mode": "IMMEDIATE",
+            "timeout": 20,
+            "init_command": "PRAGMA page_size=8192; PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL;"
+            "PRAGMA cache_size=-65536; PRAGMA journal_size_limit=67108864",
+        },
+    }
+
+
+def postgresql_at(url: str, process: str) -> dict[str, Any]:
+    database = _parsed(url)
+    if find_spec("psycopg") is None:
+        raise SystemExit(
+            "DATABASE_URL names PostgreSQL, and its driver is not installed. "
+            'Install it with: pip install "psycopg[binary]"'
+        )
+    options = {
+        "application_name": f"crawladmin {process}",
+        "options": " ".join(f"-c {name}={value}" for name, value in _SESSION.items()),
+        # Without these, a server that vanished would be waited for for a quarter of an hour or more.
+        "connect_timeout": 10,
+        "keepalives_idle": 15,
+        "keepalives_interval": 5,
+        "keepalives_count": 3,
+        "tcp_user_timeout": 30_000,
+    }
+    return database | _KEPT_OPEN | {"OPTIONS": options | database.get("OPTIONS", {})}
+
+
+def _parsed(url: str) -> dict[str, Any]:
+    # The message never quotes the URL, which holds a password.
+    refusal = SystemExit(
+        "DATABASE_URL must look like postgresql://USER:PASSWORD@HOST:5432/NAME, with any of / ? # @ in the "
+        "password percent-encoded. Leave it unset to use SQLite."
+    )
+    if not url.lower().startswith(("postgresql://", "postgres://")):
+        raise refusal
+    try:
+        database = environ.Env.db_url_config(url)
+    except ValueError:
+        raise refusal from None
+    if not database.get("NAME"):
+        raise refusal
+    return dict(database)

@@ -1,0 +1,72 @@
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from django.conf import settings
+from django.core.management import CommandError
+from django.db import connection, connections, transaction
+from django.db.backends.base.base import BaseDatabaseWrapper
+from django.db.utils import ConnectionHandler
+
+from crawladmin.crawls import sql
+from crawladmin.crawls.locks import file_lock
+from crawladmin.crawls.machines import home, sharing
+from crawladmin.crawls.models import Supervisor
+from crawladmin.database import sqlite_in
+from crawladmin.management.base import ProductCommand
+from crawladmin.management.database import schema
+from crawladmin.management.database.copying import copy_all
+from crawladmin.search import storage, upkeep
+
+_SOURCE = "sqlite"
+
+
+class Command(ProductCommand):
+    help = "Moves this data folder's SQLite database into the empty PostgreSQL one that DATABASE_URL names."
+    prepares_database = False
+
+    def handle(self, **options: Any) -> None:
+        if not sharing.is_shared():
+            raise CommandError("Set DATABASE_URL to the empty PostgreSQL database to move to.")
+        with _source_at_rest() as source, transaction.atomic():
+            sharing.take(sharing.Right.TO_MIGRATE)
+            if connection.introspection.table_names():
+                raise CommandError(
+                    f"The database “{connection.settings_dict['NAME']}” is not empty. "
+                    "Make a new one with createdb, and name that in DATABASE_URL."
+                )
+            schema.migrate()
+            for table, count in copy_all(source):
+                if count:
+                    self.say(f"{count:>13,}  {table}")
+            connection.check_constraints()
+            if home.token_file().exists():  # the index has followed another PostgreSQL database since
+                shutil.rmtree(storage.root(), ignore_errors=True)
+            home.settle_here()
+        sql.run(f"ANALYZE {', '.join(connection.introspection.table_names())}")
+        self.say(
+            "Moved. From now on, run every command with this DATABASE_URL and the same data folder. "
+            f"{source.settings_dict['NAME']} is no longer used, and may be deleted."
+        )
+
+
+@contextmanager
+def _source_at_rest() -> Iterator[BaseDatabaseWrapper]:
+    sqlite = sqlite_in(settings.DATA_DIR)
+    if not sqlite["NAME"].exists():
+        raise CommandError(f"There is no {sqlite['NAME']}. Name the data folder in CRAWLADMIN_DATA_DIR.")
+    source = connections[_SOURCE] = ConnectionHandler({"default": {}, _SOURCE: sqlite})[_SOURCE]
+    # The transaction keeps every other writer out until the copy is whole.
+    with file_lock("start") as alone, file_lock(upkeep.INDEXER_LOCK) as idle, transaction.atomic(_SOURCE):
+        if schema.applied_to(source) != schema.known_migrations():
+            raise CommandError(
+                "The SQLite database was made by another version of Crawladmin. "
+                "Run the newer version on it once, without DATABASE_URL, and move it with that."
+            )
+        if not (alone and idle) or Supervisor.living().using(_SOURCE).exists():
+            raise CommandError(
+                f"Crawladmin is running on {settings.DATA_DIR}. Stop it first. "
+                f"If it was killed, wait {Supervisor.ALIVE_SECONDS} seconds."
+            )
+        yield source

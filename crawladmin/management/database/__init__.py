@@ -1,0 +1,1 @@
+"""Preparing a database, joining one that other machines use, and moving to another."""

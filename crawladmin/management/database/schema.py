@@ -1,0 +1,99 @@
+"""Keeps a command from running on tables that were made for another version of the code."""
+
+from functools import cache
+
+from django.core.management import CommandError, call_command
+from django.db import ProgrammingError, connection, transaction
+from django.db.backends.base.base import BaseDatabaseWrapper
+from django.db.migrations.exceptions import MigrationSchemaMissing
+from django.db.migrations.loader import MigrationLoader
+from django.db.migrations.recorder import MigrationRecorder
+
+from crawladmin.crawls import sql
+from crawladmin.crawls.locks import file_lock
+from crawladmin.crawls.machines import home, sharing
+from crawladmin.crawls.models import Supervisor
+
+Migrations = set[tuple[str, str]]
+
+
+def prepare_database() -> None:
+    """Makes the tables on first use, and upgrades them."""
+    if not sharing.is_shared() and home.token_file().exists():
+        raise CommandError(
+            "This data folder has the search index of a PostgreSQL database. Set DATABASE_URL to that "
+            "database, or name another folder in CRAWLADMIN_DATA_DIR."
+        )
+    with file_lock("migrate", wait=True):
+        if applied_to(connection) == known_migrations():
+            return
+        if not sharing.is_shared():
+            migrate()
+            return
+        with transaction.atomic():
+            # Another machine may be making the tables just now.
+            sharing.take(sharing.Right.TO_MIGRATE)
+            migrate()
+
+
+def migrate() -> None:
+    applied = applied_to(connection)
+    _refuse_newer(applied)
+    if applied == known_migrations():
+        return
+    if sharing.is_shared():
+        _refuse_other_encodings()
+        if any(app == "crawls" for app, _ in applied):
+            _refuse_upgrade_under_others()
+    try:
+        call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
+    except (ProgrammingError, MigrationSchemaMissing) as error:
+        raise CommandError(
+            f"Cannot make the tables: {error}\n"
+            "Crawladmin needs a database of its own, owned by the role in DATABASE_URL."
+        ) from None
+
+
+def check_still_current() -> None:
+    _refuse_newer(applied_to(connection))
+
+
+@cache
+def known_migrations() -> Migrations:
+    loader = MigrationLoader(None)
+    replaced = (key for migration in loader.replacements.values() for key in migration.replaces)
+    return {*loader.disk_migrations, *replaced}
+
+
+def applied_to(database: BaseDatabaseWrapper) -> Migrations:
+    return set(MigrationRecorder(database).applied_migrations())
+
+
+def _refuse_newer(applied: Migrations) -> None:
+    if unknown := applied - known_migrations():
+        raise CommandError(
+            f"The database was upgraded by a newer Crawladmin (migration {'.'.join(max(unknown))}). "
+            "Install that version on this machine too."
+        )
+
+
+def _refuse_other_encodings() -> None:
+    ((encoding,),) = sql.rows("SHOW server_encoding")
+    if encoding != "UTF8":
+        raise CommandError(
+            f"The database's encoding is {encoding}, which cannot hold every page. "
+            "Make one with: createdb --encoding=UTF8 --template=template0 NAME"
+        )
+
+
+def _refuse_upgrade_under_others() -> None:
+    if other := home.elsewhere():
+        raise CommandError(
+            "This machine's Crawladmin is newer than the database. "
+            f"Upgrade and start the one that uses {other} first, or install its version here."
+        )
+    if machines := sorted(set(Supervisor.living().values_list("machine", flat=True))):
+        raise CommandError(
+            f"The database must be upgraded, and an older Crawladmin is using it on {', '.join(machines)}. "
+            "Stop it there, and try again."
+        )

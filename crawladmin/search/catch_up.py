@@ -1,0 +1,27 @@
+"""For a command that searches while no indexer runs: it does the indexer's work itself."""
+
+import time
+
+from crawladmin.crawls import jobs
+from crawladmin.crawls.locks import file_lock
+from crawladmin.crawls.machines import home
+from crawladmin.search import indexer, upkeep
+from crawladmin.search.links import schedule
+
+_POLL_SECONDS = 0.2
+
+
+def catch_up(crawl_id: int) -> None:
+    """A running indexer is waited for only while it rebuilds the index."""
+    home.require()
+    while upkeep.crawls_with_changes(crawl_id) or upkeep.crawls_to_rebuild(crawl_id):
+        with file_lock(upkeep.INDEXER_LOCK) as held:
+            if held:
+                indexer.index_until_idle(crawl_id, 0)
+        if held or not upkeep.crawls_to_rebuild(crawl_id):
+            break
+        time.sleep(_POLL_SECONDS)
+    upkeep.request_due_jobs(crawl_id)
+    for job_id, kind, job_crawl_id in jobs.open_jobs():
+        if (kind, job_crawl_id) == (schedule.JOB, crawl_id):
+            jobs.run_job(job_id)
