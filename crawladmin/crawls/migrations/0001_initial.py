@@ -124,6 +124,7 @@ class Migration(migrations.Migration):
                 ("fetched_at", models.FloatField(null=True)),
                 ("redirect_to", models.TextField(default="")),
                 ("redirect_permanent", models.BooleanField(default=False)),
+                ("conditions", models.TextField(default="")),
                 ("repeats", models.BooleanField(default=False)),
                 ("verdict", models.TextField(default="")),
                 ("verdict_reason", models.TextField(default="")),
@@ -303,6 +304,29 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="Freshness",
+            fields=[
+                (
+                    "crawl",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="+",
+                        serialize=False,
+                        to="crawls.crawl",
+                    ),
+                ),
+                ("lists_new_pages", models.BooleanField(default=False)),
+                ("refreshed_at", models.FloatField(null=True)),
+                ("revision", models.IntegerField(default=0)),
+                ("placed_at", models.FloatField(null=True)),
+                ("rest", models.FloatField(default=0)),
+                ("prices", models.JSONField(default=list)),
+                ("budgets", models.JSONField(default=dict)),
+                ("allowances", models.JSONField(default=dict)),
+            ],
+        ),
+        migrations.CreateModel(
             name="Comment",
             fields=[
                 (
@@ -358,6 +382,36 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="Hold",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("host", models.TextField()),
+                (
+                    "state",
+                    models.TextField(
+                        choices=[("probing", "Probing"), ("held", "Held"), ("released", "Released")],
+                        default="probing",
+                    ),
+                ),
+                ("began_at", models.FloatField()),
+                ("review_at", models.FloatField()),
+                ("size", models.IntegerField(default=0)),
+                ("sample", models.JSONField(default=list)),
+                ("probed", models.IntegerField(default=0)),
+                (
+                    "crawl",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="holds", to="crawls.crawl"
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Installation",
             fields=[
                 (
@@ -377,6 +431,59 @@ class Migration(migrations.Migration):
                         on_delete=django.db.models.deletion.SET_NULL,
                         related_name="+",
                         to="crawls.crawl",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Job",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("kind", models.TextField()),
+                (
+                    "state",
+                    models.TextField(
+                        choices=[("open", "Open"), ("done", "Done"), ("failed", "Failed")], default="open"
+                    ),
+                ),
+                ("arguments", models.JSONField(default=dict)),
+                ("result", models.JSONField(default=dict)),
+                ("done", models.BigIntegerField(default=0)),
+                ("total", models.BigIntegerField(default=0)),
+                ("stalls", models.IntegerField(default=0)),
+                ("error", models.TextField(default="")),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
+                ("ended_at", models.DateTimeField(null=True)),
+                (
+                    "crawl",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="jobs", to="crawls.crawl"
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Mirror",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("copy", models.TextField()),
+                ("original", models.TextField()),
+                ("matches", models.IntegerField(default=0)),
+                ("confirmed", models.BooleanField(default=False)),
+                (
+                    "crawl",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="mirrors", to="crawls.crawl"
                     ),
                 ),
             ],
@@ -477,6 +584,37 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="Watch",
+            fields=[
+                (
+                    "url",
+                    models.OneToOneField(
+                        db_constraint=False,
+                        db_index=False,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        primary_key=True,
+                        related_name="watch",
+                        serialize=False,
+                        to="crawls.url",
+                    ),
+                ),
+                ("layer", models.TextField(default="")),
+                ("slot", models.FloatField()),
+                ("interval", models.FloatField(default=0)),
+                ("checked_at", models.FloatField()),
+                ("next_at", models.FloatField(null=True)),
+                ("importance", models.FloatField()),
+                ("score", models.FloatField(default=0)),
+                ("visits", models.IntegerField(default=0)),
+                ("changes", models.IntegerField(default=0)),
+                ("belief", models.BinaryField()),
+                ("lastmod", models.TextField(default="")),
+                ("is_announced", models.BooleanField(default=False)),
+                ("false_alarms", models.SmallIntegerField(default=0)),
+                ("is_unread", models.BooleanField(default=False)),
+            ],
+        ),
+        migrations.CreateModel(
             name="Likeness",
             fields=[
                 (
@@ -539,6 +677,50 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="HeldRemoval",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("outcome", models.TextField()),
+                ("reason", models.TextField()),
+                ("status", models.SmallIntegerField()),
+                ("recheck_at", models.FloatField()),
+                (
+                    "crawl",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        db_index=False,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        to="crawls.crawl",
+                    ),
+                ),
+                (
+                    "hold",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        db_index=False,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="removals",
+                        to="crawls.hold",
+                    ),
+                ),
+                (
+                    "url",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        db_index=False,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="+",
+                        to="crawls.url",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Frame",
             fields=[
                 (
@@ -559,6 +741,43 @@ class Migration(migrations.Migration):
                 ),
                 (
                     "parent",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        db_index=False,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="+",
+                        to="crawls.url",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Change",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "kind",
+                    models.TextField(choices=[("new", "New"), ("changed", "Changed"), ("gone", "Gone")]),
+                ),
+                ("at", models.FloatField()),
+                ("old_title", models.TextField(default="")),
+                ("old_content", models.BinaryField(default=b"")),
+                (
+                    "crawl",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        db_index=False,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        to="crawls.crawl",
+                    ),
+                ),
+                (
+                    "url",
                     models.ForeignKey(
                         db_constraint=False,
                         db_index=False,
@@ -899,66 +1118,21 @@ class Migration(migrations.Migration):
                 ],
             },
         ),
-        migrations.CreateModel(
-            name="Job",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                ("kind", models.TextField()),
-                (
-                    "state",
-                    models.TextField(
-                        choices=[("open", "Open"), ("done", "Done"), ("failed", "Failed")], default="open"
-                    ),
-                ),
-                ("arguments", models.JSONField(default=dict)),
-                ("result", models.JSONField(default=dict)),
-                ("done", models.BigIntegerField(default=0)),
-                ("total", models.BigIntegerField(default=0)),
-                ("stalls", models.IntegerField(default=0)),
-                ("error", models.TextField(default="")),
-                ("created_at", models.DateTimeField(auto_now_add=True)),
-                ("ended_at", models.DateTimeField(null=True)),
-                (
-                    "crawl",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="jobs", to="crawls.crawl"
-                    ),
-                ),
-            ],
-            options={
-                "indexes": [models.Index(fields=["state"], name="job_state")],
-            },
+        migrations.AddIndex(
+            model_name="hold",
+            index=models.Index(fields=["crawl", "review_at"], name="hold_review"),
         ),
-        migrations.CreateModel(
-            name="Mirror",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                ("copy", models.TextField()),
-                ("original", models.TextField()),
-                ("matches", models.IntegerField(default=0)),
-                ("confirmed", models.BooleanField(default=False)),
-                (
-                    "crawl",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="mirrors", to="crawls.crawl"
-                    ),
-                ),
-            ],
-            options={
-                "constraints": [
-                    models.UniqueConstraint(fields=("crawl", "copy", "original"), name="mirror_pair")
-                ],
-            },
+        migrations.AddConstraint(
+            model_name="hold",
+            constraint=models.UniqueConstraint(fields=("crawl", "host"), name="hold_host"),
+        ),
+        migrations.AddIndex(
+            model_name="job",
+            index=models.Index(fields=["state"], name="job_state"),
+        ),
+        migrations.AddConstraint(
+            model_name="mirror",
+            constraint=models.UniqueConstraint(fields=("crawl", "copy", "original"), name="mirror_pair"),
         ),
         migrations.AddIndex(
             model_name="origin",
@@ -982,6 +1156,16 @@ class Migration(migrations.Migration):
             model_name="origin",
             constraint=models.UniqueConstraint(fields=("crawl", "root"), name="origin_root"),
         ),
+        migrations.AddField(
+            model_name="watch",
+            name="crawl",
+            field=models.ForeignKey(
+                db_constraint=False,
+                db_index=False,
+                on_delete=django.db.models.deletion.DO_NOTHING,
+                to="crawls.crawl",
+            ),
+        ),
         migrations.AddIndex(
             model_name="likeness",
             index=models.Index(fields=["key", "rank"], name="likeness_key"),
@@ -991,12 +1175,40 @@ class Migration(migrations.Migration):
             index=models.Index(fields=["crawl", "id"], name="index_change_crawl"),
         ),
         migrations.AddIndex(
+            model_name="heldremoval",
+            index=models.Index(fields=["hold", "recheck_at"], name="held_recheck"),
+        ),
+        migrations.AddIndex(
+            model_name="heldremoval",
+            index=models.Index(fields=["hold", "id"], name="held_listing"),
+        ),
+        migrations.AddIndex(
+            model_name="heldremoval",
+            index=models.Index(fields=["crawl"], name="held_crawl"),
+        ),
+        migrations.AddConstraint(
+            model_name="heldremoval",
+            constraint=models.UniqueConstraint(fields=("url",), name="held_url"),
+        ),
+        migrations.AddIndex(
             model_name="frame",
             index=models.Index(fields=["parent"], name="frame_parent"),
         ),
         migrations.AddConstraint(
             model_name="frame",
             constraint=models.UniqueConstraint(fields=("crawl", "child", "parent"), name="frame_edge"),
+        ),
+        migrations.AddIndex(
+            model_name="change",
+            index=models.Index(fields=["crawl", "id"], name="change_recent"),
+        ),
+        migrations.AddIndex(
+            model_name="change",
+            index=models.Index(fields=["crawl", "kind", "id"], name="change_kind"),
+        ),
+        migrations.AddConstraint(
+            model_name="change",
+            constraint=models.UniqueConstraint(fields=("url",), name="change_url"),
         ),
         migrations.AddIndex(
             model_name="url",
@@ -1097,5 +1309,19 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="visit",
             index=models.Index(fields=["crawl", "id"], name="visit_recent"),
+        ),
+        migrations.AddIndex(
+            model_name="watch",
+            index=models.Index(fields=["crawl", "layer", "next_at"], name="watch_due"),
+        ),
+        migrations.AddIndex(
+            model_name="watch",
+            index=models.Index(fields=["crawl", "slot"], name="watch_slot"),
+        ),
+        migrations.AddIndex(
+            model_name="watch",
+            index=models.Index(
+                condition=models.Q(("is_unread", True)), fields=["crawl"], name="watch_unread"
+            ),
         ),
     ]
