@@ -26,17 +26,21 @@ def decode(content_type: str, body: bytes) -> str:
 
 
 def one_line(text: str, limit: int = MAX_TEXT) -> str:
-    line = " ".join(text.split())
-    if not line.isprintable():
-        line = " ".join(_UNWANTED.sub("", line).split())
+    line = _single_spaced(text)
     return line if len(line) <= limit else line[:limit].rstrip()
 
 
 def tidy_lines(text: str) -> str:
-    lines = list(filter(None, map(" ".join, map(str.split, text.splitlines()))))
-    if not "".join(lines).isprintable():
-        lines = list(filter(None, map(one_line, lines)))
-    return "\n".join(lines)[:MAX_TEXT].rstrip()
+    lines = filter(None, map(str.strip, text.splitlines()))
+    return "\n".join(filter(None, map(_single_spaced, lines)))[:MAX_TEXT].rstrip()
+
+
+def _single_spaced(text: str) -> str:
+    # Splitting into words costs the most, and many lines need none.
+    if "  " not in text and text.isprintable():
+        return text.strip()
+    line = " ".join(text.split())
+    return line if line.isprintable() else " ".join(_UNWANTED.sub("", line).split())
 
 
 def up_to_limit(blocks: Iterable[str]) -> str:

@@ -19,6 +19,7 @@ def serve(connection: Connection) -> None:
         resource.setrlimit(resource.RLIMIT_AS, (MEMORY_BYTES, MEMORY_BYTES))
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     gc.freeze()
+    gc.set_threshold(20_000)  # a page makes thousands of objects, all freed by their counts
     with suppress(EOFError, ConnectionError):
         while True:
             orders, cpu_seconds = connection.recv()
