@@ -1,6 +1,6 @@
 """Errands go in; each comes out once as downloaded, and then once as a visit."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import cache
@@ -52,8 +52,8 @@ def _reader(heavy: bool) -> Reader:
 class Visitor(Generic[E]):
     """Downloads on a thread pool and reads in child processes. One thread calls all its methods."""
 
-    def __init__(self, may_send: Callable[[], bool]) -> None:
-        self._downloader = Downloader(may_send)
+    def __init__(self, downloader: Downloader) -> None:
+        self._downloader = downloader
         self._pool = ThreadPoolExecutor(MAX_DOWNLOADS, thread_name_prefix="download")
         self._events: SimpleQueue[Downloaded[E] | Visited[E]] = SimpleQueue()
         self.downloading = 0

@@ -22,7 +22,7 @@ def documents_of(
     pages = _TEXTS.select_in("url_id IN ({})", url_ids)
     if not frames:
         return {page.url_id: _own_document(page) for page in pages}
-    return {page.url_id: _with_frames(page, frames_of or _stored_frames) for page in pages}
+    return {page.url_id: _with_frames(page, frames_of or stored_frames) for page in pages}
 
 
 def links_of(url_id: int) -> Links:
@@ -60,7 +60,7 @@ def frame_urls(parent_id: int) -> list[tuple[int, str]]:
     return list(Frame.objects.filter(parent_id=parent_id).order_by("pk").values_list("crawl_id", "child"))
 
 
-def _stored_frames(parent_id: int) -> list[Url]:
+def stored_frames(parent_id: int) -> list[Url]:
     urls = sql.table(Url)
     return [url for edge in frame_urls(parent_id) for url in urls.select("crawl_id = %s AND url = %s", *edge)]
 

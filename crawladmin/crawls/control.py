@@ -13,6 +13,7 @@ from fetcher import pace
 State = Crawl.State
 # While one of these is open, the crawl may yet get more URLs.
 RULE_JOBS = ("apply", "settle", "retry")
+_QUEUEING_JOBS = (*RULE_JOBS, "refresh", "revisit", "layers", "lastmod", "holds")
 
 
 class Refused(Exception):
@@ -97,7 +98,7 @@ def _has_work(crawl_id: int, attempts_per_host: int) -> bool:
     return bool(
         sql.rows(due, crawl_id, clock.now())
         or sql.rows(filled, crawl_id, attempts_per_host)
-        or Job.objects.filter(crawl_id=crawl_id, kind__in=RULE_JOBS, state=Job.State.OPEN).exists()
+        or Job.objects.filter(crawl_id=crawl_id, kind__in=_QUEUEING_JOBS, state=Job.State.OPEN).exists()
     )
 
 

@@ -3,6 +3,7 @@
 from django.dispatch import Signal
 
 from crawladmin.crawls import models, sql
+from crawladmin.crawls.archives import spool
 from crawladmin.crawls.jobs import Steps, writing_step
 from crawladmin.crawls.models import Crawl, Job
 
@@ -15,6 +16,9 @@ _TABLES = (
     models.IndexChange,
     models.Url,
     models.Visit,
+    models.Change,
+    models.HeldRemoval,
+    models.Hold,
     models.Frame,
     models.Origin,
     models.QuotaUse,
@@ -35,9 +39,11 @@ def delete_crawl(job: Job) -> Steps:
             with writing_step():
                 if model is models.Url:
                     sql.table(models.Page).delete(ids)
+                    sql.table(models.Watch).delete(ids)
                 sql.run_in(f"DELETE FROM {table} WHERE id IN ({{}})", ids)
             yield
     yield from _delete_likenesses(job.crawl_id)
+    spool.remove_folder(job.crawl_id)
     crawl_removed.send(Crawl, crawl_id=job.crawl_id)
     Crawl.objects.filter(pk=job.crawl_id).delete()
 

@@ -50,6 +50,11 @@ def ensure(crawl_id: int, kind: str) -> None:
         request(crawl_id, kind)
 
 
+def close(job: Job) -> None:
+    """Call in the transaction that finds nothing left, so that whoever brings more sees no open job."""
+    Job.objects.filter(pk=job.pk).update(state=Job.State.DONE)
+
+
 def retry_failed(crawl_id: int) -> None:
     Job.objects.filter(crawl_id=crawl_id, state=Job.State.FAILED).update(
         state=Job.State.OPEN, stalls=0, error=""

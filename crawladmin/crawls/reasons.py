@@ -7,6 +7,7 @@ from django.utils import timezone
 
 from crawladmin.crawls import clock
 from crawladmin.crawls.models import Crawl, Host, Queue, Url, Wait
+from crawladmin.crawls.schedules.hours import closed_until
 from fetcher.outcomes import Outcome
 
 
@@ -41,6 +42,8 @@ def time_of_day(at: float) -> str:
 
 
 def _waits_for(url: Url, crawl: Crawl) -> str:
+    if crawl.state == Crawl.State.RUNNING and (opens_at := closed_until(crawl, clock.now())):
+        return f"waits for the crawl’s fetching hours, which begin at {time_of_day(opens_at)}"
     if url.queue and (reason := queue_waits_for(url.queue)):
         return reason
     if url.attempts:

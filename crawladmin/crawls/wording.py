@@ -25,7 +25,12 @@ GROUP_LABELS = {
     "refused": "Refused",
     "errors": "Errors",
 }
-_JOB_LABELS = {"apply": "Applying the options", "settle": "Judging URLs again"}
+_JOB_LABELS = {"import": "Importing WARC files", 
+    "survey": "The yield report",
+    "comparison": "The comparison",
+    "apply": "Applying the options",
+    "settle": "Judging URLs again",
+}
 _GROUP_OF = {outcome.value: group for group, outcomes in GROUPS.items() for outcome in outcomes}
 
 

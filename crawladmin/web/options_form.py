@@ -8,7 +8,7 @@ from django.http import HttpRequest
 
 from crawladmin.crawls.models import Crawl
 from crawladmin.crawls.settings.fields import LinesField, NameField
-from crawladmin.crawls.settings.options import OPTIONS, CrawlSettings
+from crawladmin.crawls.settings.options import FRESHNESS_OPTIONS, OPTIONS, CrawlSettings
 from crawladmin.crawls.settings.validation import DEFAULTS, SettingsForm
 from crawladmin.web.roles import locked_options, refuse_option
 
@@ -20,6 +20,7 @@ _OTHER = "Order, file types, traps and mirrors"  # also takes any option that no
 _SECTIONS: dict[str, tuple[str, ...]] = {
     _EVERYDAY: ("allowed", "disallowed", "word_filter", "use_word_filter"),
     "Pace and limits": ("delay_seconds", "max_depth", "max_pages", "max_pages_per_host", "max_gigabytes"),
+    "Freshness": FRESHNESS_OPTIONS,
     "Schedule and hours": ("schedule", "fetch_hours", "time_zone"),
     _OTHER: (),
     "Proxy, network and access": ("proxy", "private_networks", "ca_file", "contact", "site_access"),

@@ -18,11 +18,12 @@ _HEADER_NAME = re.compile(r"[A-Za-z0-9!#$%&'*+.^_`|~-]+")
 _CONTROL = re.compile(r"[\0\r\n]")
 
 
-class _Get(PreparedRequest):
+class _Outgoing(PreparedRequest):
     """Never `prepare`d, since that would escape the URL again."""
 
     def __init__(self, request: Request, parts: UrlParts, channel: Channel) -> None:
-        self.method, self.url, self.body = "GET", request.url, None
+        self.method = "GET" if request.payload is None else "POST"
+        self.url, self.body = request.url, request.payload
         self.headers = _headers(request, parts)  # type: ignore[assignment]
         self.target = request.url if channel.forwards else parts.target
         self.channel = channel
@@ -32,7 +33,7 @@ class ChannelAdapter(HTTPAdapter):
     """Sends each request on the channel that it is given. The types are wider than requests' own."""
 
     def get(self, request: Request, parts: UrlParts, channel: Channel) -> Head:
-        head: Any = self.send(_Get(request, parts, channel), stream=True)
+        head: Any = self.send(_Outgoing(request, parts, channel), stream=True)
         return head
 
     def get_connection_with_tls_context(self, request: Any, *args: Any, **kwargs: Any) -> Any:

@@ -64,7 +64,7 @@ class Channel:
     def close(self) -> None:
         self._connection.close()
 
-    def urlopen(self, method: str, url: str, headers: Mapping[str, str], **unused: Any) -> Head:
+    def urlopen(self, method: str, url: str, body: bytes | None, headers: Mapping[str, str], **unused: Any) -> Head:
         transfer = self.transfer
         assert transfer
         if not self._is_reused:
@@ -74,7 +74,7 @@ class Channel:
         transfer.address = self.address
         if self._proxy and self.forwards:
             headers = {**headers, **self._proxy.login}
-        head = self._exchange(method, url, headers, transfer)
+        head = self._exchange(method, url, body, headers, transfer)
         self._is_reused = True
         if self.forwards and head.status == 407:
             head.close()
@@ -100,12 +100,12 @@ class Channel:
             raise Halt(FailureKind.UNREACHABLE, connect_reason(error, bool(self._proxy))) from error
         self.address = transfer.address
 
-    def _exchange(self, method: str, url: str, headers: Mapping[str, str], transfer: Transfer) -> Head:
+    def _exchange(self, method: str, url: str, body: bytes | None, headers: Mapping[str, str], transfer: Transfer) -> Head:
         seconds = self._connection.timeout = transfer.limits.idle_seconds
         transfer.check_may_send()
         transfer.sent = True
         try:
-            self._connection.request(method, url, headers=headers)
+            self._connection.request(method, url, body, headers=headers)
             # urllib3's own method would go over the headers three more times.
             return cast(Head, http.client.HTTPConnection.getresponse(self._connection))
         except TimeoutError as error:

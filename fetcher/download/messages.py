@@ -32,6 +32,7 @@ class Request:
     max_bytes: int = MAX_BODY_BYTES  # after decompression
     truncate: bool = False  # keep the first max_bytes of a longer body, and do not fail
     admit: Callable[[str], bool] | None = None  # given the address, before a new direct connection
+    payload: bytes | None = field(default=None, repr=False)  # makes it a POST
 
 
 @dataclass(frozen=True, slots=True)

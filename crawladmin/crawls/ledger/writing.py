@@ -10,6 +10,7 @@ from crawladmin.crawls import jobs, sql
 from crawladmin.crawls.ledger.book import Before
 from crawladmin.crawls.ledger.queues import Queues
 from crawladmin.crawls.models import LISTING, PAGE, Crawl, Page, Tally, Url, Via
+from crawladmin.crawls.notifications.events import announce
 from fetcher.outcomes import Outcome
 
 if TYPE_CHECKING:
@@ -100,9 +101,9 @@ def _keep_limits(ledger: "Ledger", totals: dict[str, int]) -> None:
         for (host,) in sql.rows_in(statement, hosts, crawl_id, Tally.PAGES, settings.max_pages_per_host):
             unsettle_origins(crawl_id, "host = %s", host)
     if reason := disk_limit_reached(settings.max_gigabytes, totals):
-        Crawl.objects.filter(pk=crawl_id, state=Crawl.State.RUNNING).update(
-            state=Crawl.State.PAUSED, state_reason=reason, state_changed_at=timezone.now()
-        )
+        running = Crawl.objects.filter(pk=crawl_id, state=Crawl.State.RUNNING)
+        if running.update(state=Crawl.State.PAUSED, state_reason=reason, state_changed_at=timezone.now()):
+            announce(crawl_id, "paused", reason)
 
 
 def disk_limit_reached(max_gigabytes: float | None, totals: dict[str, int]) -> str | None:

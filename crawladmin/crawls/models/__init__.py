@@ -13,6 +13,7 @@ from crawladmin.crawls.models.crawl import (
     WordRule,
 )
 from crawladmin.crawls.models.findings import Likeness, Mirror, Trap
+from crawladmin.crawls.models.freshness import Change, Freshness, HeldRemoval, Hold, Watch
 from crawladmin.crawls.models.frontier import Host, Origin, Queue, QuotaUse, Shift, Wait
 from crawladmin.crawls.models.installation import BlockedSite, Installation, Job
 from crawladmin.crawls.models.machines import Home, Supervisor, WorkerWarning
@@ -28,10 +29,14 @@ __all__ = [
     "AllowedSite",
     "Appointment",
     "BlockedSite",
+    "Change",
     "Comment",
     "Crawl",
     "DisallowedSite",
     "Frame",
+    "Freshness",
+    "HeldRemoval",
+    "Hold",
     "Home",
     "Host",
     "IndexChange",
@@ -61,6 +66,7 @@ __all__ = [
     "Via",
     "Visit",
     "Wait",
+    "Watch",
     "WordRule",
     "WorkerWarning",
 ]

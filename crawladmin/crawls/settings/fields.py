@@ -1,19 +1,25 @@
 """Form fields for the kinds of option. The form, the crawl file and the API all validate through them."""
 
+import difflib
 import ipaddress
 import re
 import ssl
+import unicodedata
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 from urllib.parse import urlsplit
+from zoneinfo import available_timezones
 
 from django import forms
 
+from crawladmin.crawls.freshness.favours import parse_favour
 from fetcher import urls
 from fetcher.lines import InvalidLines, LineError, entry_lines, written_lines
 from fetcher.rules.access import MASK
 
+T = TypeVar("T")
 MAX_LINES = 1_000_000
 MAX_ERRORS_SHOWN = 50
 PROXY_PASSWORD = re.compile(r"(?<=://)([^:/@]*):(.*)@")
@@ -62,6 +68,10 @@ class NameField(forms.RegexField):
         kwargs["error_messages"] = {"invalid": message, **kwargs.get("error_messages", {})}
         super().__init__(r"^\w[\w .()'’&+,:-]*\Z", max_length=100, strip=True, **kwargs)
 
+    def to_python(self, value: Any) -> str:
+        # macOS writes é as two characters in file names.
+        return unicodedata.normalize("NFC", super().to_python(value) or "")
+
 
 class ContactField(forms.RegexField):
     def __init__(self, **kwargs: Any) -> None:
@@ -108,12 +118,33 @@ class CertificatesField(forms.CharField):
             raise forms.ValidationError(f"Cannot read {value}.") from None
 
 
+class TimeZoneField(forms.CharField):
+    def to_python(self, value: Any) -> str:
+        text = super().to_python(value) or ""
+        if text in ("", "UTC"):
+            return text
+        zones, key = _time_zones(), text.lower().replace(" ", "_")
+        if key not in zones:
+            nearest = difflib.get_close_matches(key[:100], zones, n=1, cutoff=0)[0]
+            raise forms.ValidationError(f"“{text}” is not a time zone; did you mean {zones[nearest]}?")
+        return zones[key]
+
+
+@cache
+def _time_zones() -> dict[str, str]:
+    return {name.lower(): name for name in available_timezones() - {"localtime"}}
+
+
 def parse_seeds(text: str) -> list[str]:
-    return _parse_each(text, lambda line: urls.from_typed(re.sub(r"\s+[;#].*", "", line)))
+    return parse_each(text, lambda line: urls.from_typed(re.sub(r"\s+[;#].*", "", line)))
+
+
+def parse_favours(text: str) -> list[str]:
+    return parse_each(text, parse_favour)
 
 
 def parse_networks(text: str) -> list[str]:
-    return _parse_each(text, _parse_network)
+    return parse_each(text, _parse_network)
 
 
 def _parse_network(text: str) -> str:
@@ -123,7 +154,7 @@ def _parse_network(text: str) -> str:
         raise ValueError(f"“{text}” is not an address or a network such as 10.0.0.0/8") from None
 
 
-def _parse_each(text: str, parse: Callable[[str], str]) -> list[str]:
+def parse_each(text: str, parse: Callable[[str], T]) -> list[T]:
     values, errors = [], []
     for line in entry_lines(text):
         try:

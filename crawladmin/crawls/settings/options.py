@@ -6,6 +6,7 @@ from typing import Any, Self, TypeVar
 
 from django import forms
 
+from crawladmin.crawls.schedules.times import parse_hours, parse_schedule
 from crawladmin.crawls.settings.fields import (
     PROXY_PASSWORD,
     CertificatesField,
@@ -13,6 +14,8 @@ from crawladmin.crawls.settings.fields import (
     LinesField,
     ListField,
     ProxyField,
+    TimeZoneField,
+    parse_favours,
     parse_networks,
     parse_seeds,
 )
@@ -150,6 +153,85 @@ class CrawlSettings:
         "Not mirrors",
         "Site rules for hosts that are crawled even if they mirror another.",
     )
+    schedule: str = option(
+        "",
+        ListField(parse_schedule, max_lines=100),
+        "Schedule",
+        "When to start the crawl, or revisit all its pages, as in: refresh daily at 03:00, "
+        "refresh day 1 at 03:00, start mon,thu at 22:00, or start 2030-01-31 at 08:00.",
+    )
+    fetch_hours: str = option(
+        "",
+        ListField(parse_hours, max_lines=100),
+        "Fetching hours",
+        "Requests are sent only at these times, as in: 22:00-06:00, mon-fri 09:00-17:00, or weekends. "
+        "Left empty, at any time.",
+    )
+    time_zone: str = option(
+        "UTC",
+        TimeZoneField(),
+        "Time zone",
+        "That of the schedule and the fetching hours, such as America/Toronto. Daylight saving is followed.",
+    )
+    stay_fresh: bool = option(
+        False,
+        forms.BooleanField(),
+        "Stay fresh",
+        "Keep revisiting fetched pages, the important and changeable ones most often, and keep polling "
+        "feeds. The crawl then never finishes.",
+    )
+    cycle_days: int = option(
+        30,
+        forms.IntegerField(min_value=1, max_value=3650),
+        "Base cycle in days",
+        "The base layer is split into this many segments, and one is visited each day.",
+    )
+    base_budget: int | None = option(
+        None,
+        forms.IntegerField(min_value=0, max_value=_LARGEST),
+        "Base layer budget",
+        "The most revisits a day. Left empty, each day’s segment is visited whole.",
+    )
+    daily_budget: int | None = option(
+        None,
+        forms.IntegerField(min_value=0, max_value=_LARGEST),
+        "Daily layer budget",
+        "The most revisits a day. Left empty, one for every 20 pages, and those of pinned pages.",
+    )
+    realtime_budget: int | None = option(
+        None,
+        forms.IntegerField(min_value=0, max_value=_LARGEST),
+        "Real-time layer budget",
+        "The most revisits a day. Left empty, one for every 20 pages, and those of pinned pages.",
+    )
+    realtime_sites: str = option(
+        "",
+        ListField(parse_site_rules),
+        "Pinned to the real-time layer",
+        "Site rules for pages to revisit at least every three hours. Of several pins, the longest wins.",
+    )
+    daily_sites: str = option(
+        "", ListField(parse_site_rules), "Pinned to the daily layer", "Site rules for pages to revisit daily."
+    )
+    base_sites: str = option(
+        "",
+        ListField(parse_site_rules),
+        "Pinned to the base layer",
+        "Site rules for pages to revisit only once in a cycle.",
+    )
+    favoured: str = option(
+        "",
+        ListField(parse_favours, max_lines=1000),
+        "Favoured categories",
+        "One on each line: news (hosts that serve a feed), language:fr or type:pdf. Each that fits a page "
+        "multiplies its score by 4.",
+    )
+    feed_minutes: float = option(
+        10.0,
+        forms.FloatField(min_value=0.1, max_value=10_080),
+        "Minutes between polls of a feed",
+        "For feeds among the seeds. One that the crawl finds is polled between this often and daily.",
+    )
     contact: str = option(
         "",
         ContactField(),
@@ -199,5 +281,17 @@ class CrawlSettings:
 
 
 OPTIONS: dict[str, forms.Field] = {each.name: each.metadata["field"] for each in fields(CrawlSettings)}
+FRESHNESS_OPTIONS = (
+    "stay_fresh",
+    "cycle_days",
+    "base_budget",
+    "daily_budget",
+    "realtime_budget",
+    "realtime_sites",
+    "daily_sites",
+    "base_sites",
+    "favoured",
+    "feed_minutes",
+)
 # These reach into the server's own network and disk.
 ADMINISTRATOR_OPTIONS = ("private_networks", "proxy", "ca_file")

@@ -13,7 +13,7 @@ from crawladmin.crawls.ledger.queues import wake_queues
 from crawladmin.crawls.machines.sharing import lock_crawl, unless_locked
 from crawladmin.crawls.models import BlockedSite, Crawl, Installation, Revision
 from crawladmin.crawls.rules import rules_of
-from crawladmin.crawls.schedules import appointments
+from crawladmin.crawls.schedules.booking import book_appointments
 from crawladmin.crawls.settings.fields import NameField, parse_seeds
 from crawladmin.crawls.settings.options import CrawlSettings
 from crawladmin.crawls.settings.rows import settings_of, write_rows
@@ -73,7 +73,7 @@ def save_settings(crawl: Crawl, settings: CrawlSettings, author: str, based_on: 
         if (settings.proxy, settings.ca_file) != (stored.proxy, stored.ca_file):
             control.retry_unreachable(crawl.pk)
         if (settings.schedule, settings.time_zone) != (stored.schedule, stored.time_zone):
-            appointments.book(crawl)
+            book_appointments(crawl)
         _apply(crawl.pk, Reach.of(stored, settings))
         control.reopen_if_finished(crawl)
     # After the commit, since compiling long lists would hold up every other writer.

@@ -12,8 +12,9 @@ from crawladmin.crawls.recording.errand import Errand, Visit
 from crawladmin.crawls.shifts.addresses import AddressGate
 from crawladmin.crawls.shifts.hosts import LeasedHost
 from fetcher import robots_answer
+from fetcher.conditions import headers_of
 from fetcher.documents.formats import wanted_body
-from fetcher.download import Request
+from fetcher.download import Downloader, Request
 from fetcher.trail import Trail
 from fetcher.visits import Downloaded, HowToRead, Visitor
 
@@ -21,7 +22,7 @@ from fetcher.visits import Downloaded, HowToRead, Visitor
 class Dispatcher:
     def __init__(self, hosts: dict[int, LeasedHost], may_send: Callable[[], bool]) -> None:
         self._hosts = hosts
-        self.visitor: Visitor[Errand] = Visitor(may_send)
+        self.visitor: Visitor[Errand] = Visitor(Downloader(may_send))
         self.gate = AddressGate()
         self.visits: list[Visit] = []  # not yet stored
         self.is_starved = False  # some host could go on, once the batch is stored
@@ -97,6 +98,8 @@ def _request(errand: Errand, admit: Callable[[str], bool]) -> tuple[Request, How
         return Request(errand.url, rules.access, headers, max_bytes=limit, truncate=True, admit=admit), None
     if errand.trail and (cookies := Trail.load(errand.trail).cookie_header(errand.url)):
         headers = headers | {"Cookie": "; ".join(filter(None, (headers.get("Cookie"), cookies)))}
+    if errand.conditions:
+        headers = headers | headers_of(errand.conditions)
     formats = rules.settings.file_types
     request = Request(
         errand.url, rules.access, headers, partial(wanted_body, url=errand.url, formats=formats), admit=admit

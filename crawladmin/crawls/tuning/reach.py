@@ -3,11 +3,12 @@
 from dataclasses import dataclass
 
 from crawladmin.crawls.models import Job
-from crawladmin.crawls.settings.options import OPTIONS, CrawlSettings
+from crawladmin.crawls.settings.options import FRESHNESS_OPTIONS, OPTIONS, CrawlSettings
 
 _WORDS = {"word_filter", "use_word_filter"}
 # These govern how to fetch from now on, and say nothing of what is stored.
 _FETCHING = {"delay_seconds", "max_gigabytes", "contact", "site_access", "proxy", "ca_file", "keep_filtered"}
+_TIMES = {"schedule", "fetch_hours", "time_zone", *FRESHNESS_OPTIONS}
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,7 +19,7 @@ class Reach:
     @classmethod
     def of(cls, old: CrawlSettings, new: CrawlSettings) -> "Reach":
         changed = {name for name in OPTIONS if getattr(old, name) != getattr(new, name)}
-        return cls(urls=bool(changed - _WORDS - _FETCHING), words=bool(changed & _WORDS))
+        return cls(urls=bool(changed - _WORDS - _FETCHING - _TIMES), words=bool(changed & _WORDS))
 
     @classmethod
     def unapplied(cls, crawl_id: int) -> "Reach":

@@ -8,7 +8,10 @@ from django.core.management import CommandError
 
 from crawladmin.crawls import clock, control, jobs
 from crawladmin.crawls.advice import advice_on
-from crawladmin.crawls.models import Crawl
+from crawladmin.crawls.freshness.due import request_due_jobs
+from crawladmin.crawls.freshness.holds import warning_of
+from crawladmin.crawls.freshness.refresh import refresh_now
+from crawladmin.crawls.models import Crawl, Hold
 from crawladmin.crawls.reasons import time_of_day
 from crawladmin.crawls.rules import rules_of
 from crawladmin.crawls.schedules.hours import closed_until
@@ -38,6 +41,7 @@ class Command(ProductCommand):
         parser.add_argument(
             "--max-seconds", type=bounded(float, 0), metavar="N", help="pause after this long"
         )
+        parser.add_argument("--refresh", action="store_true", help="also revisit every fetched page now")
         add_workers_argument(parser)
 
     def handle(self, *, file: Path, max_seconds: float | None, workers: int, **options: Any) -> None:
@@ -49,16 +53,27 @@ class Command(ProductCommand):
         if opens_at := closed_until(crawl, clock.now()):
             self.say(f"Note: Its fetching hours begin at {time_of_day(opens_at)}, and it waits until then.")
         try:
-            control.start(crawl)
+            (refresh_now if options["refresh"] else control.start)(crawl)
+            # Only what is due by now, or a large crawl that stays fresh would never be done.
+            request_due_jobs(crawl)
         except control.Refused as refusal:
             self.say(f"Not started. {refusal}")
         with Supervisor(workers, crawl.pk, keeps_index=keeps_index) as supervisor, Progress(crawl) as progress:
             supervisor.outlast_outages(lambda: _fetch(crawl, supervisor, progress, deadline))
             supervisor.outlast_outages(lambda: _index(crawl, supervisor, progress, keeps_index))
+            if crawl.stays_fresh and _state_of(crawl) == Crawl.State.FINISHED:
+                # The links are ranked by now, and the layers go by those ranks.
+                jobs.request(crawl.pk, "layers")
+                supervisor.outlast_outages(lambda: _index(crawl, supervisor, progress, keeps_index))
         if _state_of(crawl) == Crawl.State.DELETING:
             raise CommandError("The crawl was deleted while it ran.")
         for line in progress.summary():
             self.say(line)
+        for hold in crawl.holds.filter(state=Hold.State.HELD):
+            self.say(warning_of(hold))
+        if crawl.stays_fresh and _state_of(crawl) == Crawl.State.FINISHED:
+            control.reopen_if_finished(crawl)
+            self.say("It stays fresh while the start command runs, or each time this one does.")
         if failed := crawl.jobs.filter(state="failed").first():
             raise CommandError(f"The {failed.kind} job failed: {failed.error}")
         if supervisor.is_stopping:
@@ -86,6 +101,8 @@ def _index(crawl: Crawl, supervisor: Supervisor, progress: Progress, keeps_index
     while not (
         supervisor.is_stopping or _state_of(crawl) == Crawl.State.DELETING or _is_searchable(crawl, keeps_index)
     ):
+        _tick(supervisor, progress)
+    while keeps_index and not supervisor.is_stopping and supervisor.duties.is_sending:
         _tick(supervisor, progress)
 
 

@@ -3,7 +3,7 @@ from typing import Any
 
 from django.core.management import CommandError
 
-from crawladmin.crawls.export import for_terminal, json_line
+from crawladmin.crawls.terminal import for_terminal, json_line
 from crawladmin.crawls.tuning.explain import explain
 from crawladmin.crawls.tuning.report import explanation_as_json, explanation_as_text
 from crawladmin.management.base import ProductCommand, crawl_named

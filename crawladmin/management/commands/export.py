@@ -18,12 +18,14 @@ class Command(ProductCommand):
         parser.add_argument(
             "--urls", action="store_true", help="every known URL, with its outcome and reason"
         )
-        parser.add_argument("--output", type=Path, metavar="FILE", help="default: standard output")
+        help = "default: standard output; a WARC file whose name ends in .gz is compressed"
+        parser.add_argument("--output", type=Path, metavar="FILE", help=help)
 
     def handle(self, *, name: str, format: str, urls: bool, output: Path | None, **options: Any) -> None:
         if urls and format not in export.TABLE_FORMATS:
             raise CommandError(f"--urls goes with --format {' or '.join(export.TABLE_FORMATS)}.")
-        chunks = export.stream(crawl_named(name), format, every_url=urls)
+        gzip_warc = output is not None and output.suffix == ".gz"
+        chunks = export.stream(crawl_named(name), format, every_url=urls, gzip_warc=gzip_warc)
         if output is None:
             sys.stdout.buffer.writelines(chunks)
             sys.stdout.buffer.flush()

@@ -6,21 +6,21 @@ from typing import Any
 from rich.console import Console
 from rich.progress import Progress
 
-from crawladmin.crawls.export import for_terminal, json_line
+from crawladmin.crawls.terminal import for_terminal, json_line
 from crawladmin.crawls.tuning.preview import exact_preview
 from crawladmin.crawls.tuning.report import summary_as_text
-from crawladmin.management.base import ProductCommand, crawl_named, load_crawl_file
+from crawladmin.management.base import ProductCommand, add_crawl_file_arguments, crawl_named, load_crawl_file
 
 
 class Command(ProductCommand):
     help = "Shows what FILE would change in the stored crawl of that name. Changes nothing."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("file", type=Path, metavar="FILE", help="a crawl file")
+        add_crawl_file_arguments(parser)
         parser.add_argument("--json", action="store_true", help="one line of JSON")
 
     def handle(self, *, file: Path, json: bool, **options: Any) -> None:
-        name, settings, _ = load_crawl_file(file)
+        name, settings, _ = load_crawl_file(file, options["name"], self.say)
         job, steps = exact_preview(crawl_named(name), settings)
         with Progress(console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty()) as bar:
             task = bar.add_task("Judging")

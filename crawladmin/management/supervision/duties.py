@@ -1,4 +1,4 @@
-"""A supervisor's slower duties: schedules and notifications. Idle, they cost two small queries a second."""
+"""A supervisor's slower duties: schedules, revisits and notifications. Idle, they cost a few queries a second."""
 
 import logging
 import time
@@ -6,7 +6,9 @@ from threading import Thread
 
 from django.db import connection
 
+from crawladmin.crawls.freshness.due import request_due_jobs
 from crawladmin.crawls.machines.sharing import OUTAGES
+from crawladmin.crawls.models import Crawl
 from crawladmin.crawls.notifications import outbox
 from crawladmin.crawls.notifications.watch import Watch
 from crawladmin.crawls.schedules import appointments
@@ -14,6 +16,7 @@ from crawladmin.crawls.schedules import appointments
 logger = logging.getLogger(__name__)
 
 _CHECK_SECONDS = 1
+_REVISIT_SECONDS = 5
 _WATCH_SECONDS = 20
 _AWAITED_SECONDS = 10  # a command that is about to end waits for the retries that come this soon
 
@@ -23,7 +26,7 @@ class Duties:
         self._keeps_appointments = only_crawl_id is None
         self._watch = Watch(only_crawl_id)
         self._sender = Thread()
-        self._check_at = self._watch_at = 0.0
+        self._check_at = self._watch_at = self._revisit_at = 0.0
 
     @property
     def is_sending(self) -> bool:
@@ -34,6 +37,10 @@ class Duties:
         if now >= self._watch_at:
             self._watch_at = now + _WATCH_SECONDS
             self._watch.look()
+        if self._keeps_appointments and now >= self._revisit_at:
+            self._revisit_at = now + _REVISIT_SECONDS
+            for crawl in Crawl.objects.filter(state=Crawl.State.RUNNING):
+                request_due_jobs(crawl)
         if now >= self._check_at:
             self._check_at = now + _CHECK_SECONDS
             if self._keeps_appointments:

@@ -12,6 +12,7 @@ from django.db import connection
 from django_q.models import Failure, OrmQ
 
 from crawladmin.crawls import clock, control, models, sql
+from crawladmin.crawls.freshness.due import fresh_among
 from crawladmin.crawls.machines.sharing import OUTAGES
 from crawladmin.crawls.models import Crawl
 from crawladmin.crawls.schedules.hours import crawls_that_may_fetch
@@ -113,7 +114,7 @@ class Supervisor:
         if self._keeps_index:
             self.duties.tick()
             if self._only_crawl_id is None:
-                for crawl_id in running_ids:
+                for crawl_id in set(running_ids) - fresh_among(running_ids):
                     control.finish_if_done(Crawl(pk=crawl_id))
             upkeep.request_due_jobs(self._only_crawl_id)
             self._jobs.top_up(job_chores(self._only_crawl_id))

@@ -12,7 +12,7 @@ from django.utils.safestring import mark_safe
 
 from crawladmin.crawls import clock, wording
 from crawladmin.crawls.host_listing import Counts
-from crawladmin.crawls.models import Crawl, Installation
+from crawladmin.crawls.models import Crawl, Installation, Suggestion
 from crawladmin.crawls.reasons import queue_waits_for, reason_of, time_of_day
 from fetcher import urls
 from fetcher.lines import written_lines
@@ -75,6 +75,11 @@ def link(route: str, crawl: Crawl, **query: object) -> str:
 @register.simple_tag
 def default_crawl_id() -> int | None:
     return Installation.get().default_crawl_id
+
+
+@register.simple_tag
+def suggested_site_count() -> int:
+    return Suggestion.objects.count()
 
 
 @register.simple_tag

@@ -29,6 +29,11 @@ class InstallationForm(forms.Form):
         max_value=100_000,
         help_text="Hosts that share a public IP address share this limit, beside each host’s own pause.",
     )
+    takes_suggestions = forms.BooleanField(
+        label="Let visitors suggest sites",
+        required=False,
+        help_text="Opens the form at /add-a-site/ to anyone, with no login. Operators review what is sent.",
+    )
 
 
 @requires(Role.ADMINISTRATOR)
@@ -37,6 +42,8 @@ def edit(request: HttpRequest) -> HttpResponse:
     form = InstallationForm(request.POST or None, initial=stored)
     if not form.is_valid():
         return render(request, "installation.html", {"form": form})
+    takes_suggestions = form.cleaned_data.pop("takes_suggestions")
     save_installation(**form.cleaned_data)
+    Installation.objects.update(takes_suggestions=takes_suggestions)
     messages.success(request, "Saved. Every crawl now follows these settings.")
     return redirect("installation")

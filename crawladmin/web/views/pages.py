@@ -1,11 +1,8 @@
 """A crawl's URLs: the list, one URL's details, and exports."""
 
-from django.http import Http404, HttpRequest, HttpResponse, StreamingHttpResponse
+from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import render
-from django.utils.http import content_disposition_header
-from django.utils.text import slugify
 
-from crawladmin.crawls import export
 from crawladmin.crawls.details import details_of, list_links
 from crawladmin.crawls.host_listing import counts_of
 from crawladmin.crawls.listing import Listing, UrlFilter, list_among, list_urls
@@ -25,19 +22,12 @@ _GROUP_CHOICES = {
     "fetched": "Fetched",
     **{name: GROUP_LABELS[name] for name in GROUPS if len(GROUPS[name]) > 1},
 }
-_CONTENT_TYPES = {
-    "jsonl": "application/jsonl",
-    "csv": "text/csv",
-    "toml": "application/toml",
-    "warc": "application/warc",
-}
 
 
 @requires(Role.VIEWER)
 def index(request: HttpRequest, crawl_id: int) -> HttpResponse:
     crawl = crawl_or_404(crawl_id)
-    outcomes = _SELECTIONS.get(typed(request, "outcome"), ())
-    wanted = UrlFilter(typed_host(request), outcomes, typed(request, "prefix"))
+    wanted = filter_in(request)
     text, after = typed(request, "text"), typed(request, "after")
     matches = matching_url_ids(crawl.pk, text, host=wanted.host, limit=TEXT_MATCHES) if text else []
     listing = list_among(matches, wanted, after) if text else list_urls(crawl.pk, wanted, after)
@@ -49,11 +39,16 @@ def index(request: HttpRequest, crawl_id: int) -> HttpResponse:
         "rows": _with_titles(listing),
         "is_filtered": bool(text) or wanted != UrlFilter(),
         "match_limit": TEXT_MATCHES if len(matches) >= TEXT_MATCHES else None,
-        "total": None if text or wanted.prefix else sum(tally[outcome] for outcome in outcomes or Outcome),
+        "total": None if text or wanted.prefix else sum(tally[outcome] for outcome in wanted.outcomes or Outcome),
         "group_choices": _GROUP_CHOICES.items(),
         "outcome_choices": [(outcome.value, tally[outcome]) for outcome in Outcome],
     }
     return render(request, "pages/index.html", context)
+
+
+def filter_in(request: HttpRequest) -> UrlFilter:
+    outcomes = _SELECTIONS.get(typed(request, "outcome"), ())
+    return UrlFilter(typed_host(request), outcomes, typed(request, "prefix"))
 
 
 def _with_titles(listing: Listing[Url]) -> list[tuple[Url, str]]:
@@ -81,17 +76,3 @@ def show(request: HttpRequest, crawl_id: int, url_id: int) -> HttpResponse:
         "link_count": link_count,
     }
     return render(request, "pages/show.html", context)
-
-
-@requires(Role.VIEWER)
-def download(request: HttpRequest, crawl_id: int) -> StreamingHttpResponse:
-    crawl = crawl_or_404(crawl_id)
-    format, every_url = typed(request, "format") or "jsonl", "urls" in request.GET
-    if format not in (export.TABLE_FORMATS if every_url else export.FORMATS):
-        raise Http404("There is no export in that format.")
-    name = f"{slugify(crawl.name, allow_unicode=True) or 'crawl'}{'-urls' if every_url else ''}.{format}"
-    return StreamingHttpResponse(
-        export.stream(crawl, format, every_url=every_url),
-        content_type=_CONTENT_TYPES[format],
-        headers={"Content-Disposition": content_disposition_header(True, name)},
-    )

@@ -1,0 +1,1 @@
+"""Importing WARC files as a crawl, with no request made."""

@@ -1,0 +1,1 @@
+"""Telling the operator, by webhook or e-mail, when a crawl finishes, stalls or pauses itself."""

@@ -1,0 +1,64 @@
+"""The events that no single change of state marks: a stall, and a full disk."""
+
+from django.db import transaction
+
+from crawladmin.crawls import clock, disk, sql
+from crawladmin.crawls.models import Crawl, Recipients
+from crawladmin.crawls.notifications.events import announce
+from crawladmin.crawls.schedules.hours import crawls_that_may_fetch
+from crawladmin.crawls.waiting import Cause, Waiting, waiting_of
+from crawladmin.crawls.wording import duration
+
+STALL_SECONDS = 15 * 60
+
+
+class Watch:
+    def __init__(self, only_crawl_id: int | None) -> None:
+        self._only_crawl_id = only_crawl_id
+        # For each crawl, a mark that changes with any progress, and when it was first seen.
+        self._standing: dict[int, tuple[str, float]] = {}
+
+    def look(self) -> None:
+        recipients = Recipients.get()
+        if not recipients.channels:
+            return
+        crawl_ids = [pk for pk, _ in crawls_that_may_fetch() if self._only_crawl_id in (None, pk)]
+        shortage = disk.shortage()
+        if bool(shortage) != recipients.know_disk_is_full and (crawl_ids or not shortage):
+            _note_disk(shortage)
+        earlier, self._standing = self._standing, {}
+        for crawl in [] if shortage else Crawl.objects.filter(pk__in=crawl_ids):
+            self._look_at(crawl, earlier.get(crawl.pk))
+
+    def _look_at(self, crawl: Crawl, earlier: tuple[str, float] | None) -> None:
+        now = clock.now()
+        (last_visit,) = sql.rows("SELECT MAX(id) FROM crawls_visit WHERE crawl_id = %s", crawl.pk)[0]
+        mark = f"stalled {crawl.pk} {crawl.state_changed_at.timestamp()} {last_visit}"
+        if earlier is None or earlier[0] != mark:
+            self._standing[crawl.pk] = mark, now
+        elif _is_in_trouble(waiting := waiting_of(crawl, now)):
+            self._standing[crawl.pk] = earlier
+            if now - earlier[1] >= STALL_SECONDS:
+                announce(
+                    crawl.pk,
+                    "stalled",
+                    f"No page was fetched for {duration(now - earlier[1])}. {waiting}",
+                    mark,
+                )
+
+
+def _is_in_trouble(waiting: Waiting) -> bool:
+    """Waiting for a quota, a pause or a revisit is the crawl doing as it was told."""
+    causes = {group.cause for group in waiting.groups}
+    could_fetch = bool(causes & {Cause.READY, Cause.ROBOTS})
+    return could_fetch or (bool(causes) and causes <= {Cause.UNREACHABLE, Cause.BACKOFF})
+
+
+def _note_disk(shortage: str | None) -> None:
+    with transaction.atomic():
+        is_news = Recipients.objects.filter(know_disk_is_full=not shortage).update(
+            know_disk_is_full=bool(shortage)
+        )
+        if is_news and shortage:
+            for crawl_id in Crawl.objects.filter(state=Crawl.State.RUNNING).values_list("pk", flat=True):
+                announce(crawl_id, "paused", shortage)

@@ -1,0 +1,1 @@
+"""When a crawl starts, is refreshed and may fetch."""

@@ -1,0 +1,1 @@
+"""Sites that visitors suggest."""

@@ -1,0 +1,73 @@
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from django.core.management import CommandError
+
+from crawladmin.crawls.terminal import for_terminal, json_line
+from crawladmin.management.base import ProductCommand, bounded, crawl_named, read_text
+from crawladmin.search.catch_up import catch_up
+from crawladmin.search.highlighting import plain
+from crawladmin.search.ranking import SIGNALS
+from crawladmin.search.results import Result
+from crawladmin.search.service import MAX_DEPTH, Answer, search
+
+
+class Command(ProductCommand):
+    help = "Searches a crawl's pages."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("name", metavar="NAME", help="the crawl's name")
+        parser.add_argument("query", nargs="?", metavar="QUERY", help="put -- before one that starts with -")
+        parser.add_argument("--queries", type=Path, metavar="FILE", help="answers a query on each line")
+        parser.add_argument("--json", action="store_true", help="one line of JSON for each query")
+        parser.add_argument("--limit", type=bounded(int, 1, MAX_DEPTH), default=10, help="default: 10")
+        parser.add_argument("--why", action="store_true", help="shows what each result's score is made of")
+        parser.add_argument(
+            "--also", action="append", default=[], metavar="NAME", help="searches this crawl too"
+        )
+
+    def handle(self, *, query: str | None, queries: Path | None, **options: Any) -> None:
+        if (query is None) == (queries is None):
+            raise CommandError("Give either a QUERY or --queries FILE.")
+        lines = [line.strip() for line in read_text(queries).split("\n") if line.strip()] if queries else []
+        crawl_ids = [crawl_named(name).pk for name in (options["name"], *options["also"])]
+        for crawl_id in crawl_ids:
+            catch_up(crawl_id)
+        for text in lines if query is None else [query.encode(errors="replace").decode()]:
+            answer = _whole_answer(crawl_ids, text, options["limit"])
+            for notice in answer.notices:
+                self.say(notice)
+            if options["json"]:
+                self.stdout.write(json_line(answer.as_dict(why=options["why"])))
+            else:
+                self.stdout.write("\n".join(map(for_terminal, _lines(answer, options["why"]))) + "\n\n")
+
+
+def _whole_answer(crawl_ids: list[int], text: str, limit: int) -> Answer:
+    """Some damage shows only when a query reads it."""
+    answer = search(crawl_ids, text, limit=limit)
+    if answer.is_whole:
+        return answer
+    for crawl_id in crawl_ids:
+        catch_up(crawl_id)
+    return search(crawl_ids, text, limit=limit)
+
+
+def _lines(answer: Answer, why: bool) -> list[str]:
+    lines = [f"{answer.total:,} result{'' if answer.total == 1 else 's'} for {answer.query}"]
+    if answer.suggestion:
+        lines.append(f"Did you mean: {answer.suggestion}")
+    if answer.topics:
+        lines.append(f"Topics: {'; '.join(topic.label for topic in answer.topics)}")
+    for result in answer.results:
+        lines += ["", *_result_lines(result, why)]
+    return lines
+
+
+def _result_lines(result: Result, why: bool) -> list[str]:
+    kind = " (a linked file, not fetched)" if result.listing.is_file else ""
+    details = [result.listing.url, plain(result.snippet)]
+    if why:
+        details += [f"{value:.3f}  {SIGNALS[name]}" for name, value in result.signals.items() if value]
+    return [f"{result.position}. {plain(result.title)}{kind}", *(f"   {each}" for each in details if each)]

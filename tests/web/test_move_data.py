@@ -1,0 +1,49 @@
+import gzip
+import html
+import json
+import re
+
+from crawladmin.crawls.models import Crawl
+from crawladmin.web.roles import Role
+from tests.support.warc import page, write
+
+IMPORT = "/crawls/archive/"
+
+
+def test_the_lists_export_links_keep_its_filters(crawler, web, admin, monkeypatch):
+    monkeypatch.setattr("crawladmin.crawls.export.selection._URLS_AT_ONCE", 3)
+    web.site("http://a.test", 2)
+    wanted = set(web.site("http://b.test", 12)[1:]) - {"http://b.test/p7"}
+    web["http://b.test/p7"] = None
+    crawler.crawl_from("a.test", "b.test")
+
+    def downloads(query):
+        shown = admin.get(f"/crawls/{crawler.crawl.pk}/urls/?{query}").text
+        links = map(html.unescape, re.findall(r'href="([^"]*/export/[^"]*)"', shown))
+        return [b"".join(admin.get(link).streaming_content) for link in links]
+
+    pages, _, archive, _, _ = downloads("prefix=b.test/p&after=http://b.test/p5")
+    assert {json.loads(line)["url"] for line in pages.splitlines()} == wanted
+    assert set(re.findall(r"WARC-Target-URI: (\S+)", gzip.decompress(archive).decode())) == wanted
+    pages, _, _, urls, _ = downloads("outcome=errors&host=b.test")
+    assert not pages and json.loads(urls)["url"] == "http://b.test/p7"
+
+
+def test_an_operator_uploads_an_archive_and_only_an_administrator_names_a_path(crawler, log_in, tmp_path):
+    path = write(tmp_path / "site.warc.gz", page("http://a.test/"))
+    operator = log_in(Role.OPERATOR)
+    assert "Choose a file." in operator.post(IMPORT, {"name": "old", "paths": path}).text
+    with path.open("rb") as upload:
+        progress = operator.post(
+            IMPORT, {"name": "old", "upload": upload, "private_networks": "10.0.0.0/8"}
+        ).url
+    crawler.run_jobs()
+    assert "Read 1 of the archive’s 1 URL." in operator.get(progress).text
+    assert Crawl.objects.get().options["private_networks"] == ""
+
+    admin = log_in(Role.ADMINISTRATOR)
+    assert "is not a WARC file" in admin.post(IMPORT, {"name": "named", "paths": __file__}).text
+    admin.post(IMPORT, {"name": "named", "paths": path})
+    crawler.run_jobs()
+    crawler.crawl = Crawl.objects.get(name="named")
+    assert crawler.outcomes() == {"http://a.test/": "indexed"} and path.exists()
