@@ -6,7 +6,8 @@ from crawladmin.search.service import Answer, search
 from fetcher.lines import written_lines
 
 MAX_QUERIES = 25
-DEPTH = 10
+SHOWN = 10
+DEPTH = 30  # so that a result which merely slips out of sight is not called lost
 
 
 class TooManyQueries(ValueError):
@@ -24,17 +25,18 @@ def compare_queries(crawl_id: int, other_id: int, text: str) -> list[dict[str, A
 
 
 def _compared(before: Answer, after: Answer) -> dict[str, Any]:
+    first, second = ([each.listing.url for each in answer.results[:SHOWN]] for answer in (before, after))
     return {
         "query": before.query,
-        "shared": len(_positions(before).keys() & _positions(after).keys()),
-        "is_same": _positions(before) == _positions(after),
+        "shared": len(set(first) & set(second)),
+        "is_same": first == second,
         "before": _side(before, after),
         "after": _side(after, before),
     }
 
 
 def _side(answer: Answer, opposite: Answer) -> dict[str, Any]:
-    """`move` is how many places higher a result stands than opposite, or None if it is not listed there."""
+    """`move` is how many places higher a result stands than opposite, or None if it is not within DEPTH."""
     there = _positions(opposite)
     results = [
         {
@@ -44,7 +46,7 @@ def _side(answer: Answer, opposite: Answer) -> dict[str, Any]:
             "position": each.position,
             "move": there[each.listing.url] - each.position if each.listing.url in there else None,
         }
-        for each in answer.results
+        for each in answer.results[:SHOWN]
     ]
     return {"total": answer.total, "notices": answer.notices, "results": results}
 

@@ -136,7 +136,7 @@ def test_the_charts_count_types_languages_statuses_and_depths(crawler, web, fini
     }
     assert (summary["fetched"], summary["kept"]) == (3, 2)
     assert charts["types"] == [("text", 2, 1), ("html", 1, 1)]
-    assert ("fr", 1, 1) in charts["languages"]
+    assert ("French", 1, 1) in charts["languages"]
     assert charts["statuses"] == [("200 OK", 3, 2), ("404 Not Found", 1, 0)]
     assert [bar["outcome"] for bar in summary["charts"]["statuses"]] == ["", "gone"]
     assert charts["depths"] == [("0", 1, 1), ("1", 2, 1)]

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from crawladmin.crawls import sql
-from crawladmin.crawls.insight.freshness import begin_report
+from crawladmin.crawls.insight.staleness import begin_report
 from crawladmin.crawls.insight.tables import Row, Table, store
 from crawladmin.crawls.insight.walk import Progress, known_urls
 from crawladmin.crawls.jobs import Steps

@@ -3,7 +3,7 @@
 from typing import Any
 
 from crawladmin.crawls.insight.broken_links import name_holders
-from crawladmin.crawls.insight.freshness import current_report
+from crawladmin.crawls.insight.staleness import current_report
 from crawladmin.crawls.insight.tables import read_table
 from crawladmin.crawls.models import Crawl, Report
 

@@ -4,6 +4,8 @@ from collections import Counter
 from http.client import responses
 from typing import Any
 
+from django.conf.locale import LANG_INFO
+
 from crawladmin.crawls.insight.lineage import Stored
 from crawladmin.crawls.insight.tables import Row
 from crawladmin.crawls.insight.walk import Seen
@@ -32,14 +34,13 @@ class _Bars:
         }
 
     def commonest(self, names: dict[Any, str]) -> list[Row]:
-        values = sorted(self.fetched, key=lambda value: (-self.fetched[value], value))
-        bars = [self.bar(names.get(value, str(value)), [value]) for value in values[:MAX_BARS]]
-        return [*bars, self.bar("others", values[MAX_BARS:])] if values[MAX_BARS:] else bars
+        return self.bars(
+            sorted(self.fetched, key=lambda value: (-self.fetched[value], value)), names, "others"
+        )
 
-    def in_ranges(self) -> list[Row]:
-        width = max(self.fetched, default=0) // MAX_BARS + 1
-        runs = [list(range(low, low + width)) for low in range(0, max(self.fetched, default=-1) + 1, width)]
-        return [self.bar(f"{run[0]}–{run[-1]}" if width > 1 else str(run[0]), run) for run in runs]
+    def bars(self, values: list[Any], names: dict[Any, str], rest: str) -> list[Row]:
+        bars = [self.bar(names.get(value, str(value)), [value]) for value in values[:MAX_BARS]]
+        return [*bars, self.bar(rest, values[MAX_BARS:])] if values[MAX_BARS:] else bars
 
 
 class Spread:
@@ -62,14 +63,15 @@ class Spread:
 
     def summary(self) -> dict[str, Any]:
         statuses = {int(code): f"{code:d} {phrase}" for code, phrase in responses.items()} | {0: "no answer"}
+        languages = {code: info.get("name", code) for code, info in LANG_INFO.items()}
         return {
             "fetched": self._depths.fetched.total(),
             "kept": self._depths.kept.total(),
             "charts": {
                 "types": self._types.commonest({}),
-                "languages": self._languages.commonest({"": "unknown"}),
+                "languages": self._languages.commonest(languages | {"": "unknown"}),
                 "statuses": [self._with_outcome(bar) for bar in self._statuses.commonest(statuses)],
-                "depths": self._depths.in_ranges(),
+                "depths": self._depths.bars(sorted(self._depths.fetched), {}, "deeper"),
             },
         }
 

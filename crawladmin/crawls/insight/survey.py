@@ -4,13 +4,13 @@ from itertools import chain
 
 from crawladmin.crawls.insight.broken_links import BrokenLinks, unreachable_origins
 from crawladmin.crawls.insight.floods import floods
-from crawladmin.crawls.insight.freshness import begin_report
 from crawladmin.crawls.insight.host_yield import HostYield
 from crawladmin.crawls.insight.lineage import Lineage, Stored
 from crawladmin.crawls.insight.outside_hosts import OutsideHosts
 from crawladmin.crawls.insight.rule_yield import RuleYield
 from crawladmin.crawls.insight.seed_yield import SeedYield
 from crawladmin.crawls.insight.spread import Spread
+from crawladmin.crawls.insight.staleness import begin_report
 from crawladmin.crawls.insight.tables import store
 from crawladmin.crawls.insight.trap_rules import TrapRules
 from crawladmin.crawls.insight.walk import Progress, known_urls, walk

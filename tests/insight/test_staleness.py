@@ -1,5 +1,5 @@
 from crawladmin.crawls import control, jobs
-from crawladmin.crawls.insight import freshness, reports
+from crawladmin.crawls.insight import reports, staleness
 from crawladmin.crawls.models import Job, Report, ReportChunk
 
 
@@ -47,7 +47,7 @@ def test_a_running_crawl_is_passed_over_again_only_after_a_rest(crawler, web, fi
 def test_a_failed_report_says_why_and_is_not_asked_for_in_a_loop(crawler):
     crawl = crawler.create("a.test")
     status_of(crawl)
-    crawl.jobs.filter(kind=freshness.SURVEY).update(state=Job.State.FAILED, error="out of memory")
+    crawl.jobs.filter(kind=staleness.SURVEY).update(state=Job.State.FAILED, error="out of memory")
     assert [status_of(crawl)[key] for key in ("state", "error")] == ["failed", "out of memory"]
     jobs.retry_failed(crawl.pk)
     assert status_of(crawl)["state"] == "working"

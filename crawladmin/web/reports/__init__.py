@@ -1,0 +1,1 @@
+"""The screens for yield, suggestions and comparing two crawls."""

@@ -1,0 +1,73 @@
+from typing import Any
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django_htmx.http import reselect, retarget
+
+from crawladmin.crawls.insight import reports
+from crawladmin.crawls.insight.settings_difference import compare_settings
+from crawladmin.crawls.insight.tables import MAX_ROWS
+from crawladmin.crawls.listing import number_in
+from crawladmin.crawls.models import Crawl
+from crawladmin.search.comparison import DEPTH, SHOWN, TooManyQueries, compare_queries
+from crawladmin.web.reports import labels
+from crawladmin.web.roles import Role, requires
+from crawladmin.web.views.common import crawl_or_404, typed, visible_crawls
+
+
+@requires(Role.VIEWER)
+def yield_report(request: HttpRequest, crawl_id: int) -> HttpResponse:
+    crawl, name = crawl_or_404(crawl_id), typed(request, "table")
+    name = name if name in reports.YIELD_TABLES else ""
+    report = reports.yield_report(crawl, name, typed(request, "find"), typed(request, "after"))
+    context = {"crawl": crawl, "name": name, **labels.tables(labels.YIELD, name, report)}
+    return _live(request, "reports/yield.html", report | context)
+
+
+@requires(Role.VIEWER)
+def suggestions(request: HttpRequest, crawl_id: int) -> HttpResponse:
+    crawl = crawl_or_404(crawl_id)
+    report = reports.suggestions(crawl, typed(request, "find"), typed(request, "after"))
+    return _live(request, "reports/suggestions.html", report | {"crawl": crawl})
+
+
+@requires(Role.VIEWER)
+def compare(request: HttpRequest, crawl_id: int) -> HttpResponse:
+    crawl, part = crawl_or_404(crawl_id), typed(request, "part")
+    others = visible_crawls().exclude(pk=crawl.pk).order_by("name")
+    other = others.filter(pk=number_in(typed(request, "other"))).first()
+    context = {"crawl": crawl, "other": other, "others": others.values("pk", "name"), "part": part}
+    if other is None:
+        return render(request, "reports/compare.html", context)
+    if part == "settings":
+        return render(
+            request, "reports/compare_settings.html", context | {"options": compare_settings(crawl, other)}
+        )
+    if part == "queries":
+        return render(request, "reports/compare_queries.html", context | _queries(request, crawl, other))
+    name = typed(request, "table")
+    name = name if name in reports.COMPARISON_TABLES else reports.COMPARISON_TABLES[0]
+    report = reports.comparison(crawl, other, name, typed(request, "find"), typed(request, "after"))
+    context |= {"part": "", "name": name, **labels.tables(labels.COMPARISON, name, report)}
+    return _live(request, "reports/compare_pages.html", report | context)
+
+
+def _queries(request: HttpRequest, crawl: Crawl, other: Crawl) -> dict[str, Any]:
+    try:
+        return {
+            "queries": compare_queries(crawl.pk, other.pk, typed(request, "queries")),
+            "depth": DEPTH,
+            "top": SHOWN,
+        }
+    except TooManyQueries as error:
+        return {"problem": str(error)}
+
+
+def _live(request: HttpRequest, template: str, context: dict[str, Any]) -> HttpResponse:
+    """A poll gets the status line alone, until there is a newer report than the one shown."""
+    shown = request.headers.get("X-Report-Shown")
+    context |= {"shown": str(context["status"]["as_of"]), "max_rows": MAX_ROWS}
+    if shown == context["shown"]:
+        return render(request, "reports/status.html", context)
+    response = render(request, template, context)
+    return response if shown is None else reselect(retarget(response, "#report"), "#report")
