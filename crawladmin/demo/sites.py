@@ -6,7 +6,7 @@ from functools import cache
 
 from django.utils.text import slugify
 
-from crawladmin.demo.writing import Link, Theme, address_of, page, phrases, prose, theme_of
+from crawladmin.demo.writing import Link, Theme, address_of, page, phrases, prose
 
 Pages = Iterator[tuple[str, str]]  # each URL, and its HTML
 
@@ -39,11 +39,11 @@ def html_at(url: str) -> str | None:
 
 @cache
 def _fixed_pages() -> dict[str, str]:
-    themes = [theme_of(table) for table in phrases()["themes"].values()]
-    unlisted = [theme_of(phrases()[name]) for name in ("junk", "abroad")]
+    themes = [Theme(**table) for table in phrases()["themes"].values()]
+    unlisted = [Theme(**phrases()[name]) for name in ("junk", "abroad")]
     parts = [
         _portal(themes),
-        _newspaper(theme_of(phrases()["news"])),
+        _newspaper(Theme(**phrases()["news"])),
         _encyclopedia(phrases()["encyclopedia"]),
         *(_directory(host, themes) for host in _DIRECTORIES),
         *(_site(host, theme) for theme in themes + unlisted for host in theme.sites),

@@ -3,7 +3,7 @@
 import random
 import tomllib
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from importlib.resources import files
 from typing import Any
@@ -21,16 +21,12 @@ class Theme:
     motto: str
     subjects: list[str]
     sentences: list[str]
-    sites: dict[str, str]  # the name of each host
+    sites: dict[str, str] = field(default_factory=dict)  # the name of each host
 
 
 @cache
 def phrases() -> dict[str, Any]:
     return tomllib.loads(files("crawladmin.demo").joinpath("testonia.toml").read_text("utf-8"))
-
-
-def theme_of(table: dict[str, Any]) -> Theme:
-    return Theme(**{"sites": {}} | table)
 
 
 def address_of(host: str, subject: str) -> str:

@@ -4,6 +4,7 @@ from collections import Counter
 import pytest
 import requests
 
+from crawladmin.crawls import control
 from crawladmin.crawls.models import Crawl
 from crawladmin.crawls.settings.revisions import clone_crawl
 from crawladmin.crawls.settings.rows import settings_of
@@ -32,6 +33,7 @@ def test_the_demo_shows_all_that_it_says_to_try(crawler):
         assert all("daily-gazette.test" in url for url in crawler.having("queued"))
         assert outcomes["http://world-birds.example/"] == "out_of_scope"
 
+        control.pause(crawl)  # links are otherwise analysed only after a while
         catch_up(crawl.pk)
         assert len(search([crawl.pk], "puffin").topics) == 3
         assert search([crawl.pk], "tax office").results[0].listing.url == "http://revenue.test/"

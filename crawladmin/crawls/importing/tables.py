@@ -113,7 +113,7 @@ def _header(sample: list[Row], data: list[Row], columns: tuple[int, ...]) -> Row
     named = [row for row in headers if _heading_rank(_cell(row[1], columns[0])) < len(_ADDRESS_HEADINGS)]
     # A first row with a rank in it is a bad row of data, not a header.
     unnamed = [row for row in headers if not any(map(str.isdigit, row[1])) and not is_comment(row[1][0])]
-    return (named or unnamed or [None])[-1]
+    return max(named or unnamed, default=None)
 
 
 def _is_heading(cell: str) -> bool:
@@ -134,7 +134,7 @@ def _heading_rank(heading: str) -> int:
 def _may_be_one_address(line: str, separator: str) -> bool:
     """As with example.org/news,12,title.html."""
     text = line.strip()
-    is_in_path = looks_like_address(text) and re.match(r"(\w+://)?[^/,;|]+/[^/,;|]", text)
+    is_in_path = looks_like_address(text) and re.match(r"(\w+://)?[^/?,;|]+[/?][^/,;|]", text)
     return bool(is_in_path) and not re.search(rf"\s|/{re.escape(separator)}|[,;|]https?://", text)
 
 

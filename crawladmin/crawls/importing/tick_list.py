@@ -24,6 +24,7 @@ TICKED_AT_FIRST = 1000  # a longer list is there to be picked from
 KEPT_SECONDS = 86_400
 _MAX_SHOWN_TEXT = 200
 _MAX_FILTER_WORDS = 20
+_Test = tuple[str, list[object]]  # SQL, and its values
 _SCHEMA = """
 PRAGMA synchronous = OFF;
 CREATE TABLE about (source, form, candidates, skipped);
@@ -146,9 +147,10 @@ def _shortened(skipped: Skipped) -> Skipped:
     return Skipped(skipped.line, skipped.text[:_MAX_SHOWN_TEXT], skipped.cause[: 2 * _MAX_SHOWN_TEXT])
 
 
-def _condition(wanted: str) -> tuple[str, list[object]]:
+def _condition(wanted: str) -> _Test:
     """Several domains are alternatives, since no host is in two."""
-    musts, domains = [], []
+    musts: list[_Test] = []
+    domains: list[_Test] = []
     for word in wanted.casefold().split()[:_MAX_FILTER_WORDS]:
         is_negated = word.startswith("-") and len(word) > 1
         test, values = _test(word[is_negated:])
@@ -161,7 +163,7 @@ def _condition(wanted: str) -> tuple[str, list[object]]:
     return where, [value for _, values in musts + domains for value in values]
 
 
-def _test(word: str) -> tuple[str, list[object]]:
+def _test(word: str) -> _Test:
     if word.startswith((".", "*.", "domain:")):
         ending = f".{spelled_host(word.removeprefix('domain:').lstrip('*.'))}"
         return "substr(dotted_host, ?) = ?", [-len(ending), ending]
