@@ -36,6 +36,9 @@ if PUBLIC_ORIGIN:
     SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *NAMED_HOSTS]
 
+# Where the scheduler of revisits gets link ranks, since crawls may not import search.
+RANK_FINDER = "crawladmin.search.links.importance.rank_finder"
+
 INSTALLED_APPS = [
     "crawladmin",
     "crawladmin.crawls",

@@ -38,6 +38,7 @@ _of_a_crawl: list[URLPattern | URLResolver] = [
     path("queues/<int:queue_id>/", hosts.queue, name="queue"),
     path("findings/", hosts.findings, name="findings"),
     path("", include("crawladmin.web.reports.urls")),
+    path("", include("crawladmin.web.freshness.urls")),
 ]
 
 urlpatterns = [

@@ -44,16 +44,16 @@ def unpack_content(packed: bytes, format: str, title: str, language: str = "") -
 def pack_links(links: Links) -> bytes:
     if not links.targets:
         return b""
-    return _pack(
-        [_ITEM.join(links.targets), links.kinds, _ITEM.join(links.anchors), _ITEM.join(links.contexts)]
-    )
+    parts = [_ITEM.join(links.targets), links.kinds, _ITEM.join(links.anchors), _ITEM.join(links.contexts)]
+    return _pack([*parts, _ITEM.join(links.dates)] if links.dates else parts)
 
 
 def unpack_links(packed: bytes) -> Links:
     if not packed:
         return Links()
-    targets, kinds, anchors, contexts = _unpack(packed)
-    return Links(targets.split(_ITEM), kinds, anchors.split(_ITEM), contexts.split(_ITEM))
+    targets, kinds, anchors, contexts, *rest = _unpack(packed)
+    dates = rest[0].split(_ITEM) if rest else []
+    return Links(targets.split(_ITEM), kinds, anchors.split(_ITEM), contexts.split(_ITEM), dates)
 
 
 def pack_fingerprint(fingerprint: Fingerprint | None) -> bytes:

@@ -98,7 +98,7 @@ def are_near(a: Document, b: Document) -> bool:
     if len(a_left) > 1 or len(b_left) > 1:
         return False
     if a_left and b_left:
-        if _is_rewording(a_left[0], b_left[0]):
+        if is_rewording(a_left[0], b_left[0]):
             return False
     elif prose >= _LEAST_PROSE_WORDS and all(map(is_stamp, a_left + b_left)):
         return True
@@ -122,7 +122,7 @@ def _lasting_changes(a_lines: list[str], b_lines: list[str], is_article: bool) -
     )
 
 
-def _is_rewording(a_line: str, b_line: str) -> bool:
+def is_rewording(a_line: str, b_line: str) -> bool:
     """Advertisements replace each other whole. The same line with another name or figure is content."""
     if is_advertisement(a_line) and is_advertisement(b_line):
         return False

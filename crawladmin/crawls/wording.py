@@ -25,11 +25,17 @@ GROUP_LABELS = {
     "refused": "Refused",
     "errors": "Errors",
 }
-_JOB_LABELS = {"import": "Importing WARC files", 
+_JOB_LABELS = {
+    "import": "Importing WARC files",
     "survey": "The yield report",
     "comparison": "The comparison",
     "apply": "Applying the options",
     "settle": "Judging URLs again",
+    "refresh": "Queueing every page again",
+    "revisit": "Queueing revisits",
+    "layers": "Placing URLs in layers",
+    "lastmod": "Comparing sitemap dates",
+    "holds": "Reviewing removals",
 }
 _GROUP_OF = {outcome.value: group for group, outcomes in GROUPS.items() for outcome in outcomes}
 

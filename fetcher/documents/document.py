@@ -24,6 +24,7 @@ class Links:
     kinds: str = ""  # one LinkKind value for each target
     anchors: list[str] = field(default_factory=list)
     contexts: list[str] = field(default_factory=list)  # the words around each link
+    dates: list[str] = field(default_factory=list)  # a sitemap's lastmod values; no column if it has none
 
 
 @dataclass(frozen=True, slots=True)

@@ -3,6 +3,7 @@
 import html
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 from w3lib.encoding import html_to_unicode
 
@@ -19,6 +20,7 @@ _TOKEN = re.compile(
     re.DOTALL,
 )
 _REFERENCE = re.compile(r"&(?:amp|lt|gt|quot|apos|#\d{1,7}|#x[0-9a-fA-F]{1,6});")
+_DATE = re.compile(r"(\d{4}-\d\d-\d\d)([T ][\d:.,+Z -]{2,30})?", re.IGNORECASE | re.ASCII)
 _ENTRY_KINDS = {"url": LinkKind.LISTED, "sitemap": LinkKind.FEED}
 
 
@@ -31,9 +33,15 @@ def is_url_list(body: bytes) -> bool:
 def read_sitemap(url: str, content_type: str, body: bytes) -> Document:
     source = _decode(body).lstrip()
     collector = LinkCollector(url)
-    for href, kind in _xml_entries(source) if source.startswith("<") else _text_entries(source):
-        collector.add(href, kind)
-    return Document("sitemap", links=collector.links())
+    dates: dict[str, str] = {}
+    for href, kind, date in _xml_entries(source) if source.startswith("<") else _text_entries(source):
+        if target := collector.resolve(href):
+            collector.add_target(target, kind, "", "")
+            if date:
+                dates[target] = date
+    links = collector.links()
+    column = [dates.get(target, "") for target in links.targets] if dates else []
+    return Document("sitemap", links=replace(links, dates=column))
 
 
 def _decode(body: bytes) -> str:
@@ -41,13 +49,13 @@ def _decode(body: bytes) -> str:
     return html_to_unicode(None if body.startswith(b"<?xml") else "text/plain; charset=utf-8", body)[1]
 
 
-def _text_entries(source: str) -> Iterator[tuple[str, LinkKind]]:
-    return ((line, LinkKind.LISTED) for line in source.splitlines() if _URL_LINE.fullmatch(line))
+def _text_entries(source: str) -> Iterator[tuple[str, LinkKind, str]]:
+    return ((line, LinkKind.LISTED, "") for line in source.splitlines() if _URL_LINE.fullmatch(line))
 
 
-def _xml_entries(source: str) -> Iterator[tuple[str, LinkKind]]:
-    kind = None  # of the entry whose address is still to come
-    opened = ""
+def _xml_entries(source: str) -> Iterator[tuple[str, LinkKind, str]]:
+    kind = None  # of the entry that is open
+    opened = address = date = ""
     parts: list[str] = []
     for token in _TOKEN.finditer(source):
         if not token["tag"]:
@@ -55,15 +63,21 @@ def _xml_entries(source: str) -> Iterator[tuple[str, LinkKind]]:
                 parts.append(token["data"] or _REFERENCE.sub(_character, token["text"] or ""))
             continue
         prefix, _, name = token["tag"].lower().rpartition(":")
-        href = "".join(parts).strip()
+        text = "".join(parts).strip()
         parts.clear()
         # Some files leave out loc, and write the address straight into the entry.
-        is_address = opened == "loc" or (opened in _ENTRY_KINDS and _URL_LINE.fullmatch(href))
-        if kind and href and is_address:
-            yield href, kind
-            kind = None
+        is_address = opened == "loc" or (opened in _ENTRY_KINDS and _URL_LINE.fullmatch(text))
+        if is_address and not address:
+            address = text
+        elif opened == "lastmod" and _DATE.fullmatch(text):
+            date = text
         opened = "" if token["slash"] or prefix in ("image", "video") else name
-        kind = _ENTRY_KINDS.get(opened, kind)
+        if opened in _ENTRY_KINDS:
+            if kind and address:
+                yield address, kind, date
+            kind, address, date = _ENTRY_KINDS[opened], "", ""
+    if kind and address:
+        yield address, kind, date
 
 
 def _character(reference: re.Match[str]) -> str:

@@ -121,6 +121,15 @@ class Ledger:
             url.priority = FRONT
         self.settle(url)
 
+    def revisit(self, found: list[Url], head_start: float = 0.0) -> list[Url]:
+        """Queues those that are neither queued nor refused, as if `head_start` seconds ago, and gives them."""
+        wanted = [url for url in found if url.due_at is None and not url.verdict]
+        self.book.load_pages(wanted)
+        for url in wanted:
+            url.due_at, url.attempts = self.now - head_start, 0
+            self.settle(url)
+        return wanted
+
     def drop_page(self, url: Url) -> None:
         """Takes the stored page out of its duplicate group and the counters, and forgets the URL's result."""
         if url.rank is not None:

@@ -25,6 +25,10 @@ class Crawl(models.Model):
     def __str__(self) -> str:
         return self.name
 
+    @property
+    def stays_fresh(self) -> bool:
+        return bool(self.options.get("stay_fresh"))
+
 
 class Revision(models.Model):
     crawl = models.ForeignKey(Crawl, models.CASCADE, related_name="revisions")

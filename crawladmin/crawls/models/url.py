@@ -47,6 +47,7 @@ class Url(models.Model):
     fetched_at = models.FloatField(null=True)
     redirect_to = models.TextField(default="")
     redirect_permanent = models.BooleanField(default=False)
+    conditions = models.TextField(default="")  # the headers that ask whether the stored page has changed
     repeats = models.BooleanField(default=False)  # the page adds nothing to others of its site
 
     # What the rules say of the URL, and of the page.

@@ -17,6 +17,8 @@ class Errand:
     url_id: int | None = None  # None for robots.txt
     trail: str = ""
     expect_sitemap: bool = False
+    is_revisit: bool = False  # so it counts against no page limit
+    conditions: str = ""
     delay: float = 0.0
     crawl_delay: float = 0.0
     # Filled in as it runs.

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from crawladmin.crawls import sql
+from crawladmin.crawls.freshness.revisits import Revisits
 from crawladmin.crawls.ledger import Ledger
 from crawladmin.crawls.ledger.page_verdict import note_words
 from crawladmin.crawls.models import LISTING, PAGE, Page, Url
@@ -11,6 +12,7 @@ from crawladmin.crawls.recording import frames, mirrors, redirects
 from crawladmin.crawls.recording.errand import Errand, Visit
 from crawladmin.crawls.recording.traps import TrapWatch
 from fetcher import pace, packing, page_answer
+from fetcher.conditions import conditions_from
 from fetcher.documents.directives import parse_directives
 from fetcher.documents.document import LinkKind, Redirect
 from fetcher.download import AddressGuard, Failure, Response, is_public
@@ -37,6 +39,7 @@ def record_pages(ledger: Ledger, visits: list[Visit]) -> None:
     }
     ledger.book.load_pages(known.values())
     _log(ledger, visits, known)
+    revisits = Revisits(ledger, list(known.values()))
     fetched: list[Fetched] = []
     others: list[tuple[Url, Errand, Response | Failure, Redirect | Verdict]] = []
     for visit in visits:
@@ -44,14 +47,19 @@ def record_pages(ledger: Ledger, visits: list[Visit]) -> None:
         url = known[errand.url_id or 0]
         meaning = page_answer.interpret(url.url, answer, visit.reading)
         if not isinstance(meaning, Reading):
-            others.append((url, errand, answer, meaning))
+            if not revisits.keeps_after(url, errand, answer, meaning):
+                others.append((url, errand, answer, meaning))
         elif isinstance(answer, Response):
-            fetched.append(Fetched(url, _page(ledger, url, meaning, errand, answer), meaning, not url.result))
-            _begin_result(ledger, url, errand, answer)
+            page = _page(ledger, url, meaning, errand, answer)
+            if not revisits.keeps_despite(url, page, meaning, errand, answer):
+                fetched.append(Fetched(url, page, meaning, not url.result))
+                _begin_result(ledger, url, errand, answer)
+                url.conditions = conditions_from(answer)
     # Pages first, so that a redirect to one of them finds it fetched.
     _store(ledger, fetched)
     for other in others:
         _record_other(ledger, *other)
+    revisits.finish()
 
 
 def _record_other(
@@ -166,8 +174,10 @@ def _log(ledger: Ledger, visits: list[Visit], known: dict[int, Url]) -> None:
             row.headers = "\n".join(lines)[:MAX_STORED_HEADERS]
         rows.append(row)
     _VISITS.insert(rows)
+    # The last visit that brought a page stays, since a 304 does not repeat its headers.
     sql.run_many(
         "DELETE FROM crawls_visit WHERE url_id = %s AND id NOT IN "
-        "(SELECT id FROM crawls_visit WHERE url_id = %s ORDER BY id DESC LIMIT %s)",
-        [(url.pk, url.pk, VisitRow.KEPT) for url in known.values() if url.fetched_at or url.attempts],
+        "(SELECT id FROM crawls_visit WHERE url_id = %s ORDER BY id DESC LIMIT %s) AND id <> "
+        "(SELECT COALESCE(MAX(id), 0) FROM crawls_visit WHERE url_id = %s AND status BETWEEN 200 AND 299)",
+        [(url.pk, url.pk, VisitRow.KEPT, url.pk) for url in known.values() if url.fetched_at or url.attempts],
     )

@@ -1,6 +1,7 @@
 """A redirect's target goes through its own host's queue, so it meets that host's rules and pauses."""
 
 from crawladmin.crawls.ledger import Ledger, links
+from crawladmin.crawls.ledger.queues import FRONT
 from crawladmin.crawls.models import Url
 from crawladmin.crawls.recording import frames
 from crawladmin.crawls.recording.errand import Errand
@@ -29,12 +30,16 @@ def record(ledger: Ledger, source: Url, redirect: Redirect, errand: Errand, answ
     comes_back = trail.has_been_to(target.url) and target.result == Outcome.REDIRECT
     if comes_back:
         target.result = target.redirect_to = ""
-    if target.result:
+    # A temporary redirect's source stands for the page, so revisiting it means revisiting its own target.
+    is_revisited = errand.is_revisit and not redirect.permanent and target.parent_id == source.pk
+    if target.result and not is_revisited:
         ledger.settle_anew(target)
         return
     target.trail = trail.dump()
+    # A feed's new item keeps its haste through a click counter.
+    was_first = ledger.crawl.stays_fresh and (ledger.book.before(source) or {}).get("priority") == FRONT
     # A target that waits to be retried keeps its time, however many URLs redirect to it.
-    if target.attempts:
+    if target.attempts and target.due_at is not None:
         ledger.settle(target)
     else:
-        ledger.fetch_again(target, first=comes_back or not redirect.permanent)
+        ledger.fetch_again(target, first=was_first or comes_back or not redirect.permanent)

@@ -56,10 +56,13 @@ class LeasedHost:
         return max(self.row.next_at, self.row.answered_at + max(errand.delay, errand.crawl_delay))
 
     def holding(self, crawl_id: int) -> int:
-        """How many of a crawl's URLs are planned or not yet stored."""
+        """How many of a crawl's URLs are planned or not yet stored, revisits aside."""
         planned = (errand for lane in self.lanes if lane.crawl_id == crawl_id for errand in lane.errands)
         errands = chain(planned, self.busy.values())
-        return sum(errand.url_id is not None and errand.crawl_id == crawl_id for errand in errands)
+        return sum(
+            errand.url_id is not None and errand.crawl_id == crawl_id and not errand.is_revisit
+            for errand in errands
+        )
 
     def take(self, lane: Lane) -> Errand:
         errand = lane.errands.popleft()

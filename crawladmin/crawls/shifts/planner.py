@@ -1,12 +1,14 @@
 """Fills the lanes of a shift's hosts for one crawl. Each errand passes the judge here, just in time."""
 
 import math
+import random
 from collections import deque
+from itertools import chain, zip_longest
 
 from crawladmin.crawls import quotas, sql
 from crawladmin.crawls.ledger import Ledger
 from crawladmin.crawls.ledger.ledger import case_of
-from crawladmin.crawls.ledger.queues import QUEUES, schedule_robots, wake_queues
+from crawladmin.crawls.ledger.queues import FRONT, QUEUES, schedule_robots, wake_queues
 from crawladmin.crawls.models import Origin, Queue, Url, Via, Wait
 from crawladmin.crawls.recording.errand import Errand
 from crawladmin.crawls.recording.origins import record_meaning
@@ -20,6 +22,8 @@ from fetcher.rules.judge import Knowledge, judge_url
 MAX_LANE_SIZE = 256
 _BY_THE_SITE = (Outcome.ROBOTS.value, Outcome.PRIVATE.value)
 _NEXT_IN_QUEUE = "queue_id = %s AND due_at <= %s ORDER BY due_at, priority, id LIMIT %s"
+# First fetches are due at 0, so this finds the revisits and retries behind them.
+_NEXT_TIMED = f"due_at > 0 AND {_NEXT_IN_QUEUE}"
 
 
 class Planner:
@@ -31,6 +35,9 @@ class Planner:
         self._planned: set[int] = set()
         self._asking: set[int] = set()  # origins with a URL that waits for robots.txt
         self._room = self._room_under_page_limit()
+        self._has_revisits = ledger.crawl.stays_fresh or bool(
+            sql.rows("SELECT 1 FROM crawls_freshness WHERE crawl_id = %s", self._crawl_id)
+        )
         self.has_more_to_judge = False
 
     def plan(self) -> None:
@@ -75,15 +82,20 @@ class Planner:
             schedule_robots(origin.pk, max(ledger.now, origin.retry_at))
             self._asking.add(origin.pk)
         else:
-            self._fill(lane, queue, origin, accepted[: self._room_at(host)])
+            self._fill(lane, queue, origin, self._within_page_limits(accepted, host))
 
     def _next_urls(self, queue: Queue, busy: set[int | None], count: int) -> tuple[list[Url], bool]:
         """Those that the rules still allow, and whether any were refused or belong in another queue."""
         ledger, accepted = self._ledger, []
         found = ledger.book.select(_NEXT_IN_QUEUE, queue.pk, ledger.now, count + len(busy))
         # Linked pages may lead to more, and all of those come before what only a sitemap lists.
-        found = [url for url in found if url.via != Via.LISTED] or found
+        found = [url for url in found if url.via != Via.LISTED or url.priority == FRONT] or found
         free = [url for url in found if url.pk not in busy]
+        if self._has_revisits:
+            timed = ledger.book.select(_NEXT_TIMED, queue.pk, ledger.now, count + len(busy))
+            free = _in_turns(
+                [url for url in free if not url.due_at], [url for url in timed if url.pk not in busy]
+            )
         for url in free:
             if ledger.allows(url) and ledger.rules.quota_key(url.url) == queue.quotas:
                 accepted.append(url)
@@ -105,10 +117,11 @@ class Planner:
         for url in accepted:
             errand = self._errand(queue, url.url, robots.crawl_delay if robots else 0.0)
             errand.url_id, errand.trail, errand.expect_sitemap = url.pk, url.trail, url.expect_sitemap
+            errand.is_revisit, errand.conditions = bool(url.result), url.conditions if url.is_stored else ""
             lane.errands.append(errand)
         lane.was_full |= len(accepted) == lane.size
         if self._room is not None:
-            self._room -= len(accepted)
+            self._room -= sum(not url.result for url in accepted)
         if queue.waits_for:
             self._wait(queue, queue.due_at, Wait.NOTHING)
 
@@ -169,7 +182,7 @@ class Planner:
 
     def _empty(self, lane: Lane) -> None:
         if self._room is not None:
-            self._room += len(lane.errands)
+            self._room += sum(not errand.is_revisit for errand in lane.errands)
         self._roster.unused_permits += lane.permits
         lane.errands, lane.permits = deque(), []
 
@@ -195,9 +208,19 @@ class Planner:
             - self._lease.held_by_others(self._crawl_id)
         )
 
+    def _within_page_limits(self, accepted: list[Url], host: LeasedHost) -> list[Url]:
+        excess = {url.pk for url in [url for url in accepted if not url.result][self._room_at(host) :]}
+        return [url for url in accepted if url.pk not in excess]
+
     def _room_at(self, host: LeasedHost) -> int:
         room = MAX_LANE_SIZE if self._room is None else self._room
         if limit := self._ledger.rules.settings.max_pages_per_host:
             fetched = self._ledger.knowledge.pages_fetched(host.row.name)
             room = min(room, limit - fetched - host.holding(self._crawl_id))
         return max(room, 0)
+
+
+def _in_turns(new: list[Url], timed: list[Url]) -> list[Url]:
+    """So that neither starves the other. Chance says which begins, since a quota may allow only one."""
+    sides = random.sample([[url for url in new if url.priority != FRONT], timed], 2)
+    return [url for url in new if url.priority == FRONT] + list(filter(None, chain(*zip_longest(*sides))))

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from crawladmin.crawls import quotas
 from crawladmin.crawls.advice import Fix, fix_for
+from crawladmin.crawls.freshness.placement import Placement, placement_of
 from crawladmin.crawls.ledger import Ledger
 from crawladmin.crawls.ledger.ledger import case_of
 from crawladmin.crawls.models import Crawl, Url, Via, Visit
@@ -48,6 +49,7 @@ class Explanation:
     duplicates: list[str]  # the first few pages that this one stands for
     visits: list[Visit]  # newest first
     fix: Fix | None
+    placement: Placement | None
 
 
 def explain(crawl: Crawl, text: str, proposed: CrawlRules | None = None) -> Explanation:
@@ -74,6 +76,7 @@ def explain(crawl: Crawl, text: str, proposed: CrawlRules | None = None) -> Expl
         duplicates=_duplicates(url),
         visits=list(Visit.objects.filter(url_id=url.pk).order_by("-pk")) if url.pk else [],
         fix=_fix(ledger, url, case),
+        placement=placement_of(ledger, url),
     )
 
 

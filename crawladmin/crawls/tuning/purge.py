@@ -3,6 +3,7 @@
 from django.db import connection
 
 from crawladmin.crawls import sql
+from crawladmin.crawls.freshness.changes import erase_versions
 from crawladmin.crawls.jobs import Steps
 from crawladmin.crawls.models import Job, Tally
 from crawladmin.crawls.tuning.settle import job_ledger
@@ -46,7 +47,22 @@ def purge_refused(job: Job) -> Steps:
                 "bytes": job.result["bytes"] + sum(sizes),
             }
             yield
+    yield from _purge_versions(job)
     _on_sqlite("PRAGMA wal_checkpoint(TRUNCATE)")
+
+
+def _purge_versions(job: Job) -> Steps:
+    """Every previous version goes: the rules judge only a page's present text, and may refuse an older one."""
+    find = (
+        "SELECT id, url_id FROM crawls_change WHERE crawl_id = %s AND id > %s AND LENGTH(old_content) > 0 "
+        "ORDER BY id LIMIT %s"
+    )
+    found = [(0, 0)]
+    while found := sql.rows(find, job.crawl_id, found[-1][0], _AT_ONCE):
+        with job_ledger(job.crawl_id) as ledger:
+            freed = erase_versions(ledger, ledger.book.by_ids([url_id for _, url_id in found]))
+        job.result["bytes"] += freed
+        yield
 
 
 def _on_sqlite(statement: str) -> None:

@@ -24,6 +24,8 @@ def explanation_as_json(explanation: Explanation) -> dict[str, Any]:
             for visit in explanation.visits
         ],
         "fix": asdict(explanation.fix) if explanation.fix else None,
+        "layer": explanation.placement.layer if explanation.placement else None,
+        "revisits": asdict(explanation.placement) if explanation.placement else None,
     }
 
 
@@ -49,6 +51,8 @@ def explanation_as_text(explanation: Explanation) -> Iterator[str]:
             for visit in explanation.visits
         ],
     }
+    if placement := explanation.placement:
+        sections[f"Layer {placement.layer}"] = placement.why
     for heading, lines in sections.items():
         if lines:
             yield from ("", f"{heading}:", *(f"  {line}" for line in lines))

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from crawladmin.crawls import sql
+from crawladmin.crawls import jobs, sql
 from crawladmin.crawls.jobs import Steps, writing_step
 from crawladmin.crawls.ledger import Ledger, open_ledger
 from crawladmin.crawls.ledger.knowledge import ORIGINS
@@ -23,8 +23,7 @@ def settle_marked(job: Job) -> Steps:
     while True:
         with job_ledger(job.crawl_id) as ledger:
             if not (settle_urls(ledger) or _settle_origins(ledger)):
-                # Within the transaction, so that whoever marks more next sees no open job and asks for one.
-                Job.objects.filter(pk=job.pk).update(state=Job.State.DONE)
+                jobs.close(job)
                 return
         yield
 

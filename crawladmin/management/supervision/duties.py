@@ -1,4 +1,4 @@
-"""A supervisor's slower duties: schedules, revisits and notifications. Idle, they cost a few queries a second."""
+"""A supervisor's slower duties: schedules and notifications. Idle, they cost two queries a second."""
 
 import logging
 import time

@@ -10,6 +10,7 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
 from crawladmin.crawls import clock, control, disk, jobs
+from crawladmin.crawls.freshness.refresh import refresh_now
 from crawladmin.crawls.history import history_of
 from crawladmin.crawls.host_listing import top_hosts, unreachable_origins
 from crawladmin.crawls.models import Crawl, Job, Tally
@@ -39,6 +40,7 @@ ACTIONS: dict[str, Callable[[Crawl], None]] = {
     "start": control.start,
     "pause": control.pause,
     "stop": control.stop,
+    "refresh": refresh_now,
     "make-default": control.make_default,
     "retry-hosts": _retry_hosts,
     "retry-jobs": lambda crawl: jobs.retry_failed(crawl.pk),

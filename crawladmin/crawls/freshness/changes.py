@@ -1,0 +1,91 @@
+"""The list of new, changed and gone pages. Each URL keeps its latest change, with the version before it."""
+
+import difflib
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from crawladmin.crawls import content, sql
+from crawladmin.crawls.ledger import Ledger
+from crawladmin.crawls.models import Change, Tally, Url
+from fetcher import packing
+from fetcher.documents.document import Document
+
+CHANGES = sql.table(Change)
+MAX_LINES_COMPARED = 1000  # between the first difference and the last; comparing takes quadratic time
+_CONTEXT_LINES = 2
+
+
+class Version(NamedTuple):
+    title: str = ""
+    content: bytes = b""
+    links: bytes = b""
+
+
+@dataclass(frozen=True, slots=True)
+class Difference:
+    lines: list[tuple[str, str]]  # each is "same", "removed", "added" or "gap", with its text
+    is_cut: bool
+
+
+def versions_of(url_ids: Collection[int]) -> dict[int, Version]:
+    found = sql.rows_in("SELECT url_id, title, content, links FROM crawls_page WHERE url_id IN ({})", url_ids)
+    return {url_id: Version(title, bytes(text), bytes(links)) for url_id, title, text, links in found}
+
+
+def note_changes(ledger: Ledger, changes: list[tuple[Url, Change.Kind, Version]]) -> None:
+    changed = [url for url, _, _ in changes]
+    erase_versions(ledger, changed)
+    sql.run_in("DELETE FROM crawls_change WHERE url_id IN ({})", [url.pk for url in changed])
+    rows = []
+    for url, kind, old in changes:
+        ledger.tallies.add(url.host, Tally.STORED_BYTES, len(old.content))
+        row = CHANGES.new(crawl_id=url.crawl_id, url_id=url.pk, kind=kind.value, at=ledger.now)
+        row.old_title, row.old_content = old.title, old.content
+        rows.append(row)
+    CHANGES.insert(rows)
+
+
+def erase_versions(ledger: Ledger, found: list[Url]) -> int:
+    """Erases the previous versions of these URLs, and gives the bytes freed."""
+    hosts = {url.pk: url.host for url in found}
+    sizes = dict(
+        sql.rows_in("SELECT url_id, LENGTH(old_content) FROM crawls_change WHERE url_id IN ({})", hosts)
+    )
+    for url_id, size in sizes.items():
+        ledger.tallies.add(hosts[url_id], Tally.STORED_BYTES, -size)
+    sql.run_in("UPDATE crawls_change SET old_title = '', old_content = %s WHERE url_id IN ({})", sizes, b"")
+    return int(sum(sizes.values()))
+
+
+def difference_of(change: Change) -> Difference:
+    """From the previous version to the page as it is stored now."""
+    old = _lines(packing.unpack_content(bytes(change.old_content), "", change.old_title))
+    new = _lines(content.documents_of([change.url_id], frames=False).get(change.url_id, Document("")))
+    start = max(0, _alike_from_start(old, new) - _CONTEXT_LINES)
+    old, new = old[start:], new[start:]
+    end = max(0, _alike_from_start(old[::-1], new[::-1]) - _CONTEXT_LINES)
+    old, new = old[: len(old) - end], new[: len(new) - end]
+    lines = list(_compared(old[:MAX_LINES_COMPARED], new[:MAX_LINES_COMPARED]))
+    return Difference(lines, is_cut=max(len(old), len(new)) > MAX_LINES_COMPARED)
+
+
+def _lines(document: Document) -> list[str]:
+    return [line for line in (document.title, document.description, *document.text.split("\n")) if line]
+
+
+def _alike_from_start(old: list[str], new: list[str]) -> int:
+    pairs = enumerate(zip(old, new, strict=False))
+    return next((index for index, (one, other) in pairs if one != other), min(len(old), len(new)))
+
+
+def _compared(old: list[str], new: list[str]) -> Iterator[tuple[str, str]]:
+    for number, group in enumerate(
+        difflib.SequenceMatcher(None, old, new).get_grouped_opcodes(_CONTEXT_LINES)
+    ):
+        if number:
+            yield "gap", ""
+        for action, old_start, old_end, new_start, new_end in group:
+            yield from (("same" if action == "equal" else "removed", line) for line in old[old_start:old_end])
+            if action != "equal":
+                yield from (("added", line) for line in new[new_start:new_end])

@@ -1,0 +1,177 @@
+"""Holding back removals when much of a host vanishes at once.
+
+Revisits come one at a time, so the first page to vanish cannot tell a bad deployment from an ordinary
+removal. It stays while a sample of the host's other pages is probed, and each further one widens the sample.
+"""
+
+import random
+
+from django.db import transaction
+
+from crawladmin.crawls import clock, control, jobs, sql
+from crawladmin.crawls.freshness.changes import note_changes, versions_of
+from crawladmin.crawls.freshness.policy import source_of
+from crawladmin.crawls.freshness.watches import Watches
+from crawladmin.crawls.jobs import Steps
+from crawladmin.crawls.ledger import Ledger
+from crawladmin.crawls.models import PAGE, Change, Freshness, HeldRemoval, Hold, Job, Url
+from crawladmin.crawls.notifications.events import announce
+from crawladmin.crawls.reasons import time_of_day
+from crawladmin.crawls.tuning.settle import job_ledger
+from fetcher.outcomes import Outcome
+from fetcher.revisits import DAY
+
+SHARE = 1 / 5
+SAMPLE_SIZE = 100
+PROBES_FOR_EACH_VANISHED = 10
+LONGEST_PROBING = 3600
+_AT_ONCE = 100
+_SAMPLED_WHOLE = 5000
+
+
+def warning_of(hold: Hold) -> str:
+    return (
+        f"{hold.size:,} pages of {hold.host} vanished at once. "
+        f"They stay in the index until {time_of_day(hold.until)}, in case they come back."
+    )
+
+
+def release(hold: Hold) -> None:
+    """The operator says that the pages are really gone."""
+    with transaction.atomic():
+        Hold.objects.filter(pk=hold.pk).update(state=Hold.State.RELEASED, review_at=clock.now())
+        jobs.request(hold.crawl_id, "holds")
+
+
+def recheck(hold: Hold) -> None:
+    """The operator says that the site is mended. Raises `control.Refused`."""
+    with transaction.atomic():
+        control.start(hold.crawl)
+        Hold.objects.filter(pk=hold.pk).update(review_at=clock.now())
+        jobs.request(hold.crawl_id, "holds", recheck=hold.pk)
+
+
+def review_holds(job: Job) -> Steps:
+    """The "holds" job."""
+    if hold_id := job.arguments.get("recheck"):
+        waiting = HeldRemoval.objects.filter(hold_id=hold_id, recheck_at__gt=0)
+        while HeldRemoval.objects.filter(pk__in=waiting.values("pk")[:1000]).update(recheck_at=0):
+            yield
+        Hold.objects.filter(pk=hold_id).update(review_at=0)
+    while True:
+        with job_ledger(job.crawl_id) as ledger:
+            hold = ledger.crawl.holds.filter(review_at__lte=ledger.now).order_by("review_at").first()
+            if hold is None or _is_refreshing(job.crawl_id):
+                jobs.close(job)
+                return
+            _REVIEWS[Hold.State(hold.state)](ledger, hold)
+            if hold.size:
+                hold.save()
+            else:
+                hold.delete()
+        yield
+
+
+def _is_refreshing(crawl_id: int) -> bool:
+    return Job.objects.filter(crawl_id=crawl_id, kind="refresh", state=Job.State.OPEN).exists()
+
+
+def _weigh(ledger: Ledger, hold: Hold) -> None:
+    hold.sample = hold.sample or _sample(hold)
+    is_waiting = _probe(ledger, hold) or _has_revisits_queued(hold)
+    if is_waiting and ledger.now < hold.began_at + LONGEST_PROBING:
+        hold.review_at = hold.began_at + LONGEST_PROBING
+        return
+    pages = ledger.knowledge.pages_fetched(hold.host)
+    in_sample = HeldRemoval.objects.filter(url_id__in=hold.sample).count()
+    # The sample speaks only for a host that was not checked whole.
+    by_sample = pages > SAMPLE_SIZE and in_sample >= SHARE * SAMPLE_SIZE and not _was_refreshed(ledger, hold)
+    if hold.size >= SHARE * pages or by_sample:
+        hold.state = Hold.State.HELD
+        announce(hold.crawl_id, "held", warning_of(hold))
+    else:
+        hold.state = Hold.State.RELEASED
+
+
+def _was_refreshed(ledger: Ledger, hold: Hold) -> bool:
+    refreshed_at = Freshness.of(hold.crawl_id).refreshed_at
+    is_recent = refreshed_at is not None and refreshed_at > ledger.now - LONGEST_PROBING
+    return is_recent and all(_is_checked(url, refreshed_at) for url in _unheld(ledger, hold.sample))
+
+
+def _probe(ledger: Ledger, hold: Hold) -> bool:
+    """Gives whether any page was queued."""
+    due = min(len(hold.sample), PROBES_FOR_EACH_VANISHED * hold.size)
+    found, hold.probed = _unheld(ledger, hold.sample[hold.probed : due]), max(due, hold.probed)
+    refreshed_at = Freshness.of(hold.crawl_id).refreshed_at
+    since = refreshed_at and max(refreshed_at, ledger.now - LONGEST_PROBING)
+    unchecked = [source_of(ledger, url) or url for url in found if not _is_checked(url, since)]
+    return bool(ledger.revisit(unchecked, head_start=DAY))
+
+
+def _unheld(ledger: Ledger, url_ids: list[int]) -> list[Url]:
+    held = set(HeldRemoval.objects.filter(url_id__in=url_ids).values_list("url_id", flat=True))
+    return ledger.book.by_ids([url_id for url_id in url_ids if url_id not in held])
+
+
+def _is_checked(url: Url, since: float | None) -> bool:
+    return since is not None and (url.fetched_at or 0) >= since
+
+
+def _has_revisits_queued(hold: Hold) -> bool:
+    statement = (
+        "SELECT 1 FROM crawls_origin o JOIN crawls_queue q ON q.origin_id = o.id WHERE o.crawl_id = %s "
+        "AND o.host = %s AND EXISTS (SELECT 1 FROM crawls_url WHERE queue_id = q.id AND due_at > 0)"
+    )
+    return bool(sql.rows(statement, hold.crawl_id, hold.host))
+
+
+def _sample(hold: Hold) -> list[int]:
+    pages = Url.objects.filter(crawl_id=hold.crawl_id, host=hold.host, outcome=Outcome.INDEXED)
+    ids = pages.order_by("pk").values_list("pk", flat=True)
+    found = list(ids[:_SAMPLED_WHOLE])
+    if len(found) == _SAMPLED_WHOLE:
+        starts = random.sample(range(found[0], ids.reverse()[0]), SAMPLE_SIZE)
+        found = list({ids.filter(pk__gte=start)[0] for start in starts})
+    return random.sample(found, min(len(found), SAMPLE_SIZE))
+
+
+def _recheck_some(ledger: Ledger, hold: Hold) -> None:
+    """A page that is back leaves the hold. Once the hold is over, one that is not leaves the index."""
+    removals = hold.removals.order_by("recheck_at")
+    due = list(removals.filter(recheck_at__lte=ledger.now).values_list("url_id", flat=True)[:_AT_ONCE])
+    found = ledger.book.by_ids(due)
+    ledger.revisit(found)
+    removals.filter(url_id__in=due).update(recheck_at=ledger.now + DAY)
+    # The rules have taken these out meanwhile, so no answer will come for them.
+    refused = [url.pk for url in found if url.verdict or not url.is_stored]
+    hold.size -= removals.filter(url_id__in=refused).delete()[0]
+    hold.review_at = removals.values_list("recheck_at", flat=True).first() or 0
+
+
+def _remove_some(ledger: Ledger, hold: Hold) -> None:
+    removals = {removal.url_id: removal for removal in hold.removals.order_by("pk")[:_AT_ONCE]}
+    hold.removals.filter(url_id__in=removals).delete()
+    hold.size = hold.size - len(removals) if removals else 0
+    found = [url for url in ledger.book.by_ids(removals) if url.result == PAGE]
+    versions = versions_of(removals)
+    ledger.book.load_pages(found)
+    for url in found:
+        removal = removals[url.pk]
+        ledger.drop_page(url)
+        url.result, url.result_reason, url.status = removal.outcome, removal.reason, removal.status
+        if removal.outcome == Outcome.REDIRECT:
+            # Asked for again, so that the redirect is followed like any other.
+            url.result = Outcome.FAILED.value
+            ledger.fetch_again(url)
+        ledger.settle(url)
+    note_changes(ledger, [(url, Change.Kind.GONE, versions[url.pk]) for url in found])
+    if any(url.due_at is not None for url in found):
+        control.reopen_if_finished(ledger.crawl)
+    if ledger.crawl.stays_fresh:
+        watches = Watches(ledger, found)
+        watches.place(Freshness.of(hold.crawl_id))
+        watches.write()
+
+
+_REVIEWS = {Hold.State.PROBING: _weigh, Hold.State.HELD: _recheck_some, Hold.State.RELEASED: _remove_some}

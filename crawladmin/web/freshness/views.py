@@ -1,0 +1,87 @@
+"""A crawl's layers, its changes and its held removals."""
+
+from dataclasses import replace
+
+from django.contrib import messages
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+
+from crawladmin.crawls import control
+from crawladmin.crawls.freshness import holds, overview
+from crawladmin.crawls.freshness.changes import difference_of
+from crawladmin.crawls.models import Change, Hold
+from crawladmin.crawls.settings.revisions import save_settings
+from crawladmin.crawls.settings.rows import settings_of
+from crawladmin.web.roles import Role, requires
+from crawladmin.web.views.common import crawl_or_404, typed
+from fetcher.revisits import Layer
+
+
+@requires(Role.VIEWER, Role.OPERATOR)
+def layers(request: HttpRequest, crawl_id: int) -> HttpResponse:
+    crawl = crawl_or_404(crawl_id)
+    if request.method == "POST":
+        settings = replace(settings_of(crawl), stay_fresh=request.POST.get("stay_fresh") == "on")
+        save_settings(crawl, settings, request.user.get_username())
+        return redirect("freshness", crawl.pk)
+    context = {
+        "crawl": crawl,
+        "tab": "freshness",
+        "overview": overview.overview_of(crawl) if crawl.stays_fresh else None,
+        "most_counted": overview.MOST_COUNTED,
+    }
+    return render(request, "freshness/layers.html", context)
+
+
+@requires(Role.VIEWER)
+def layer_urls(request: HttpRequest, crawl_id: int, layer: str) -> HttpResponse:
+    crawl = crawl_or_404(crawl_id)
+    if layer not in overview.LABELS:
+        raise Http404("There is no such layer.")
+    listing = overview.list_layer(crawl.pk, layer, typed(request, "after"))
+    context = {"crawl": crawl, "tab": "freshness", "label": overview.LABELS[Layer(layer)], "listing": listing}
+    return render(request, "freshness/layer.html", context)
+
+
+@requires(Role.VIEWER)
+def changes(request: HttpRequest, crawl_id: int) -> HttpResponse:
+    crawl, kind = crawl_or_404(crawl_id), typed(request, "kind")
+    listing = overview.list_changes(crawl.pk, kind, typed(request, "after"))
+    context = {
+        "crawl": crawl,
+        "tab": "freshness",
+        "kind": kind,
+        "kinds": Change.Kind.choices,
+        "listing": listing,
+    }
+    return render(request, "freshness/changes.html", context)
+
+
+@requires(Role.VIEWER)
+def difference(request: HttpRequest, crawl_id: int, url_id: int) -> HttpResponse:
+    crawl = crawl_or_404(crawl_id)
+    if (change := Change.objects.filter(crawl=crawl, url_id=url_id).select_related("url").first()) is None:
+        raise Http404("No change of this page has been seen.")
+    context = {"crawl": crawl, "tab": "freshness", "change": change, "difference": difference_of(change)}
+    return render(request, "freshness/difference.html", context)
+
+
+@requires(Role.VIEWER, Role.OPERATOR)
+def held_removals(request: HttpRequest, crawl_id: int, hold_id: int) -> HttpResponse:
+    crawl = crawl_or_404(crawl_id)
+    if (hold := crawl.holds.filter(pk=hold_id, state=Hold.State.HELD).first()) is None:
+        raise Http404("These removals are no longer held.")
+    if request.method != "POST":
+        listing = overview.list_held(hold, typed(request, "after"))
+        context = {"crawl": crawl, "tab": "freshness", "hold": hold, "listing": listing}
+        return render(request, "freshness/hold.html", context)
+    try:
+        if request.POST.get("do") == "remove":
+            holds.release(hold)
+            messages.success(request, f"The vanished pages of {hold.host} are leaving the index.")
+        else:
+            holds.recheck(hold)
+            messages.success(request, f"The vanished pages of {hold.host} are being asked for again.")
+    except control.Refused as refusal:
+        messages.error(request, f"{crawl.name} cannot go on. {refusal}")
+    return redirect("changes", crawl.pk)

@@ -1,0 +1,52 @@
+import pytest
+
+from crawladmin.crawls.freshness import holds
+from crawladmin.crawls.models import HeldRemoval, Hold
+from crawladmin.crawls.tuning.refetch import fetch_now
+from tests.support.web import redirect
+
+ROOT = "http://site.test"
+DAY = 86_400
+
+
+@pytest.fixture
+def pages(crawler, web):
+    """A host of 25 pages, crawled."""
+    pages = web.site(ROOT, 24)
+    crawler.crawl_from(ROOT, stay_fresh=True, daily_budget=0, realtime_budget=0, cycle_days=3650)
+    return pages
+
+
+def remove(web, pages):
+    return {url: web.routes.pop(url) for url in pages}
+
+
+def test_fewer_than_a_fifth_of_a_host_leave_at_once(crawler, web, keeper, pages):
+    remove(web, pages[-4:])
+    assert sorted(keeper.refresh()) == sorted(pages)
+    assert crawler.having("gone") == set(pages[-4:]) == set(keeper.changes())
+    assert not Hold.objects.exists()
+
+
+def test_a_fifth_is_held_for_three_days_and_pages_that_come_back_stay(crawler, web, keeper, pages):
+    removed = remove(web, pages[-5:])
+    keeper.refresh()
+    assert crawler.having("indexed") == set(pages) and keeper.reindexed() == set()
+    assert holds.warning_of(Hold.objects.get(state="held")).startswith("5 pages of site.test vanished")
+    web[pages[-1]] = removed[pages[-1]]
+    assert set(keeper.after(2 * DAY)) >= set(removed)
+    assert Hold.objects.get().size == 4 and not crawler.having("gone")
+    keeper.after(DAY)
+    assert crawler.having("gone") == set(pages[-5:-1])
+    assert not Hold.objects.exists() and not HeldRemoval.objects.exists()
+
+
+def test_one_revisit_uncovers_a_bad_deployment_and_the_operator_may_overrule(crawler, web, pages):
+    remove(web, pages)
+    web.fallback = lambda request: redirect("/maintenance", 302) if request.path.startswith("/p") else None
+    fetch_now(crawler.crawl, pages[3])
+    assert crawler.run() == dict.fromkeys(pages, "indexed")
+    holds.release(Hold.objects.get(state="held", size=25))
+    crawler.run_jobs()
+    crawler.run()
+    assert not crawler.having("indexed") and crawler.having("redirect") == set(pages[1:])

@@ -1,0 +1,102 @@
+from crawladmin.crawls import control, jobs
+from crawladmin.crawls.models import Change, Freshness, Page, Tally, Visit, Watch
+from tests.support.web import Reply, html, prose, redirect, text
+
+HOME, A, B, C = (f"http://site.test/{path}" for path in ("", "a", "b", "c"))
+
+
+def test_unchanged_pages_are_neither_rewritten_nor_reindexed(crawler, web, keeper):
+    date = "Mon, 01 Jan 2024 00:00:00 GMT"
+    keeper.tagged(HOME, links=[A, B])
+    web.page(A, headers={"Last-Modified": date})
+    web.page(B, "Server time: 10:15:01.</p><p>Advertisement: buy soap</p><p>")
+    crawler.crawl_from(HOME)
+    bodies = list(Page.objects.order_by("pk").values_list("body"))
+    web[A] = lambda request: Reply(status=304 if request.headers["If-Modified-Since"] == date else 500)
+    web.page(B, "Server time: 11:47:32.</p><p>Advertisement: fly to the sun</p><p>")
+    assert sorted(keeper.refresh()) == [HOME, A, B]
+    assert list(Visit.objects.order_by("-pk")[:3].values_list("status", flat=True)).count(304) == 2
+    assert list(Page.objects.order_by("pk").values_list("body")) == bodies
+    assert (keeper.changes(), keeper.reindexed()) == ({}, set())
+    assert crawler.having("indexed") == {HOME, A, B}
+
+
+def test_a_changed_page_is_judged_again_and_its_new_links_are_followed(crawler, web, keeper):
+    keeper.tagged(HOME, links=[A])
+    web.page(A)
+    crawler.crawl_from(HOME, word_filter="casino:NOPROCESS")
+    keeper.tagged(HOME, "news", links=[A, web.page(B)])
+    web.page(A, "casino")
+    keeper.refresh()
+    assert crawler.outcomes() == {HOME: "indexed", A: "filtered", B: "indexed"}
+    assert keeper.changes() == {HOME: "changed", A: "changed", B: "new"}
+    assert keeper.reindexed() == {HOME, A, B}
+
+
+def test_a_duplicate_takes_the_place_of_a_page_that_is_gone(crawler, web, keeper):
+    web.page(HOME, links=[A, f"{A}-copy"])
+    web[A] = web[f"{A}-copy"] = html(prose("same"), title="Same")
+    assert crawler.crawl_from(HOME)[f"{A}-copy"] == "duplicate"
+    del web.routes[A]
+    keeper.refresh()
+    assert crawler.outcomes() == {HOME: "indexed", A: "gone", f"{A}-copy": "indexed"}
+    assert keeper.changes() == {A: "gone"}
+
+
+def test_a_header_or_robots_txt_that_now_refuses_a_page_takes_it_out(crawler, web, keeper):
+    web.page(HOME, links=[keeper.tagged(A), web.page(B)])
+    crawler.crawl_from(HOME)
+    body, refusal = html(f" {prose(A)}", title=A), {"X-Robots-Tag": "noindex"}
+    web[A] = lambda request: Reply(
+        *(("", 304) if "If-None-Match" in request.headers else (body, 200)), refusal
+    )
+    web["http://site.test/robots.txt"] = text("User-agent: *\nDisallow: /b")
+    crawler.skip(86_400)
+    assert B not in keeper.refresh()
+    assert web.log[0].path == "/robots.txt"
+    assert crawler.outcomes() == {HOME: "indexed", A: "noindex", B: "robots"}
+
+
+def test_a_host_that_is_down_loses_no_pages(crawler, web, keeper):
+    pages = web.site("http://site.test", 2)
+    crawler.crawl_from(HOME, stay_fresh=True)
+    web.routes, web.fallback = {}, lambda request: Reply(status=500)
+    assert keeper.refresh()
+    assert crawler.having("indexed") == set(pages)
+    assert keeper.changes() == {}
+
+
+def test_page_limits_neither_count_nor_block_revisits(crawler, web, keeper):
+    web.site("http://site.test", 6)
+    crawler.crawl_from(HOME, max_pages=4, max_pages_per_host=4)
+    indexed = crawler.having("indexed")
+    assert sorted(keeper.refresh()) == sorted(indexed)
+    assert crawler.having("indexed") == indexed and len(indexed) == 4
+
+
+def test_a_temporary_redirect_is_revisited_by_its_source_with_its_cookie(crawler, web, keeper):
+    def behind_cookie(words):
+        return lambda request: html(prose(words)) if "Cookie" in request.headers else Reply(status=403)
+
+    web[HOME], web[A] = redirect(A, 302, **{"Set-Cookie": "k=v"}), behind_cookie("old")
+    crawler.crawl_from(HOME, stay_fresh=True, daily_sites=["site.test"])
+    keeper.after(0)
+    web[A] = behind_cookie("new")
+    assert keeper.after(86_400) == [HOME, A]
+    assert keeper.changes() == {A: "changed"} and keeper.watch(HOME).changes == 1
+    assert keeper.refresh() == [HOME, A]
+
+
+def test_purging_erases_previous_versions_and_deleting_leaves_no_rows(crawler, web, keeper):
+    web.page(HOME, "a secret")
+    crawler.crawl_from(HOME, stay_fresh=True)
+    web.page(HOME)
+    keeper.refresh()
+    assert Change.objects.get().old_content
+    jobs.request(crawler.crawl.pk, "purge")
+    crawler.run_jobs()
+    assert not Change.objects.get().old_content
+    assert Tally.of(crawler.crawl.pk)[Tally.STORED_BYTES] == Page.objects.get().stored_bytes
+    control.delete(crawler.crawl)
+    crawler.run_jobs()
+    assert not any(model.objects.exists() for model in (Change, Watch, Freshness))
