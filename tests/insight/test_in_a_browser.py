@@ -1,16 +1,16 @@
 from playwright.sync_api import expect
 
-from tests.support.browser import follow, open_page, set_up
+from tests.support.browser import fill_options, follow, open_page, press, set_up
 
 
-def test_a_report_appears_by_itself(product, web):
-    web.page("http://a.test/", links=["/missing", "http://outside.test/"])
-    product.run("crawl", product.crawl_file("a.test"))
+def test_a_report_appears_by_itself(product):
     server = product.start("--workers", 1)
     with open_page() as page:
         set_up(page, server.setup_link)
-        follow(page, "test")
+        follow(page, "New crawl")
+        fill_options(page, {"Name": "test", "Seed Sites": "127.0.0.1"})
+        press(page, "Create only")
         follow(page, "Yield")
-        expect(page.get_by_role("table", name="Statuses")).to_contain_text("404 Not Found")
+        expect(page.get_by_role("link", name="Dead seeds 1").first).to_be_visible()
         expect(page.locator("#report-status")).to_contain_text("nothing has changed since")
         expect(page.locator("#tabs")).to_have_count(1)
