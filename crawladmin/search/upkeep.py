@@ -1,15 +1,59 @@
 """What a supervisor asks of search. Each call is cheap enough for several a second."""
 
+import time
+
+from crawladmin.crawls import jobs, sql
+from crawladmin.search import storage
+from crawladmin.search.links import schedule
+
 INDEXER_LOCK = "indexer"
+# How often the files of every crawl are looked at.
+SURVEY_SECONDS = 2.0
+
+_surveyed_at: dict[str, float] = {}
 
 
 def needs_indexer(only_crawl_id: int | None) -> bool:
-    return False
+    if crawls_with_changes(only_crawl_id):
+        return True
+    return _is_time_for("pages", only_crawl_id) and bool(crawls_to_rebuild(only_crawl_id))
 
 
 def request_due_jobs(only_crawl_id: int | None) -> None:
-    pass
+    if _is_time_for("links", only_crawl_id):
+        for standing in schedule.standings(only_crawl_id):
+            if standing.is_due():
+                jobs.request(standing.crawl_id, schedule.JOB)
 
 
 def is_up_to_date(crawl_id: int) -> bool:
+    """Whether every page is searchable and ranked."""
+    if crawls_with_changes(crawl_id) or crawls_to_rebuild(crawl_id):
+        return False
+    return all(standing.is_current() or standing.has_failed for standing in schedule.standings(crawl_id))
+
+
+def crawls_with_changes(only_crawl_id: int | None) -> list[int]:
+    return _crawls("SELECT 1 FROM crawls_indexchange WHERE crawl_id = c.id", only_crawl_id)
+
+
+def crawls_to_rebuild(only_crawl_id: int | None) -> list[int]:
+    with_pages = _crawls(
+        "SELECT 1 FROM crawls_tally WHERE crawl_id = c.id AND host = '' AND name = 'indexed' AND count > 0",
+        only_crawl_id,
+    )
+    return [crawl_id for crawl_id in with_pages if not storage.is_built(crawl_id)]
+
+
+def _crawls(having: str, only_crawl_id: int | None) -> list[int]:
+    found = sql.rows(f"SELECT id FROM crawls_crawl c WHERE state <> 'deleting' AND EXISTS ({having})")
+    return [pk for (pk,) in found if only_crawl_id in (None, pk)]
+
+
+def _is_time_for(survey: str, only_crawl_id: int | None) -> bool:
+    if only_crawl_id is not None:
+        return True
+    if time.monotonic() - _surveyed_at.get(survey, float("-inf")) < SURVEY_SECONDS:
+        return False
+    _surveyed_at[survey] = time.monotonic()
     return True

@@ -15,7 +15,7 @@ GROWTH = 2
 # Not the requests: a revisit that finds no change must not call for an analysis.
 _GRAPH_COUNTS = (Tally.PAGES, Tally.STORED_BYTES, "indexed", "redirect")
 MIN_REST_SECONDS = 20
-# A crawl that changes without doubling is analysed after this rest, or 50 times the last run if that is longer.
+# A crawl that changes without doubling is analysed after this rest, or 50 times the last run if longer.
 LONG_REST_SECONDS = 600
 _LONG_REST_FACTOR = 50
 

@@ -1,0 +1,108 @@
+"""The matches of one crawl that are worth ranking, with what tantivy knows of each."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+
+from tantivy import Query, Searcher
+
+from crawladmin.search import reader
+from crawladmin.search.clauses import all_of, equal, one_of, within
+from crawladmin.search.matching import Matcher
+from crawladmin.search.schema import FACETS
+
+RERANKED = 200
+PER_HOST = 3  # of each ten results, while other hosts have matches
+_BY_ANCHORS = 50
+_FROM_OTHER_HOSTS = 30
+_FACET_VALUES = 10
+_COUNTS = {
+    "total": {"value_count": {"field": "key"}},
+    **{name: {"terms": {"field": name, "size": _FACET_VALUES}} for name in FACETS},
+}
+
+
+@dataclass(slots=True)
+class Candidate:
+    crawl_id: int
+    words: float  # the score of its own text
+    key: int
+    url_id: int
+    host_key: int
+    is_file: bool = False
+    anchors: float = 0.0
+    signals: dict[str, float] = field(default_factory=dict)  # what ranking made of it; these add up
+
+    @property
+    def score(self) -> float:
+        return sum(self.signals.values())
+
+
+@dataclass(slots=True)
+class Matches:
+    best: list[Candidate] = field(default_factory=list)
+    rest: list[Candidate] = field(default_factory=list)  # for deep pages, which keep tantivy's order
+    total: int = 0
+    facets: dict[str, Counter[str]] = field(default_factory=lambda: {name: Counter() for name in FACETS})
+
+
+def find_matches(matcher: Matcher, depth: int) -> Matches:
+    """Which are `best` does not depend on the depth, so that pages of results never overlap."""
+    matches = Matches()
+    pages = matcher.index.pages
+    _count(matches, pages, matcher.pages)
+    found = _top(matcher, pages, matcher.pages, max(depth, RERANKED)) if matches.total else []
+    best, rest = found[:RERANKED], found[RERANKED:]
+    if matches.total > RERANKED:
+        best += _well_linked(matcher) + _from_other_hosts(matcher, best, len(matches.facets["host"]))
+    if links := matcher.index.links:
+        files = _files(matcher, links.anchors, matches, max(depth, RERANKED))
+        best, rest = best + files[:RERANKED], rest + files[RERANKED:]
+    matches.best, matches.rest = list({each.key: each for each in best}.values()), rest
+    if links and matches.best:
+        _score_anchors(matcher, links.anchors, matches.best)
+    return matches
+
+
+def _top(matcher: Matcher, searcher: Searcher, query: Query, limit: int) -> list[Candidate]:
+    rows = reader.top(searcher, query, limit, "key", "id", "host_key")
+    return [Candidate(matcher.index.crawl_id, *row) for row in rows]
+
+
+def _count(matches: Matches, searcher: Searcher, query: Query) -> None:
+    counts = searcher.aggregate(query, _COUNTS)
+    matches.total += int(counts["total"]["value"])
+    for name in FACETS:
+        matches.facets[name].update({each["key"]: each["doc_count"] for each in counts[name]["buckets"]})
+
+
+def _well_linked(matcher: Matcher) -> list[Candidate]:
+    if not (keys := matcher.best_by_anchors[:_BY_ANCHORS]):
+        return []
+    return _top(matcher, matcher.index.pages, within(matcher.pages, one_of("key", keys)), _BY_ANCHORS)
+
+
+def _from_other_hosts(matcher: Matcher, best: list[Candidate], hosts_matching: int) -> list[Candidate]:
+    """For when a few hosts have all the best matches, and so would fill the first page."""
+    hosts = Counter(each.host_key for each in best)
+    if len(hosts) >= hosts_matching or sum(min(count, PER_HOST) for count in hosts.values()) >= 10:
+        return []
+    elsewhere = all_of([matcher.pages], excluded=[equal("host_key", key) for key in hosts])
+    return _top(matcher, matcher.index.pages, elsewhere, _FROM_OTHER_HOSTS)
+
+
+def _files(matcher: Matcher, anchors: Searcher, matches: Matches, limit: int) -> list[Candidate]:
+    if not anchors.doc_freq("is_file", True):
+        return []
+    _count(matches, anchors, matcher.files)
+    found = _top(matcher, anchors, matcher.files, limit)
+    for each in found:
+        each.is_file, each.words = True, 0.0
+    return found
+
+
+def _score_anchors(matcher: Matcher, anchors: Searcher, candidates: list[Candidate]) -> None:
+    by_key = {each.key: each for each in candidates}
+    # A page has an entry for each kind of restriction among the pages that link to it.
+    query = within(matcher.by_anchors, one_of("key", by_key))
+    for score, key in reader.top(anchors, query, 4 * len(by_key), "key"):
+        by_key[key].anchors = max(by_key[key].anchors, score)

@@ -1,0 +1,118 @@
+"""The one process that writes page indexes. Crawls take turns, a few hundred pages at a time."""
+
+import logging
+import time
+from collections.abc import Collection
+from contextlib import suppress
+
+from django.db import InterfaceError, OperationalError, connection
+
+from crawladmin.crawls import sql
+from crawladmin.crawls.locks import file_lock
+from crawladmin.search import storage, upkeep
+from crawladmin.search.damage import IndexDamaged, watching_for_damage
+from crawladmin.search.page_writer import PageWriter
+
+logger = logging.getLogger(__name__)
+
+IDLE_SECONDS = 3.0
+COMMIT_SECONDS = 1.0
+MAX_OPEN_WRITERS = 8
+_POLL_SECONDS = 0.05
+_INSPECT_SECONDS = 5.0
+
+
+def run_indexer() -> None:
+    """The django-q task."""
+    with file_lock(upkeep.INDEXER_LOCK) as held:
+        if not held:
+            return
+        try:
+            index_until_idle(None, IDLE_SECONDS)
+        except (OperationalError, InterfaceError, OSError, ValueError) as error:
+            # tantivy reports a full disk as a ValueError. The supervisor sends this task again.
+            logger.warning("Indexing was interrupted, and will be tried again: %s", error)
+            connection.close()
+            time.sleep(IDLE_SECONDS)
+
+
+def index_until_idle(only_crawl_id: int | None, idle_seconds: float) -> None:
+    """The caller holds the indexer's lock."""
+    writers = _Writers(is_patient=idle_seconds > 0)
+    busy_at, inspect_at = time.monotonic(), 0.0
+    try:
+        while True:
+            wanted = set(upkeep.crawls_with_changes(only_crawl_id))
+            if time.monotonic() >= inspect_at:
+                wanted.update(writers.reopen(upkeep.crawls_to_rebuild(only_crawl_id)))
+                inspect_at = time.monotonic() + _INSPECT_SECONDS
+            if writers.take_turns(wanted):
+                busy_at = time.monotonic()
+            elif time.monotonic() - busy_at >= idle_seconds and not writers.has_uncommitted():
+                return
+            else:
+                time.sleep(_POLL_SECONDS)
+    finally:
+        writers.close_all()
+
+
+class _Writers:
+    def __init__(self, is_patient: bool) -> None:
+        self._is_patient = is_patient
+        self._open: dict[int, PageWriter] = {}
+        self._unfinished: set[int] = set()
+
+    def take_turns(self, wanted: set[int]) -> bool:
+        """Gives whether any crawl had work."""
+        states = dict(sql.rows("SELECT id, state FROM crawls_crawl WHERE state <> 'deleting'"))
+        for crawl_id in self._open.keys() - states.keys():
+            self._close(crawl_id)
+            storage.remove(crawl_id)
+        turns = sorted((wanted | self._unfinished | self._open.keys()) & states.keys())
+        self._unfinished = {
+            crawl_id for crawl_id in turns if self._turn(crawl_id, expects_more=states[crawl_id] == "running")
+        }
+        return bool(self._unfinished)
+
+    def reopen(self, crawl_ids: Collection[int]) -> Collection[int]:
+        for crawl_id in crawl_ids:
+            if not storage.is_intact(storage.folder_of(crawl_id) / storage.PAGES):
+                self._close(crawl_id)
+        return crawl_ids
+
+    def has_uncommitted(self) -> bool:
+        return any(writer.uncommitted_since for writer in self._open.values())
+
+    def close_all(self) -> None:
+        for crawl_id in list(self._open):
+            self._close(crawl_id)
+
+    def _turn(self, crawl_id: int, expects_more: bool) -> bool:
+        try:
+            with watching_for_damage(crawl_id, storage.PAGES, storage.folder_of(crawl_id) / storage.PAGES):
+                return self._write(crawl_id, expects_more and self._is_patient)
+        except IndexDamaged:
+            self._close(crawl_id)
+            return True
+
+    def _write(self, crawl_id: int, expects_more: bool) -> bool:
+        if crawl_id in self._open and self._open[crawl_id].is_condemned:
+            self._close(crawl_id)
+        if crawl_id not in self._open:
+            self._open[crawl_id] = PageWriter(crawl_id)
+        writer = self._open[crawl_id]
+        wrote = writer.write_some()
+        # Each writer has threads and memory of its own, so those past the limit last for one turn.
+        must_close = len(self._open) > MAX_OPEN_WRITERS
+        if since := writer.uncommitted_since:
+            is_finished = not (wrote or expects_more)
+            if must_close or is_finished or time.monotonic() - since >= COMMIT_SECONDS:
+                writer.commit()
+        if must_close:
+            self._close(crawl_id)
+        return wrote
+
+    def _close(self, crawl_id: int) -> None:
+        if writer := self._open.pop(crawl_id, None):
+            with suppress(ValueError):  # its files are gone; whatever it had not committed is read again
+                writer.close()

@@ -1,0 +1,1 @@
+"""Link analysis: anchor text, PageRank and the link graph that queries read."""

@@ -1,0 +1,76 @@
+"""The job that analyses a crawl's links. It builds in a new folder, and switches to that when it is whole."""
+
+import shutil
+import time
+import uuid
+from collections.abc import Generator
+from pathlib import Path
+
+from crawladmin.crawls import clock
+from crawladmin.crawls.jobs import Steps
+from crawladmin.crawls.models import Job
+from crawladmin.crawls.rules import rules_of
+from crawladmin.search import storage
+from crawladmin.search.links import schedule
+from crawladmin.search.links.anchor_index import AnchorIndex
+from crawladmin.search.links.batches import read_batches
+from crawladmin.search.links.credit import write_credit
+from crawladmin.search.links.edges import Edges
+from crawladmin.search.links.graph import Graph
+from crawladmin.search.links.link_words import LinkWords
+from crawladmin.search.links.nodes import Nodes, read_nodes
+
+
+def analyse_links(job: Job) -> Steps:
+    # Taken first, so that whatever changes during the run calls for another.
+    for standing in schedule.standings(job.crawl_id):
+        yield from _analyse(job, standing)
+
+
+def _analyse(job: Job, standing: schedule.Standing) -> Steps:
+    started, home = time.monotonic(), storage.folder_of(job.crawl_id)
+    _remove_unused(job.crawl_id)
+    folder = home / f"links-{uuid.uuid4().hex[:12]}"
+    folder.mkdir(parents=True)
+    job.done, job.total = 0, standing.pages
+    nodes = yield from read_nodes(
+        job.crawl_id, with_queued=rules_of(job.crawl).settings.order == "importance"
+    )
+    graph = yield from _build(job, nodes, folder)
+    storage.write_note(
+        job.crawl_id,
+        storage.LINKS,
+        folder=folder.name,
+        sizes=schedule.array_sizes(folder),
+        stamp=standing.stamp,
+        applied=standing.applied,
+        pages=standing.pages,
+        seconds=time.monotonic() - started,
+        ended_at=clock.now(),
+    )
+    _remove_unused(job.crawl_id)
+    yield from write_credit(job.crawl_id, nodes, graph.ranks)
+
+
+def _build(job: Job, nodes: Nodes, folder: Path) -> Generator[None, None, Graph]:
+    pages = int(nodes.table["is_source"].sum())
+    edges, words = Edges(nodes, folder, pages), LinkWords(nodes, folder, pages)
+    for batch in read_batches(nodes):
+        edges.add(batch)
+        words.add(batch)
+        job.done = min(job.done + batch.pages, job.total)
+        yield
+    anchors = AnchorIndex(job.crawl, nodes, folder / "anchors")
+    yield from anchors.add(words)
+    graph = yield from edges.graph()
+    graph.save(folder)
+    anchors.finish()
+    return graph
+
+
+def _remove_unused(crawl_id: int) -> None:
+    """Searches that have the old files open go on reading them."""
+    in_use = storage.read_note(crawl_id, storage.LINKS) or {}
+    for folder in storage.folder_of(crawl_id).glob("links-*"):
+        if folder.name != in_use.get("folder"):
+            shutil.rmtree(folder, ignore_errors=True)

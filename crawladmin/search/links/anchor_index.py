@@ -1,0 +1,83 @@
+"""Writes the index of link words. It also describes the linked files that were not fetched for their type."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from crawladmin.crawls import clock, sql
+from crawladmin.crawls.jobs import Steps
+from crawladmin.crawls.ledger import Ledger
+from crawladmin.crawls.ledger.ledger import case_of
+from crawladmin.crawls.models import Crawl, Url
+from crawladmin.search import schema
+from crawladmin.search.entries import headers_of, modified_at
+from crawladmin.search.links.link_words import LinkWords
+from crawladmin.search.links.nodes import Nodes
+from crawladmin.search.syntax import type_name
+from crawladmin.search.words import prepared, prepared_lines
+from fetcher.documents.directives import parse_directives
+from fetcher.outcomes import Directive
+from fetcher.rules.judge import judge_url
+
+_HEAP_BYTES = 200_000_000
+_LONGEST_EXTENSION = 5
+
+
+@dataclass(frozen=True, slots=True)
+class _File:
+    url_id: int
+    url: str
+    type: str
+    date: float
+
+
+class AnchorIndex:
+    def __init__(self, crawl: Crawl, nodes: Nodes, folder: Path) -> None:
+        self._crawl = crawl
+        self._nodes = nodes
+        self._writer = schema.create_index(folder).writer(_HEAP_BYTES, num_threads=1)
+
+    def add(self, words: LinkWords) -> Steps:
+        """tantivy's own thread goes on with the entries after this has returned."""
+        for described in words.by_target():
+            rows = self._nodes.table[[node for node, *_ in described]]
+            files = {each.url_id: each for each in self._findable(rows["url_id"][rows["is_file"]].tolist())}
+            columns = zip(*(rows[name].tolist() for name in ("key", "url_id")), described, strict=True)
+            for key, url_id, (_, restriction, anchors, contexts) in columns:
+                entry = schema.new_entry(key, restriction)
+                entry.add_text("anchors", prepared_lines(anchors))
+                entry.add_text("context", prepared(contexts))
+                # A file is one result, found by the least restricted of its entries.
+                if file := files.pop(url_id, None):
+                    entry.add_boolean("is_file", True)
+                    schema.describe(entry, url_id, file.url, file.type, "", file.date)
+                self._writer.add_document(entry)
+            yield
+
+    def finish(self) -> None:
+        self._writer.commit()
+        self._writer.wait_merging_threads()
+
+    def _findable(self, url_ids: list[int]) -> Iterator[_File]:
+        ledger, headers, now = Ledger(self._crawl), headers_of(url_ids), clock.now()
+        for url in sql.table(Url).select_in("id IN ({})", url_ids):
+            own = headers.get(url.pk, "")
+            # A file's type is judged before robots.txt and the limits, which may refuse it too.
+            refusal = judge_url(case_of(url)._replace(is_fetched=True), ledger.rules.urls, ledger.knowledge)
+            if refusal is None and Directive.NOINDEX not in parse_directives(_values(own, "x-robots-tag")):
+                yield _File(
+                    url.pk, url.url, _type_of(url.url, own), modified_at(own) or url.fetched_at or now
+                )
+
+
+def _values(headers: str, name: str) -> list[str]:
+    lines = (line.partition(": ") for line in headers.split("\n"))
+    return [value for each, _, value in lines if each.lower() == name]
+
+
+def _type_of(url: str, headers: str) -> str:
+    _, dot, extension = url.partition("?")[0].rpartition("/")[2].rpartition(".")
+    if dot and extension.isalnum() and len(extension) <= _LONGEST_EXTENSION:
+        return type_name(extension)
+    content_type = next(iter(_values(headers, "content-type")), "")
+    return type_name(content_type.partition(";")[0].partition("/")[2].strip()[:40])

@@ -1,0 +1,100 @@
+"""Builds the link graph from batches of links, and ranks its nodes."""
+
+from collections.abc import Generator
+from pathlib import Path
+
+import numpy as np
+from scipy import sparse
+
+from crawladmin.search.links.batches import Batch
+from crawladmin.search.links.graph import Array, Graph
+from crawladmin.search.links.nodes import Nodes
+from crawladmin.search.links.pagerank import pagerank
+from crawladmin.search.links.shelves import Shelves, pairs, turns
+
+_LOW = 0xFFFFFFFF
+
+
+class Edges:
+    def __init__(self, nodes: Nodes, folder: Path, pages: int) -> None:
+        self._nodes = nodes
+        self._shelves = Shelves(folder, "edges", len(nodes), pages)
+        self._links, self._outward_links, self._linking_sites = np.zeros((3, len(nodes)), np.int32)
+
+    def add(self, batch: Batch) -> None:
+        nodes = self._nodes
+        edges = np.sort(pairs(batch.sources, nodes.canonical[batch.targets]))
+        edges = edges[np.diff(edges, prepend=-1) != 0]
+        sources, targets = (edges >> 32).astype(np.int32), (edges & _LOW).astype(np.int32)
+        is_to_other = nodes.canonical[sources] != targets
+        sources, targets = sources[is_to_other], targets[is_to_other]
+        _tally(self._links, sources)
+        _tally(self._outward_links, sources[nodes.sites[sources] != nodes.sites[targets]])
+        self._shelves.add(targets, sources)
+
+    def graph(self) -> Generator[None, None, Graph]:
+        nodes = self._nodes
+        inner, outer = _Rows(len(nodes)), _Rows(len(nodes))
+        for targets, sources in self._shelves.empty():
+            is_outer = nodes.sites[sources] != nodes.sites[targets]
+            edges = np.sort(pairs(targets[~is_outer], sources[~is_outer]))
+            inner.add(edges >> 32, edges & _LOW, np.ones(len(edges)))
+            self._add_outer(outer, targets[is_outer], sources[is_outer])
+            yield
+        own, other = inner.matrix(), outer.matrix()
+        ranks = yield from pagerank([own, other], self._links, nodes.table["is_page"])
+        return Graph(
+            keys=nodes.keys,
+            url_ids=nodes.table["url_id"],
+            canonical=nodes.canonical,
+            sites=nodes.sites,
+            restrictions=nodes.table["restriction"],
+            ranks=ranks,
+            linking_sites=self._linking_sites,
+            outward_links=self._outward_links,
+            inner_starts=own.indptr,
+            inner_sources=own.indices,
+            outer_starts=other.indptr,
+            outer_sources=other.indices,
+        )
+
+    def _add_outer(self, rows: "_Rows", targets: Array, sources: Array) -> None:
+        """All the links from one site to a page together weigh as much as one."""
+        voters = pairs(targets, self._nodes.sites[sources])
+        distinct, voter_of, repeats = np.unique(voters, return_inverse=True, return_counts=True)
+        _tally(self._linking_sites, distinct >> 32)
+        # Each site's first link comes first, since a query reads only the start of a long row.
+        order = np.argsort(pairs(targets, turns(voters)), kind="stable")
+        rows.add(targets[order], sources[order], 1 / repeats[voter_of][order])
+
+
+class _Rows:
+    """A sparse matrix with a row for each target, filled in the order of its rows."""
+
+    def __init__(self, size: int) -> None:
+        self._lengths = np.zeros(size, np.int32)
+        self._sources = [np.empty(0, np.int32)]
+        self._weights = [np.empty(0, np.float32)]
+
+    def add(self, targets: Array, sources: Array, weights: Array) -> None:
+        _tally(self._lengths, targets)
+        self._sources.append(sources.astype(np.int32))
+        self._weights.append(weights.astype(np.float32))
+
+    def matrix(self) -> sparse.csr_array:
+        starts = np.concatenate([[0], np.cumsum(self._lengths)])
+        starts = starts.astype(np.int32) if starts[-1] < 2**31 else starts
+        return sparse.csr_array(
+            (_joined(self._weights), _joined(self._sources), starts), (len(starts) - 1,) * 2
+        )
+
+
+def _joined(parts: list[Array]) -> Array:
+    """Frees the parts, which are as large as the whole."""
+    whole = np.concatenate(parts)
+    parts.clear()
+    return whole
+
+
+def _tally(counts: Array, nodes: Array) -> None:
+    np.add.at(counts, nodes, np.int32(1))

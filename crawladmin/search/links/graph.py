@@ -1,0 +1,53 @@
+"""The link graph as queries read it: arrays on disk, with an item for each node."""
+
+from dataclasses import dataclass, fields
+from pathlib import Path
+
+import numpy as np
+
+Array = np.ndarray
+
+
+@dataclass(frozen=True, slots=True)
+class Graph:
+    keys: Array  # ascending, so that a URL's node is found by bisection
+    url_ids: Array
+    canonical: Array  # the node that links to this one count for
+    sites: Array  # a number for each registered domain
+    restrictions: Array
+    ranks: Array  # PageRank, where the average fetched page has 1
+    linking_sites: Array
+    outward_links: Array  # how many of its links lead to other sites
+    # The nodes that link to each node, from its own site and from others, as compressed sparse rows.
+    inner_starts: Array
+    inner_sources: Array
+    outer_starts: Array
+    outer_sources: Array
+
+    @classmethod
+    def load(cls, folder: Path) -> "Graph":
+        return cls(*(np.asarray(np.load(folder / f"{each.name}.npy", mmap_mode="r")) for each in fields(cls)))
+
+    def save(self, folder: Path) -> None:
+        for each in fields(self):
+            np.save(folder / f"{each.name}.npy", getattr(self, each.name))
+
+    def citing(self, node: int) -> Array:
+        """The pages of other sites that link to the node."""
+        return self.outer_sources[self.outer_starts[node] : self.outer_starts[node + 1]]
+
+    def keys_linking_to(self, key: int) -> Array:
+        (node,) = positions(self.keys, np.array([key]))
+        if node < 0:
+            return self.keys[:0]
+        node = self.canonical[node]
+        own = self.inner_sources[self.inner_starts[node] : self.inner_starts[node + 1]]
+        return self.keys[np.concatenate([self.citing(node), own])]
+
+
+def positions(ascending: Array, wanted: Array) -> Array:
+    """Where each wanted value stands, or -1."""
+    if not len(ascending):
+        return np.full(len(wanted), -1)
+    found = np.searchsorted(ascending, wanted).clip(max=len(ascending) - 1)
+    return np.where(ascending[found] == wanted, found, -1)

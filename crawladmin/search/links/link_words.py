@@ -1,0 +1,106 @@
+"""Chooses the anchors, and the words around links, that describe each target.
+
+A site says each thing once, and another site gets only a few sayings, so that repeating a link gains nothing.
+Past that, a budget keeps the cost in step with the number of pages: the most linked targets give way first.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from crawladmin.search.links.batches import Batch
+from crawladmin.search.links.graph import Array
+from crawladmin.search.links.nodes import Nodes
+from crawladmin.search.links.shelves import Shelves, pairs, turns
+
+SAYINGS_PER_OTHER_SITE = 3
+MAX_PER_TARGET = 1000
+_VAGUE = ("", "here", "click here", "this", "this page", "this link", "link", "more", "read more", "download")
+_VAGUE_HASHES = [hash(spell(text)) for text in _VAGUE for spell in (str.lower, str.capitalize, str.title)]
+
+
+@dataclass(frozen=True, slots=True)
+class Budget:
+    for_each_target: int  # always granted, in each of its two lanes
+    for_the_crawl: int  # up to this many, targets get more
+
+
+ANCHORS = Budget(8, 100_000)
+CONTEXTS = Budget(2, 20_000)
+
+
+class LinkWords:
+    def __init__(self, nodes: Nodes, folder: Path, pages: int) -> None:
+        self._nodes = nodes
+        self._is_findable = nodes.table["is_indexed"] | nodes.table["is_file"]
+        self._restrictions = np.ascontiguousarray(nodes.table["restriction"])
+        self._pages = max(pages, 1)
+        self._shelves = Shelves(folder, "words", len(nodes), pages)
+        self._taken = {budget: np.zeros(2 * len(nodes), np.int32) for budget in (ANCHORS, CONTEXTS)}
+
+    def add(self, batch: Batch) -> None:
+        nodes, sources = self._nodes, batch.sources
+        targets = nodes.described[batch.targets]
+        counts = self._is_findable[targets] & (nodes.canonical[sources] != targets)
+        is_outer = nodes.sites[sources] != nodes.sites[targets]
+        # Lanes keep room for the links that tell most: those of other sites, and those like "click here".
+        is_vague = np.isin(_hashes(batch.anchors), _VAGUE_HASHES)
+        for budget, texts, is_telling in (
+            (ANCHORS, batch.anchors, is_outer),
+            (CONTEXTS, batch.contexts, is_vague),
+        ):
+            lanes = 2 * targets + is_telling
+            allowance = budget.for_the_crawl * batch.pages // self._pages
+            rows = np.flatnonzero(counts & self._may_have_room(budget, lanes, allowance))
+            rows = rows[self._distinct(targets[rows], sources[rows], texts[rows])]
+            rows = rows[self._within(budget, lanes[rows], allowance)]
+            self._shelves.add(
+                targets[rows], sources[rows], texts[rows], np.full(len(rows), budget is CONTEXTS)
+            )
+
+    def by_target(self) -> Iterator[list[tuple[int, int, str, str]]]:
+        """Lists of a node, a restriction of the linking pages, and their anchors and contexts as lines."""
+        for targets, sources, texts, is_context in self._shelves.empty():
+            anchors = self._lines(targets[~is_context], sources[~is_context], texts[~is_context])
+            contexts = self._lines(targets[is_context], sources[is_context], texts[is_context])
+            yield [
+                (*divmod(group, 1 << 32), anchors.get(group, ""), contexts.get(group, ""))
+                for group in sorted(anchors.keys() | contexts.keys())
+            ]
+
+    def _lines(self, targets: Array, sources: Array, texts: Array) -> dict[int, str]:
+        rows = self._distinct(targets, sources, texts)
+        groups = pairs(targets[rows], self._restrictions[sources[rows]])
+        order = np.argsort(groups, kind="stable")
+        distinct, starts, sizes = np.unique(groups[order], return_index=True, return_counts=True)
+        ordered, ends = texts[rows[order]].tolist(), starts + sizes.clip(max=MAX_PER_TARGET)
+        spans = zip(distinct.tolist(), starts.tolist(), ends.tolist(), strict=True)
+        return {group: "\n".join(ordered[start:end]) for group, start, end in spans}
+
+    def _distinct(self, targets: Array, sources: Array, texts: Array) -> Array:
+        """The rows that say something new for their site."""
+        sites, hashes = self._nodes.sites, _hashes(texts)
+        speakers = pairs(targets, 4 * sites[sources] + self._restrictions[sources])
+        rows = np.sort(np.unique(hashes ^ speakers, return_index=True)[1])
+        rows = rows[hashes[rows] != hash("")]
+        outer = np.flatnonzero(sites[sources[rows]] != sites[targets[rows]])
+        return np.delete(rows, outer[turns(speakers[rows[outer]]) >= SAYINGS_PER_OTHER_SITE])
+
+    def _may_have_room(self, budget: Budget, lanes: Array, allowance: int) -> Array:
+        """Spares the work on lanes that are full, when those that are not would use the whole allowance."""
+        has_room = self._taken[budget][lanes] < budget.for_each_target
+        return has_room | (np.count_nonzero(has_room) < allowance)
+
+    def _within(self, budget: Budget, lanes: Array, allowance: int) -> Array:
+        taken = self._taken[budget]
+        places = taken[lanes] + turns(lanes)
+        level = np.partition(places, allowance)[allowance] if allowance < len(places) else MAX_PER_TARGET
+        is_granted = places < max(level, budget.for_each_target)
+        np.add.at(taken, lanes[is_granted], np.int32(1))
+        return is_granted
+
+
+def _hashes(texts: Array) -> Array:
+    return np.fromiter(map(hash, texts.tolist()), np.int64, len(texts))

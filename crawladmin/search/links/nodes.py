@@ -1,0 +1,145 @@
+"""The URLs that take part in link analysis, as arrays. A node is a position in them."""
+
+from collections.abc import Generator, Iterator
+from dataclasses import dataclass
+from functools import cache
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from crawladmin.crawls import sql
+from crawladmin.crawls.ledger.links import followed_kinds
+from crawladmin.crawls.models import PAGE, Mirror, Page, Url
+from crawladmin.search.links.graph import Array, positions
+from crawladmin.search.schema import key_of, restriction_of
+from fetcher import urls
+from fetcher.documents.document import LinkKind
+from fetcher.domains import site_of
+from fetcher.outcomes import Outcome
+
+_AT_ONCE = 20_000
+_FETCHED = (Outcome.INDEXED, Outcome.DUPLICATE, Outcome.FOLLOWED, Outcome.NOINDEX)
+_ROWS = (
+    "SELECT u.id, u.url, u.host, u.result, u.verdict, u.page_verdict, u.directives, u.credit, u.redirect_to, "
+    "u.redirect_permanent, original.url, p.is_empty, p.authenticated, p.from_private_address "
+    "FROM crawls_url u LEFT JOIN crawls_page p ON p.url_id = u.id "
+    "LEFT JOIN crawls_url original ON original.id = u.duplicate_of_id "
+    "WHERE u.crawl_id = %s AND u.outcome = %s AND u.id > %s ORDER BY u.id LIMIT %s"
+)
+_COLUMNS = np.dtype(
+    [
+        ("key", "i8"),
+        ("url_id", "i8"),
+        ("leads_to", "i8"),  # the key of its original, or of a redirect's target
+        ("credit", "f4"),
+        ("site", "i4"),
+        ("restriction", "u1"),
+        ("is_temporary", "?"),
+        ("is_page", "?"),
+        ("is_source", "?"),
+        ("is_indexed", "?"),
+        ("is_file", "?"),
+        ("is_queued", "?"),
+    ]
+)
+
+
+class _Row(NamedTuple):
+    id: int
+    url: str
+    host: str
+    result: str
+    verdict: str
+    page_verdict: str
+    directives: int
+    credit: float
+    redirect_to: str
+    redirect_permanent: bool
+    original: str | None
+    is_empty: bool | None
+    authenticated: bool | None
+    from_private_address: bool | None
+
+
+@dataclass(frozen=True, slots=True)
+class Nodes:
+    table: Array  # of _COLUMNS
+    keys: Array  # ascending
+    canonical: Array  # where the credit of a link to each node goes
+    described: Array  # where its words go, which is past temporary redirects too
+    sites: Array
+
+    def __len__(self) -> int:
+        return len(self.keys)
+
+
+def read_nodes(crawl_id: int, *, with_queued: bool) -> Generator[None, None, Nodes]:
+    reader = _Reader(crawl_id)
+    parts = [np.empty(0, _COLUMNS)]
+    for outcome in (*_FETCHED, Outcome.REDIRECT, Outcome.UNSUPPORTED, *[Outcome.QUEUED] * with_queued):
+        for part in reader.parts(outcome):
+            parts.append(part)
+            yield
+    table = np.concatenate(parts)
+    del parts
+    # A URL whose outcome changed while the rows were read may have been read twice.
+    keys, first = np.unique(table["key"], return_index=True)
+    table = table[first]
+    next_nodes = positions(keys, table["leads_to"])
+    canonical = _ends(np.where(table["is_temporary"], -1, next_nodes))
+    return Nodes(table, keys, canonical, _ends(next_nodes), table["site"][canonical])
+
+
+class _Reader:
+    def __init__(self, crawl_id: int) -> None:
+        self._crawl_id = crawl_id
+        self._mirrors = dict(
+            Mirror.objects.filter(crawl_id=crawl_id, confirmed=True).values_list("copy", "original")
+        )
+        numbers: dict[str, int] = {}
+        self._site_number = cache(lambda host: numbers.setdefault(site_of(host), len(numbers)))
+
+    def parts(self, outcome: Outcome) -> Iterator[Array]:
+        last_id = 0
+        while rows := sql.rows(_ROWS, self._crawl_id, outcome.value, last_id, _AT_ONCE):
+            part = np.array([self._node(row) for row in map(_Row._make, rows)], _COLUMNS)
+            part["is_indexed"], part["is_queued"] = outcome == Outcome.INDEXED, outcome == Outcome.QUEUED
+            part["is_file"] = ~part["is_page"] & (outcome == Outcome.UNSUPPORTED)
+            yield part
+            last_id = rows[-1][0]
+
+    def _node(self, row: _Row) -> tuple[Any, ...]:
+        leads_to = row.original or row.redirect_to or self._original_on_mirror(row)
+        is_page = row.result == PAGE
+        return (
+            key_of(row.url),
+            row.id,
+            key_of(leads_to) if leads_to else -1,
+            row.credit,
+            self._site_number(row.host),
+            restriction_of(bool(row.authenticated), bool(row.from_private_address)),
+            bool(row.redirect_to) and not row.redirect_permanent,
+            is_page,
+            is_page and _links_count(row.verdict, row.page_verdict, row.directives, row.is_empty),
+            *(False, False, False),
+        )
+
+    def _original_on_mirror(self, row: _Row) -> str:
+        if row.verdict != Outcome.DUPLICATE:
+            return ""
+        origin, _, target = urls.split(row.url)
+        return self._mirrors.get(origin, origin) + target
+
+
+@cache
+def _links_count(verdict: str, page_verdict: str, directives: int, is_empty: bool) -> bool:
+    url = Url(verdict=verdict, page_verdict=page_verdict, directives=directives)
+    return LinkKind.LINK in followed_kinds(url, Page(is_empty=is_empty))
+
+
+def _ends(next_nodes: Array) -> Array:
+    """Where each chain of up to 32 steps ends. A node with -1 has no next."""
+    ends = np.where(next_nodes < 0, np.arange(len(next_nodes)), next_nodes).astype(np.int32)
+    for _ in range(5):
+        ends = ends[ends]
+    return ends

@@ -1,0 +1,73 @@
+"""Adds up the signals, and puts results in order."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+
+import numpy as np
+
+from crawladmin.search.candidates import PER_HOST, Candidate
+from crawladmin.search.links.graph import Graph, positions
+from crawladmin.search.weights import Weights
+
+SIGNALS = {
+    "words": "Words on the page",
+    "anchors": "Words in and around links to it",
+    "pagerank": "PageRank",
+    "linking_sites": "Other sites that link to it",
+    "experts": "Votes of the topic's experts",
+    "clicks": "Chosen for this query before",
+}
+_PAGE_SIZE = 10
+
+
+def score_matches(candidates: list[Candidate]) -> None:
+    """The best match has 1, so the other signals count alike for every query."""
+    best = max((each.words + each.anchors for each in candidates), default=0) or 1
+    for each in candidates:
+        each.signals.update(words=each.words / best, anchors=each.anchors / best)
+
+
+def score_links(candidates: list[Candidate], graph: Graph, weights: Weights) -> None:
+    nodes = positions(graph.keys, np.array([each.key for each in candidates], np.int64))
+    for each, node in zip(candidates, nodes.tolist(), strict=True):
+        if node >= 0:
+            each.signals["pagerank"] = weights.pagerank * levelling_off(float(graph.ranks[node]), 2)
+            sites = int(graph.linking_sites[node])
+            each.signals["linking_sites"] = weights.linking_sites * levelling_off(sites, 4)
+
+
+def score_votes(candidates: list[Candidate], name: str, votes: Mapping[int, float], weight: float) -> None:
+    for each in candidates:
+        if each.key in votes:
+            each.signals[name] = weight * levelling_off(votes[each.key], 2)
+
+
+def levelling_off(amount: float, half: float) -> float:
+    """From 0 towards 1, so that no amount of one signal outweighs the words."""
+    return amount / (amount + half)
+
+
+def in_order(candidates: Iterable[Candidate]) -> list[Candidate]:
+    """Best first, but no host has more than its share of each ten while others wait."""
+    waiting = once_each(sorted(candidates, key=lambda each: (-each.score, each.url_id)))
+    ordered: list[Candidate] = []
+    while waiting:
+        shown: Counter[int] = Counter()
+        within_share, over_share = [], []
+        for each in waiting:
+            shown[each.host_key] += 1
+            (within_share if shown[each.host_key] <= PER_HOST else over_share).append(each)
+            if len(within_share) == _PAGE_SIZE:
+                break
+        page = {each.key for each in (within_share + over_share)[:_PAGE_SIZE]}
+        ordered += [each for each in waiting if each.key in page]
+        waiting = [each for each in waiting if each.key not in page]
+    return ordered
+
+
+def once_each(candidates: Iterable[Candidate]) -> list[Candidate]:
+    """Several crawls may hold one URL."""
+    first: dict[int, Candidate] = {}
+    for each in candidates:
+        first.setdefault(each.key, each)
+    return list(first.values())

@@ -1,0 +1,93 @@
+"""A crawl's search files, opened for reading. They stay open until a commit or an analysis replaces them."""
+
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeVar
+
+from tantivy import Query, Searcher
+
+from crawladmin.search import schema, storage
+from crawladmin.search.damage import IndexDamaged, watching_for_damage
+from crawladmin.search.links import schedule
+from crawladmin.search.links.graph import Graph
+
+T = TypeVar("T")
+_MAX_OPEN = 64
+_open: dict[tuple[Path, str], tuple[object, Any]] = {}
+_opening = threading.Lock()
+
+
+@dataclass(frozen=True, slots=True)
+class Links:
+    graph: Graph
+    anchors: Searcher
+
+
+@dataclass(frozen=True, slots=True)
+class CrawlIndex:
+    crawl_id: int
+    pages: Searcher
+    links: Links | None  # until the first analysis
+    is_whole: bool  # false during a rebuild
+
+
+@contextmanager
+def reading(crawl_id: int) -> Iterator[CrawlIndex | None]:
+    """Gives None while the crawl has no index. Raises IndexDamaged."""
+    home = storage.folder_of(crawl_id)
+    folder = home / storage.PAGES
+    if (built := storage.read_note(crawl_id, storage.PAGES)) is None:
+        yield None
+        return
+    with watching_for_damage(crawl_id, storage.PAGES, folder), ExitStack() as watches:
+        listing = (folder / "meta.json").stat()
+        pages = _cached(home, storage.PAGES, (listing.st_ino, listing.st_mtime_ns), lambda: _searcher(folder))
+        links = None
+        if note := storage.read_note(crawl_id, storage.LINKS):
+            analysis = home / note["folder"]
+            if links := _cached(home, storage.LINKS, analysis, lambda: _open_links(crawl_id, analysis)):
+                watches.enter_context(watching_for_damage(crawl_id, storage.LINKS, analysis / "anchors"))
+        yield CrawlIndex(crawl_id, pages, links, built["after"] >= built["until"])
+
+
+def top(searcher: Searcher, query: Query, limit: int, *fields: str) -> list[tuple[Any, ...]]:
+    """The score of each of the best matches, and then these fields."""
+    hits = searcher.search(query, limit, count=False).hits
+    addresses = [address for _, address in hits]
+    columns = [searcher.fast_field_values(field, addresses) for field in fields]
+    return list(zip([score for score, _ in hits], *columns, strict=True))
+
+
+def count(searcher: Searcher, query: Query) -> int:
+    return int(searcher.aggregate(query, {"all": {"value_count": {"field": "key"}}})["all"]["value"])
+
+
+def _searcher(folder: Path) -> Searcher:
+    if not storage.is_intact(folder):
+        raise ValueError("a segment is missing or has changed")
+    return schema.open_index(folder).searcher()
+
+
+def _open_links(crawl_id: int, folder: Path) -> Links | None:
+    if schedule.sound_note(crawl_id) is None:
+        return None
+    try:
+        return Links(Graph.load(folder), _searcher(folder / "anchors"))
+    except (OSError, ValueError) as error:
+        if folder.exists():  # or else a newer analysis has just replaced it
+            storage.condemn(crawl_id, storage.LINKS)
+        raise IndexDamaged from error
+
+
+def _cached(home: Path, name: str, version: object, load: Callable[[], T]) -> T:
+    with _opening:
+        if (known := _open.get((home, name))) and known[0] == version:
+            return known[1]
+        # An open file keeps its disk space, even that of a deleted crawl.
+        for key in [key for key in _open if len(_open) >= _MAX_OPEN or not key[0].exists()]:
+            del _open[key]
+        _open[home, name] = version, (loaded := load())
+        return loaded

@@ -1,0 +1,90 @@
+"""The fields of an index. Pages and anchors are indexed apart but alike, so one query fits both.
+
+No text is stored here. Results are read from the database.
+"""
+
+from enum import IntFlag
+from pathlib import Path
+from urllib.parse import unquote
+
+import xxhash
+from tantivy import Document, Index, Schema, SchemaBuilder
+
+from crawladmin.search import words
+from fetcher import urls
+
+FACETS = ("host", "type", "language")
+
+
+class Restriction(IntFlag):
+    """Why public search may have to leave a page, or the words of its links, out. The values are stored."""
+
+    AUTHENTICATED = 1
+    PRIVATE_ADDRESS = 2
+
+
+def _schema() -> Schema:
+    builder = SchemaBuilder()
+    builder.add_integer_field("id", fast=True)
+    builder.add_integer_field("date", fast=True)
+    for name in ("key", "host_key", "restriction"):
+        builder.add_integer_field(name, indexed=True, fast=True)
+    builder.add_boolean_field("is_file", indexed=True)
+    for name in (*FACETS, "domains", "path"):
+        builder.add_text_field(name, fast=name in FACETS, tokenizer_name="raw", index_option="basic")
+    for name in ("body", "menus", "title", "headings", "leads", "address", "anchors", "context"):
+        builder.add_text_field(name, tokenizer_name="words")
+    return builder.build()
+
+
+SCHEMA = _schema()
+
+
+def create_index(folder: Path) -> Index:
+    folder.mkdir()
+    return _ready(Index(SCHEMA, str(folder)))
+
+
+def open_index(folder: Path) -> Index:
+    return _ready(Index.open(str(folder)))
+
+
+def _ready(index: Index) -> Index:
+    index.register_tokenizer("words", words.analyzer())
+    index.config_reader("manual")
+    return index
+
+
+def key_of(text: str) -> int:
+    """Stands for a URL or host in the indexes and the link graph. It is the same in every crawl."""
+    return xxhash.xxh3_64_intdigest(text.encode()) >> 1
+
+
+def restriction_of(authenticated: bool, from_private_address: bool) -> int:
+    return (
+        authenticated * Restriction.AUTHENTICATED.value
+        + from_private_address * Restriction.PRIVATE_ADDRESS.value
+    )
+
+
+def new_entry(key: int, restriction: int) -> Document:
+    entry = Document()
+    entry.add_integer("key", key)
+    entry.add_integer("restriction", restriction)
+    return entry
+
+
+def describe(entry: Document, url_id: int, url: str, type: str, language: str, date: float) -> None:
+    """Adds what a result needs: all that filters and facets ask about."""
+    _, host, path = urls.split(url)
+    entry.add_integer("id", url_id)
+    entry.add_integer("host_key", key_of(host))
+    entry.add_integer("date", int(date))
+    entry.add_text("host", host)
+    entry.add_text("type", type)
+    entry.add_text("language", language)
+    entry.add_text("path", path.lower())
+    entry.add_text("address", words.prepared(f"{host.removeprefix('www.')} {unquote(path)}"))
+    while host:
+        entry.add_text("domains", host)
+        host = host.partition(".")[2]

@@ -1,0 +1,132 @@
+"""The one way to search. The command, the screens and the JSON all call `search`."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from crawladmin.search import clicks, ranking, reader, spelling, upkeep
+from crawladmin.search.candidates import Candidate, Matches, find_matches
+from crawladmin.search.corrections import hidden_keys
+from crawladmin.search.damage import IndexDamaged
+from crawladmin.search.experts import Community, find_communities
+from crawladmin.search.highlighting import Highlighter
+from crawladmin.search.matching import Matcher
+from crawladmin.search.results import Result, results_of
+from crawladmin.search.schema import FACETS, Restriction
+from crawladmin.search.syntax import ParsedQuery, parse
+from crawladmin.search.topics import Expert, Topic, describe_topics, list_experts
+from crawladmin.search.weights import WEIGHTS, Weights
+
+MAX_DEPTH = 100_000
+NOTHING_WITHHELD = Restriction(0)
+_REBUILDING = "The index is being built, so some pages may be missing."
+
+
+@dataclass(frozen=True, slots=True)
+class Answer:
+    query: str
+    total: int
+    results: list[Result]
+    facets: dict[str, list[tuple[str, int]]]
+    topics: list[Topic]
+    experts: list[Expert]
+    suggestion: str  # a likelier spelling of the query, or empty
+    notices: list[str]
+    is_whole: bool  # false while an index is being rebuilt
+
+    def as_dict(self, *, why: bool = False) -> dict[str, object]:
+        results = [each.as_dict(why=why) for each in self.results]
+        return {"query": self.query, "total": self.total, "results": results}
+
+
+@dataclass(slots=True)
+class _Findings:
+    """What one crawl has for the query."""
+
+    matches: Matches = field(default_factory=Matches)
+    communities: list[Community] = field(default_factory=list)
+    terms: dict[tuple[str, ...], int] = field(default_factory=dict)
+    suggestion: str = ""
+    is_whole: bool = True
+
+
+def search(
+    crawl_ids: Sequence[int],
+    text: str,
+    *,
+    limit: int = 10,
+    offset: int = 0,
+    topic: int | None = None,
+    withheld: Restriction = NOTHING_WITHHELD,
+    weights: Weights = WEIGHTS,
+) -> Answer:
+    """Any text is a valid query. `topic` is the id of a topic that an earlier answer to it listed."""
+    query, depth = parse(text), min(offset + limit, MAX_DEPTH)
+    found = [_search_crawl(each, query, depth, withheld, weights) for each in dict.fromkeys(crawl_ids)]
+    communities = sorted((one for each in found for one in each.communities), key=lambda one: -one.strength)
+    chosen = next((each for each in communities if topic in each.members), None)
+    ordered, total = _merged([each.matches for each in found], chosen)
+    highlighter = Highlighter({words: number for each in found for words, number in each.terms.items()})
+    is_whole = all(each.is_whole for each in found)
+    return Answer(
+        query=text,
+        total=total,
+        results=list(results_of(ordered[offset:depth], offset, highlighter, withheld)),
+        facets={name: _facet(name, found) for name in FACETS},
+        topics=describe_topics(communities, chosen, highlighter, withheld),
+        experts=list_experts([chosen] if chosen else communities, withheld),
+        suggestion=max(found, key=lambda each: each.matches.total, default=_Findings()).suggestion
+        or next((each.suggestion for each in found if each.suggestion and not total), ""),
+        notices=[*query.notices, *([] if is_whole else [_REBUILDING])],
+        is_whole=is_whole,
+    )
+
+
+def _search_crawl(
+    crawl_id: int, query: ParsedQuery, depth: int, withheld: Restriction, weights: Weights
+) -> _Findings:
+    if not query.clauses:
+        return _Findings()
+    try:
+        with reader.reading(crawl_id) as index:
+            if index is None:
+                return _Findings(is_whole=not upkeep.crawls_to_rebuild(crawl_id))
+            matcher = Matcher(index, query, weights, withheld, hidden_keys(crawl_id))
+            matches = find_matches(matcher, depth)
+            communities = _add_popularity(matcher, matches.best, withheld, weights)
+            suggestion = spelling.suggest(matcher, matches.total)
+            return _Findings(matches, communities, matcher.terms_to_highlight(), suggestion, index.is_whole)
+    except IndexDamaged:
+        return _Findings(is_whole=False)
+
+
+def _add_popularity(
+    matcher: Matcher, best: list[Candidate], withheld: Restriction, weights: Weights
+) -> list[Community]:
+    index = matcher.index
+    ranking.score_votes(best, "clicks", clicks.votes_for(index.crawl_id, matcher.query), weights.clicks)
+    if index.links is None:
+        return []
+    ranking.score_links(best, index.links.graph, weights)
+    communities, votes = (
+        find_communities(index.links.graph, best, withheld) if matcher.query.sought else ([], {})
+    )
+    ranking.score_votes(best, "experts", votes, weights.experts)
+    return communities
+
+
+def _merged(matches: list[Matches], chosen: Community | None) -> tuple[list[Candidate], int]:
+    best = [one for each in matches for one in each.best]
+    rest = sorted((one for each in matches for one in each.rest), key=lambda one: -one.words)
+    ranking.score_matches(best + rest)
+    if chosen:
+        ordered = ranking.in_order(each for each in best if each.key in chosen.members)
+        return ordered, len(ordered)
+    ordered = ranking.once_each(ranking.in_order(best) + rest)
+    in_several_crawls = len({(each.crawl_id, each.key) for each in best + rest}) - len(ordered)
+    return ordered, sum(each.total for each in matches) - in_several_crawls
+
+
+def _facet(name: str, found: list[_Findings]) -> list[tuple[str, int]]:
+    counts = sum((each.matches.facets[name] for each in found), Counter[str]())
+    return [(value, count) for value, count in counts.most_common(10) if value]

@@ -1,0 +1,117 @@
+"""A crawl's search files: where they are, and whether they are whole. Nothing here needs tantivy.
+
+search/<crawl>/pages/       the index of its pages
+search/<crawl>/pages.json   how far that index is built
+search/<crawl>/links-<n>/   what one link analysis found
+search/<crawl>/links.json   which analysis is in use
+"""
+
+import json
+import os
+import shutil
+import zlib
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+from django.conf import settings
+
+# Raised when the schema, the treatment of words or the link files change. Older files are then rebuilt.
+VERSION = 1
+PAGES = "pages"
+LINKS = "links"
+Note = dict[str, Any]
+
+_SEGMENT_PARTS = ("term", "idx", "pos", "fast", "fieldnorm", "store")
+_BLOCK = 1 << 20
+
+
+def root() -> Path:
+    return settings.DATA_DIR / "search"
+
+
+def folder_of(crawl_id: int) -> Path:
+    return root() / str(crawl_id)
+
+
+def remove(crawl_id: int) -> None:
+    shutil.rmtree(folder_of(crawl_id), ignore_errors=True)
+
+
+def read_note(crawl_id: int, name: str) -> Note | None:
+    try:
+        note = json.loads(_note_path(crawl_id, name).read_bytes())
+        return note if note["version"] == VERSION else None
+    except (OSError, ValueError, LookupError, TypeError):
+        return None
+
+
+def write_note(crawl_id: int, name: str, **values: Any) -> None:
+    path = _note_path(crawl_id, name)
+    draft = path.with_suffix(".draft")
+    draft.write_text(json.dumps({"version": VERSION, **values}))
+    draft.replace(path)
+
+
+def condemn(crawl_id: int, name: str) -> None:
+    """Files without a note are built again."""
+    _note_path(crawl_id, name).unlink(missing_ok=True)
+
+
+def is_built(crawl_id: int) -> bool:
+    """Whether the page index lacks nothing but the changes that wait in the database."""
+    note = read_note(crawl_id, PAGES)
+    return note is not None and note["after"] >= note["until"] and is_intact(folder_of(crawl_id) / PAGES)
+
+
+def is_intact(index: Path, *, thorough: bool = False) -> bool:
+    """Segments never change once listed, so only a file newer than the list need be read."""
+    listing = index / "meta.json"
+    try:
+        listed_at = listing.stat().st_mtime_ns
+    except OSError:
+        return False
+    try:
+        for path in _segment_files(index, json.loads(listing.read_bytes())):
+            status = path.stat()
+            if thorough and not _matches_checksum(path):
+                return False
+            if status.st_mtime_ns > listed_at and not _matched_checksum(path, status.st_mtime_ns):
+                return False
+    except (OSError, ValueError, LookupError, TypeError):
+        # A merge may have replaced the segments meanwhile.
+        return listing.exists() and listing.stat().st_mtime_ns != listed_at
+    return True
+
+
+def _note_path(crawl_id: int, name: str) -> Path:
+    return folder_of(crawl_id) / f"{name}.json"
+
+
+def _segment_files(index: Path, listing: Note) -> list[Path]:
+    names = []
+    for segment in listing["segments"]:
+        stem = segment["segment_id"].replace("-", "")
+        names += [f"{stem}.{part}" for part in _SEGMENT_PARTS]
+        if deletes := segment["deletes"]:
+            names.append(f"{stem}.{deletes['opstamp']}.del")
+    return [index / name for name in names]
+
+
+@lru_cache(maxsize=10_000)
+def _matched_checksum(path: Path, modified_at: int) -> bool:
+    return _matches_checksum(path)
+
+
+def _matches_checksum(path: Path) -> bool:
+    """tantivy ends each file with JSON that holds a CRC, then that JSON's length and a magic number."""
+    with path.open("rb") as file:
+        file.seek(-8, os.SEEK_END)
+        footer_size = int.from_bytes(file.read(4), "little")
+        size = file.seek(-8 - footer_size, os.SEEK_END)
+        expected = json.loads(file.read(footer_size))["crc"]
+        file.seek(0)
+        checksum = 0
+        for start in range(0, size, _BLOCK):
+            checksum = zlib.crc32(file.read(min(_BLOCK, size - start)), checksum)
+    return checksum == expected

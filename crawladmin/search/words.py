@@ -1,0 +1,45 @@
+"""What counts as a word, for the index, for queries and for highlighting alike."""
+
+import re
+
+from tantivy import Filter, TextAnalyzer, TextAnalyzerBuilder, Tokenizer
+
+from fetcher.rules.folding import fold
+
+# Stands between titles, headings or anchors, so that a query can ask for a whole one. Folded text has no
+# capitals, so no page can hold this word.
+EDGE = "E"
+MAX_WORD_BYTES = 130
+# Scripts written without spaces: Thai, Lao, Burmese, Khmer, kana and Han. Korean too, since its particles
+# join the word before them. Each character is indexed alone, and a word is found as a phrase.
+UNSPACED = (
+    "\u0e01-\u0eff\u1000-\u109f\u1780-\u17ff\u3005\u3041-\u30fa\u30fc\u3400-\u9fff\uac00-\ud7a3"
+    "\uf900-\ufaff\U00020000-\U000323af"
+)
+_UNSPACED_RUN = re.compile(f"[{UNSPACED}]+")
+_SIGNED_NAME = re.compile(r"\+\+(?<=\b[cg]\+\+)|#(?<=\b[cf]#)")
+_SIGNS = {"++": "plusplus ", "#": "sharp "}
+
+
+def analyzer() -> TextAnalyzer:
+    return TextAnalyzerBuilder(Tokenizer.simple()).filter(Filter.remove_long(MAX_WORD_BYTES)).build()
+
+
+def prepared(text: str) -> str:
+    """The text as tantivy must get it, since its fast tokenizer only splits at punctuation."""
+    text = fold(text)
+    if "++" in text or "#" in text:
+        text = _SIGNED_NAME.sub(lambda sign: _SIGNS[sign[0]], text)
+    return text if text.isascii() else _UNSPACED_RUN.sub(lambda run: f" {' '.join(run[0])} ", text)
+
+
+def prepared_lines(lines: str) -> str:
+    return f"\n{prepared(lines)}\n".replace("\n", f" {EDGE} ") if lines else ""
+
+
+def words_of(text: str) -> list[str]:
+    return analyzer().analyze(prepared(text))
+
+
+def is_unspaced(word: str) -> bool:
+    return bool(_UNSPACED_RUN.match(word))
