@@ -382,6 +382,31 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="Draft",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("author", models.TextField()),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
+                ("based_on", models.IntegerField()),
+                ("came_from", models.TextField(default="")),
+                ("job_id", models.BigIntegerField(null=True)),
+                ("summary", models.JSONField(default=dict)),
+                ("difference", models.JSONField(default=list)),
+                ("changes", models.JSONField()),
+                (
+                    "crawl",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="drafts", to="crawls.crawl"
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Hold",
             fields=[
                 (
@@ -895,6 +920,7 @@ class Migration(migrations.Migration):
                 ("number", models.IntegerField()),
                 ("author", models.TextField()),
                 ("created_at", models.DateTimeField(auto_now_add=True)),
+                ("difference", models.JSONField(default=list)),
                 ("settings", models.JSONField()),
                 (
                     "crawl",
