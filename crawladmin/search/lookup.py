@@ -5,6 +5,7 @@ from contextlib import suppress
 from crawladmin.search import reader
 from crawladmin.search.clauses import equal, within
 from crawladmin.search.damage import IndexDamaged
+from crawladmin.search.highlighting import Highlighter
 from crawladmin.search.matching import Matcher
 from crawladmin.search.schema import Restriction
 from crawladmin.search.syntax import parse
@@ -20,3 +21,11 @@ def matching_url_ids(crawl_id: int, text: str, host: str = "", limit: int = 1000
             pages = within(pages, equal("host", host)) if host else pages
             return [url_id for _, url_id in reader.top(index.pages, pages, limit, "id")]
     return []
+
+
+def highlighter_for(crawl_id: int, text: str) -> Highlighter:
+    """It marks the query's words, and their other forms in this crawl."""
+    with suppress(IndexDamaged), reader.reading(crawl_id) as index:
+        if index:
+            return Highlighter(Matcher(index, parse(text), WEIGHTS, Restriction(0), ()).terms_to_highlight())
+    return Highlighter({})

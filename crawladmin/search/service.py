@@ -38,6 +38,16 @@ class Answer:
         results = [each.as_dict(why=why) for each in self.results]
         return {"query": self.query, "total": self.total, "results": results}
 
+    def refinements(self) -> dict[str, object]:
+        return {
+            "suggestion": self.suggestion,
+            "notices": self.notices,
+            "facets": {name: dict(counts) for name, counts in self.facets.items()},
+            # An id has too many digits for a JavaScript number.
+            "topics": [{"id": str(each.id), "label": each.label, "size": each.size} for each in self.topics],
+            "experts": [{"url": each.url, "title": each.title} for each in self.experts],
+        }
+
 
 @dataclass(slots=True)
 class _Findings:

@@ -1,0 +1,89 @@
+"""What the private and the public search pages share."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from django.core import signing
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseRedirect
+from django.shortcuts import render
+
+from crawladmin.crawls.models import Url
+from crawladmin.search import clicks
+from crawladmin.search.cached import cached_copy
+from crawladmin.search.lookup import highlighter_for
+from crawladmin.search.ranking import SIGNALS
+from crawladmin.search.results import Result, listings_of
+from crawladmin.search.schema import Restriction
+from crawladmin.search.service import Answer, search
+from crawladmin.search.syntax import parse
+from crawladmin.web.search.visitors import visitor_of
+from crawladmin.web.views.common import typed
+
+PAGE_SIZE = 10
+MAX_PAGES = 100
+_FACETS = {"host": ("Host", "site"), "type": ("Type", "filetype"), "language": ("Language", "lang")}
+_CLICK_SALT = "search result"
+_SANDBOX = "sandbox; default-src 'none'; style-src 'self'; base-uri 'none'; frame-ancestors 'none'"
+
+
+def ask(request: HttpRequest, crawl_ids: Sequence[int], withheld: Restriction) -> Answer:
+    offset, topic = (_page(request) - 1) * PAGE_SIZE, _number(request, "topic")
+    return search(
+        crawl_ids, typed(request, "q"), limit=PAGE_SIZE, offset=offset, topic=topic, withheld=withheld
+    )
+
+
+def shown(request: HttpRequest, answer: Answer) -> dict[str, Any]:
+    """What search/results.html needs."""
+    page, digest = _page(request), clicks.digest_of(parse(answer.query))
+    return {
+        "answer": answer,
+        "rows": [(each, _click_token(each, digest), _reasons(each)) for each in answer.results],
+        "facets": [
+            (label, [(value, count, f"{answer.query} {operator}:{value}") for value, count in values])
+            for name, (label, operator) in _FACETS.items()
+            if (values := answer.facets[name])
+        ],
+        "previous_page": page - 1,
+        "next_page": page + 1 if page * PAGE_SIZE < answer.total and page < MAX_PAGES else 0,
+    }
+
+
+def follow(request: HttpRequest) -> HttpResponse:
+    """It leads only to a result that this server signed, so it is no open redirect."""
+    try:
+        url_id, digest, position = signing.Signer(salt=_CLICK_SALT).unsign_object(typed(request, "to"))
+    except signing.BadSignature:
+        raise Http404("This link is not one of a search result.") from None
+    if (url := Url.objects.filter(pk=url_id).first()) is None:
+        raise Http404("This result is no longer in the index.")
+    clicks.record(url.crawl_id, digest, url.url, position, visitor_of(request))
+    return HttpResponseRedirect(url.url, headers={"Referrer-Policy": "no-referrer"})
+
+
+def show_cached(request: HttpRequest, crawl_id: int, url_id: int, withheld: Restriction) -> HttpResponse:
+    url = Url.objects.filter(crawl_id=crawl_id, pk=url_id).first()
+    listing = listings_of([url.pk], withheld).get(url.pk) if url else None
+    if listing is None or not listing.has_cached_copy:
+        raise Http404("There is no cached copy of this page.")
+    copy = cached_copy(listing, highlighter_for(crawl_id, typed(request, "q")))
+    response = render(request, "search/cached.html", {"listing": listing, "url": url, "copy": copy})
+    response["Content-Security-Policy"] = _SANDBOX
+    return response
+
+
+def _click_token(result: Result, digest: int) -> str:
+    return signing.Signer(salt=_CLICK_SALT).sign_object([result.listing.url_id, digest, result.position])
+
+
+def _reasons(result: Result) -> list[tuple[str, float]]:
+    return [(label, result.signals[name]) for name, label in SIGNALS.items() if result.signals.get(name)]
+
+
+def _page(request: HttpRequest) -> int:
+    return min(_number(request, "page") or 1, MAX_PAGES)
+
+
+def _number(request: HttpRequest, name: str) -> int | None:
+    text = typed(request, name)
+    return int(text) if text.isdecimal() and len(text) < 20 else None

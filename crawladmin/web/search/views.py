@@ -1,0 +1,88 @@
+"""Search for people with an account."""
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+
+from crawladmin.crawls.models import Crawl, Installation, Url
+from crawladmin.search import corrections as correcting
+from crawladmin.search.models import Correction, PublicSearch
+from crawladmin.search.service import NOTHING_WITHHELD
+from crawladmin.web.roles import Role, requires
+from crawladmin.web.search import asking
+from crawladmin.web.search.forms import CorrectionForm, PublicSearchForm
+from crawladmin.web.views.common import crawl_or_404, typed, visible_crawls
+
+_CORRECTIONS_SHOWN = 100
+
+
+@requires(Role.VIEWER)
+def search_default(request: HttpRequest) -> HttpResponse:
+    """The crawls that were ticked, or else the default index, or else all of them."""
+    crawls = list(visible_crawls().order_by("name").only("name"))
+    default_id = Installation.get().default_crawl_id
+    chosen = [crawl.pk for crawl in crawls if str(crawl.pk) in request.GET.getlist("crawl")]
+    chosen = chosen or ([default_id] if default_id else [crawl.pk for crawl in crawls])
+    context = asking.shown(request, asking.ask(request, chosen, NOTHING_WITHHELD))
+    return render(request, "search/default.html", {**context, "crawls": crawls, "chosen": chosen})
+
+
+@requires(Role.VIEWER)
+def search_crawl(request: HttpRequest, crawl_id: int) -> HttpResponse:
+    crawl = crawl_or_404(crawl_id)
+    context = asking.shown(request, asking.ask(request, [crawl.pk], NOTHING_WITHHELD))
+    return render(request, "search/crawl.html", {**context, "crawl": crawl})
+
+
+@requires(Role.VIEWER)
+def follow_result(request: HttpRequest) -> HttpResponse:
+    return asking.follow(request)
+
+
+@requires(Role.VIEWER)
+def cached(request: HttpRequest, crawl_id: int, url_id: int) -> HttpResponse:
+    return asking.show_cached(request, crawl_or_404(crawl_id).pk, url_id, NOTHING_WITHHELD)
+
+
+@requires(Role.OPERATOR)
+def correct(request: HttpRequest, crawl_id: int, url_id: int) -> HttpResponse:
+    crawl = crawl_or_404(crawl_id)
+    url = get_object_or_404(Url, crawl=crawl, pk=url_id)
+    stored = Correction.objects.filter(crawl=crawl, url=url.url).values(*CorrectionForm.base_fields).first()
+    form = CorrectionForm(request.POST if request.method == "POST" else None, initial=stored)
+    if form.is_valid():
+        correcting.correct(url, **form.cleaned_data)
+        messages.success(request, "Saved.")
+        return redirect("corrections", crawl.pk)
+    context = {"crawl": crawl, "tab": "crawl-search", "url": url, "form": form}
+    return render(request, "search/correct.html", context)
+
+
+@requires(Role.VIEWER)
+def corrections(request: HttpRequest, crawl_id: int) -> HttpResponse:
+    crawl = crawl_or_404(crawl_id)
+    listing = _corrections_after(crawl, typed(request, "after"))
+    return render(
+        request, "search/corrections.html", {"crawl": crawl, "tab": "crawl-search", "listing": listing}
+    )
+
+
+@requires(Role.ADMINISTRATOR)
+def configure_public(request: HttpRequest) -> HttpResponse:
+    form = PublicSearchForm(request.POST if request.method == "POST" else None, instance=PublicSearch.get())
+    if form.is_valid():
+        form.save()
+        messages.success(request, "Saved.")
+        return redirect("public-search-settings")
+    return render(
+        request, "search/settings.html", {"form": form, "default": Installation.get().default_crawl}
+    )
+
+
+def _corrections_after(crawl: Crawl, after: str) -> dict[str, object]:
+    found = list(Correction.objects.filter(crawl=crawl, url__gt=after).order_by("url")[:_CORRECTIONS_SHOWN])
+    ids = dict(Url.objects.filter(crawl=crawl, url__in=[each.url for each in found]).values_list("url", "pk"))
+    return {
+        "rows": [(each, ids[each.url]) for each in found],
+        "after": found[-1].url if len(found) == _CORRECTIONS_SHOWN else "",
+    }

@@ -1,0 +1,50 @@
+import shutil
+
+import pytest
+
+from crawladmin.crawls import control
+from crawladmin.search import storage, upkeep
+from crawladmin.search.page_writer import PageWriter
+
+
+def overwrite(folder):
+    for path in folder.glob("**/*.idx"):
+        path.write_bytes(b"\xff" * 20 + path.read_bytes()[20:])
+
+
+def make_older(folder):
+    (folder / "pages.json").write_text('{"version": 0}')
+
+
+@pytest.mark.parametrize("harm", [shutil.rmtree, overwrite, make_older])
+def test_a_harmed_index_is_noticed_and_rebuilt(crawler, web, find, harm):
+    pages = web.site("http://a.test", 3, text="maple")
+    crawler.crawl_from("a.test")
+    assert set(find("maple")) == set(pages) and upkeep.is_up_to_date(crawler.crawl.pk)
+    harm(storage.folder_of(crawler.crawl.pk))
+    assert upkeep.needs_indexer(crawler.crawl.pk) and not upkeep.is_up_to_date(crawler.crawl.pk)
+    assert set(find("maple")) == set(pages) and upkeep.is_up_to_date(crawler.crawl.pk)
+
+
+def test_a_rebuild_goes_on_from_its_last_commit(crawler, web, ask, monkeypatch):
+    monkeypatch.setattr("crawladmin.search.page_writer.PAGES_AT_ONCE", 2)
+    web.site("http://a.test", 6, text="maple")
+    crawler.crawl_from("a.test")
+    writer = PageWriter(crawler.crawl.pk)
+    writer.write_some()
+    writer.commit()
+    writer.write_some()
+    writer.close()
+    assert not storage.is_built(crawler.crawl.pk)
+    assert ask("maple").total == 7
+
+
+def test_the_index_follows_the_rules_and_goes_with_its_crawl(crawler, web, ask):
+    web.site("http://a.test", 2, text="maple")
+    crawler.crawl_from("a.test")
+    assert ask("maple").total == 3
+    crawler.edit(disallowed="http://a.test/p1")
+    assert ask("maple").total == 2
+    control.delete(crawler.crawl)
+    crawler.run_jobs()
+    assert not storage.folder_of(crawler.crawl.pk).exists()

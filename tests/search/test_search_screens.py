@@ -1,0 +1,74 @@
+import re
+
+import pytest
+from django.contrib.auth.models import User
+from django.urls import reverse
+
+from crawladmin.crawls import control
+from crawladmin.crawls.models import Page
+from crawladmin.search.models import PublicSearch
+from crawladmin.web.search.visitors import RateLimit
+
+HOME, INNER = "http://a.test/", "http://a.test/inner"
+
+
+@pytest.fixture
+def site(crawler, web, ask, monkeypatch):
+    monkeypatch.setattr("crawladmin.web.search.public.RATE_LIMIT", RateLimit())
+    web.page(HOME, 'maples &lt;b&gt; <script>alert(1)</script><img src="/x.png" onerror="x()">', [INNER])
+    web.page(INNER, 'maple <a href="/">codename</a>', head='<meta name="robots" content="noarchive">')
+    crawler.crawl_from(HOME)
+    Page.objects.filter(url__url=INNER).update(authenticated=True)
+    control.make_default(crawler.crawl)
+    ask("")
+    return {url: (crawler.crawl.pk, crawler.row(url).pk) for url in (HOME, INNER)}
+
+
+@pytest.fixture
+def admin(client, site):
+    user = User.objects.create_superuser("admin")
+    client.force_login(user, "django.contrib.auth.backends.ModelBackend")
+    return client
+
+
+def test_results_and_cached_copies_are_highlighted_and_inert(admin, site):
+    page = admin.get("/search/?q=maple&page=x&topic=1").text
+    assert "<mark>maples</mark> &lt;b&gt;" in page and "Words on the page" in page
+    copy = admin.get(reverse("cached", args=site[HOME]), {"q": "maple"})
+    assert "<mark>maples</mark> &lt;b&gt;" in copy.text and f'href="{INNER}"' in copy.text
+    assert not re.search("<script|<img|onerror", copy.text)
+    assert copy["Content-Security-Policy"].startswith("sandbox;")
+    assert admin.get(reverse("cached", args=site[INNER])).status_code == 404
+
+
+def test_corrections_show_and_are_searchable(admin, site, ask, find):
+    admin.post(reverse("correct", args=site[HOME]), {"title": "Syrup", "description": "Sweet"})
+    assert "Syrup" in admin.post(reverse("correct", args=site[INNER]), {"hidden": "on"}, follow=True).text
+    assert ask("syrup").as_dict()["results"] == [{"url": HOME, "title": "Syrup", "snippet": "Sweet"}]
+    assert (find("maple"), ask("maple").total) == ([HOME], 1)
+
+
+def test_public_search_is_off_at_first_then_withholds_and_limits(admin, site, find):
+    assert admin.get("/public/").status_code == 404
+    values = {"enabled": "on", "title": "Trees", "requests_per_minute": 6}
+    assert "search box" in admin.post("/settings/public-search/", values, follow=True).text
+    admin.logout()
+    assert [each["url"] for each in admin.get("/public/search.json?q=maple").json()["results"]] == [HOME]
+    assert HOME in find("codename") and admin.get("/public/search.json?q=codename").json()["total"] == 0
+    assert admin.get("/public/search.json?q=codenam").json()["suggestion"] == ""
+    assert "{searchTerms}" in admin.get("/public/opensearch.xml").text
+    assert admin.get(reverse("public-cached", args=site[HOME][1:])).status_code == 404
+    assert admin.get("/public/go/", {"to": HOME}).status_code == 404
+    assert admin.get("/public/").status_code == 429
+
+
+def test_clicks_count_only_from_several_visitors(client, site, ask):
+    def boost():
+        return sum(each.signals.get("clicks", 0) for each in ask("Maple").results)
+
+    PublicSearch.objects.create(pk=1, enabled=True)
+    link = re.search(r'href="(/public/go/[^"]+)"', client.get("/public/?q=maple").text)[1]
+    assert {client.get(link)["Location"] for _ in range(5)} == {HOME} and boost() == 0
+    for number in range(2, 8):
+        client.get(link, REMOTE_ADDR=f"127.0.0.{number}")
+    assert 0 < boost() < 0.25
