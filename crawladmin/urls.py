@@ -27,7 +27,6 @@ _of_a_crawl: list[URLPattern | URLResolver] = [
     path("import/<slug:token>/", sifting.sift, name="sift"),
     path("fix/", options.fix, name="fix"),
     path("urls/", pages.index, name="urls"),
-    path("urls/<int:url_id>/", pages.show, name="url"),
     path("export/", exports.download, name="export"),
     path("archive/", archives.progress, name="archive-import"),
     path("suggested-sites/", suggested_sites.review, name="suggested-sites"),
@@ -38,6 +37,7 @@ _of_a_crawl: list[URLPattern | URLResolver] = [
     path("queues/<int:queue_id>/", hosts.queue, name="queue"),
     path("findings/", hosts.findings, name="findings"),
     path("", include("crawladmin.web.reports.urls")),
+    path("", include("crawladmin.web.tuning.urls")),
     path("", include("crawladmin.web.freshness.urls")),
 ]
 

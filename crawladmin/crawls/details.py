@@ -17,7 +17,6 @@ class Details:
     document: Document | None
     visits: list[Visit]  # the latest first
     duplicates: list[Url]
-    parent: Url | None
     redirect_target: Url | None
 
 
@@ -35,7 +34,6 @@ def details_of(url: Url) -> Details:
         document=content.documents_of([url.pk]).get(url.pk),
         visits=sorted(Visit.objects.filter(url=url), key=lambda visit: -visit.pk),
         duplicates=list(Url.objects.filter(duplicate_of=url)[:DUPLICATES_SHOWN]),
-        parent=Url.objects.filter(pk=url.parent_id).first() if url.parent_id else None,
         redirect_target=urls_by_text(url.crawl_id, [url.redirect_to]).get(url.redirect_to),
     )
 

@@ -9,6 +9,8 @@ from crawladmin.web.roles import Role
 def routes(crawl):
     """Each address, with the least role to read it and to post to it."""
     read = ("dashboard", "urls", "export", "hosts", "host", "queues", "findings")
+    tuning = ("crawl-preview-change", "fetch-now", "purge", "review-ticked", "retry-failures")
+    of_a_draft = ("preview", "save-draft", "preview-again", "discard-draft", "restore-revision")
     return {
         "/": (0, 0),
         "/password/": (0, 0),
@@ -19,6 +21,9 @@ def routes(crawl):
         **{reverse(name, args=[crawl.pk]): (0, 0) for name in read},
         reverse("url", args=[crawl.pk, Url.objects.first().pk]): (0, 0),
         reverse("queue", args=[crawl.pk, Queue.objects.first().pk]): (0, 0),
+        **{reverse(name, args=[crawl.pk]): (0, 0) for name in ("explain", "history", "applying", "review")},
+        **{reverse(name, args=[crawl.pk]): (1, 1) for name in tuning},
+        **{reverse(name, args=[crawl.pk, 999]): (1, 1) for name in of_a_draft},
         reverse("options", args=[crawl.pk]): (0, 1),
         **{reverse(name, args=[crawl.pk]): (1, 1) for name in ("act", "fix", "clone", "delete")},
     }

@@ -12,6 +12,7 @@ from crawladmin.crawls.models.crawl import (
     SettingLine,
     WordRule,
 )
+from crawladmin.crawls.models.drafts import Draft
 from crawladmin.crawls.models.findings import Likeness, Mirror, Trap
 from crawladmin.crawls.models.freshness import Change, Freshness, HeldRemoval, Hold, Watch
 from crawladmin.crawls.models.frontier import Host, Origin, Queue, QuotaUse, Shift, Wait
@@ -33,6 +34,7 @@ __all__ = [
     "Comment",
     "Crawl",
     "DisallowedSite",
+    "Draft",
     "Frame",
     "Freshness",
     "HeldRemoval",

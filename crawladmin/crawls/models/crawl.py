@@ -35,6 +35,7 @@ class Revision(models.Model):
     number = models.IntegerField()
     author = models.TextField()
     created_at = models.DateTimeField(auto_now_add=True)
+    difference = models.JSONField(default=list)  # from the one before, so that the history reads no long list
     settings = models.JSONField()  # every option, with secrets masked
 
     class Meta:

@@ -14,6 +14,7 @@ from crawladmin.crawls.machines.sharing import lock_crawl, unless_locked
 from crawladmin.crawls.models import BlockedSite, Crawl, Installation, Revision
 from crawladmin.crawls.rules import rules_of
 from crawladmin.crawls.schedules.booking import book_appointments
+from crawladmin.crawls.settings.difference import difference_between
 from crawladmin.crawls.settings.fields import NameField, parse_seeds
 from crawladmin.crawls.settings.options import CrawlSettings
 from crawladmin.crawls.settings.rows import settings_of, write_rows
@@ -66,7 +67,11 @@ def save_settings(crawl: Crawl, settings: CrawlSettings, author: str, based_on: 
         write_rows(crawl, settings, stored)
         crawl.save(update_fields=["revision", "options"])
         Revision.objects.create(
-            crawl=crawl, number=crawl.revision, author=author, settings=settings.masked().as_dict()
+            crawl=crawl,
+            number=crawl.revision,
+            author=author,
+            difference=difference_between(stored, settings),
+            settings=settings.masked().as_dict(),
         )
         if settings.delay_seconds < stored.delay_seconds or settings.site_access != stored.site_access:
             _shorten_pauses(crawl)

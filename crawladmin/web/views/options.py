@@ -1,6 +1,5 @@
 """Creating a crawl, editing its options, and the one-click fixes."""
 
-from django import forms
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
@@ -9,13 +8,17 @@ from django.views.decorators.http import require_POST
 from crawladmin.crawls.advice import Fix
 from crawladmin.crawls.models import Crawl
 from crawladmin.crawls.seed_advice import check_seeds, current_advice
-from crawladmin.crawls.settings.fields import ListField
-from crawladmin.crawls.settings.options import OPTIONS
+from crawladmin.crawls.settings.options import OPTIONS, CrawlSettings
 from crawladmin.crawls.settings.revisions import StaleRevision, create_crawl, save_settings
 from crawladmin.crawls.settings.rows import settings_of
 from crawladmin.crawls.settings.validation import InvalidSettings
+from crawladmin.crawls.tuning.drafts import drafted_settings
+from crawladmin.web.middleware import is_htmx
 from crawladmin.web.options_form import EditCrawlForm, NewCrawlForm
 from crawladmin.web.roles import Role, check_options, requires
+from crawladmin.web.tuning.history import progress_of_applying
+from crawladmin.web.tuning.proposing import FixForm, draft_in_query, is_valid_list, propose
+from crawladmin.web.tuning.tester import try_rules
 from crawladmin.web.views.common import back, crawl_or_404
 from crawladmin.web.views.crawls import perform
 
@@ -34,26 +37,43 @@ def new(request: HttpRequest) -> HttpResponse:
 
 @requires(Role.VIEWER, to_change=Role.OPERATOR)
 def edit(request: HttpRequest, crawl_id: int) -> HttpResponse:
+    """With `draft` in the query, it goes on from that previewed change."""
     crawl = crawl_or_404(crawl_id)
-    form = EditCrawlForm(request, crawl, settings_of(crawl))
-    if form.is_valid():
+    stored, draft = settings_of(crawl), draft_in_query(request, crawl)
+    form = EditCrawlForm(request, crawl, drafted_settings(draft, stored) if draft else stored)
+    if draft:
+        form.initial["based_on"] = draft.based_on
+    tested = try_rules(request, crawl, form) if "test" in request.POST else {}
+    if tested and is_htmx(request):
+        return render(request, "tuning/test_result.html", {"crawl": crawl} | tested)
+    if not tested and form.is_valid():
         try:
-            author, based_on = request.user.get_username(), form.cleaned_data["based_on"]
-            is_changed = save_settings(crawl, form.settings(), author, based_on)
-            messages.success(
-                request, f"Saved as revision {crawl.revision}." if is_changed else "Nothing changed."
-            )
-            return _after_save(request, crawl, "options")
+            return _preview_or_save(request, crawl, form, stored)
         except StaleRevision:
             form.catch_up(crawl)
     context = {
         "crawl": crawl,
         "form": form,
+        "draft": draft,
         # A fix would throw away what is typed but not yet saved.
-        "advice": [] if form.is_bound else current_advice(crawl),
-        "revision": crawl.revisions.defer("settings").get(number=crawl.revision),
+        "advice": [] if form.is_bound or draft else current_advice(crawl),
+        "revision": crawl.revisions.defer("difference", "settings").get(number=crawl.revision),
     }
-    return render(request, "crawls/options.html", context)
+    return render(request, "crawls/options.html", context | tested | progress_of_applying(crawl))
+
+
+def _preview_or_save(
+    request: HttpRequest, crawl: Crawl, form: EditCrawlForm, stored: CrawlSettings
+) -> HttpResponse:
+    settings, based_on = form.settings(), form.cleaned_data["based_on"]
+    if "preview" in request.POST:
+        if based_on != crawl.revision and settings != stored:
+            raise StaleRevision
+        return propose(request, crawl, stored, settings, came_from="")
+    check_options(request.user, settings, stored)
+    is_changed = save_settings(crawl, settings, request.user.get_username(), based_on)
+    messages.success(request, f"Saved as revision {crawl.revision}." if is_changed else "Nothing changed.")
+    return _after_save(request, crawl, "options")
 
 
 def _after_save(request: HttpRequest, crawl: Crawl, route: str) -> HttpResponse:
@@ -64,29 +84,20 @@ def _after_save(request: HttpRequest, crawl: Crawl, route: str) -> HttpResponse:
     return redirect("dashboard", crawl.pk)
 
 
-class _FixForm(forms.Form):
-    option = forms.ChoiceField(
-        choices=[(name, name) for name, field in OPTIONS.items() if isinstance(field, ListField)]
-    )
-    line = forms.RegexField(r"^[^\r\n]+\Z")
-    removes = forms.BooleanField(required=False)
-
-
 @requires(Role.OPERATOR)
 @require_POST
 def fix(request: HttpRequest, crawl_id: int) -> HttpResponse:
     crawl = crawl_or_404(crawl_id)
-    form = _FixForm(request.POST)
+    form = FixForm(request.POST)
     if not form.is_valid():
         return render(request, "400.html", status=400)
     change, stored = Fix("", **form.cleaned_data), settings_of(crawl)
     settings, field = change.applied_to(stored), OPTIONS[change.option]
     check_options(request.user, settings, stored)
+    if not is_valid_list(request, change.option, getattr(settings, change.option)):
+        return back(request, crawl)
     try:
-        field.clean(getattr(settings, change.option))
         save_settings(crawl, settings, request.user.get_username(), crawl.revision)
-    except forms.ValidationError as error:
-        messages.error(request, f"{field.label} was not changed: {error.messages[0]}")
     except StaleRevision:
         messages.error(request, "Someone else saved the options just now. Try again.")
     else:

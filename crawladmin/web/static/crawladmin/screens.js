@@ -45,6 +45,13 @@ function addLineNumbers(area) {
 document.querySelectorAll("textarea").forEach(addLineNumbers);
 document.querySelector('[aria-invalid="true"]')?.focus();
 
+// A field may name the button that Enter presses, in place of its form's first.
+document.addEventListener("keydown", (event) => {
+  if (event.key !== "Enter" || !event.target.dataset.button) return;
+  event.preventDefault();
+  document.getElementById(event.target.dataset.button).click();
+});
+
 // Live regions. A refresh must not take away a selection, a click that is under way, or the keyboard's place.
 const isLive = (event) => event.target.matches("[data-live]");
 const identity = (element) => `${element.getAttribute("href") ?? element.value} ${element.closest("[id]")?.id}`;

@@ -7,10 +7,3 @@ form.addEventListener("change", ({ target }) => {
   ticked.dataset.count = Number(ticked.dataset.count) + (target.checked ? 1 : -1);
   ticked.textContent = Number(ticked.dataset.count).toLocaleString("en");
 });
-
-// Enter would otherwise press the form's first button, which is the filter's.
-form.addEventListener("keydown", (event) => {
-  if (event.key !== "Enter" || !event.target.dataset.button) return;
-  event.preventDefault();
-  document.getElementById(event.target.dataset.button).click();
-});

@@ -1,0 +1,58 @@
+"""What a change of settings adds and removes, with secrets masked. Its time grows with the lists' length."""
+
+from typing import Any
+
+from crawladmin.crawls.settings.fields import LinesField, ListField
+from crawladmin.crawls.settings.options import OPTIONS, CrawlSettings
+
+LINES_KEPT = 200
+# {"option", "label"} and either {"before", "after"} or {"removed", "added"}, each {"count", "lines"}.
+# It has neither pair if only a secret changed. Ready for JSON.
+OptionChange = dict[str, Any]
+
+
+def difference_between(old: CrawlSettings, new: CrawlSettings) -> list[OptionChange]:
+    before, after = old.masked(), new.masked()
+    return [
+        {"option": name, "label": str(field.label)}
+        | _change(name, getattr(before, name), getattr(after, name))
+        for name, field in OPTIONS.items()
+        if getattr(old, name) != getattr(new, name)
+    ]
+
+
+def _change(option: str, before: Any, after: Any) -> OptionChange:
+    if before == after:
+        return {}
+    if not isinstance(OPTIONS[option], LinesField):
+        return {"before": _in_words(option, before), "after": _in_words(option, after)}
+    old, new = _lines(option, before), _lines(option, after)
+    return {"removed": _only_in(old, new), "added": _only_in(new, old)}
+
+
+def _lines(option: str, text: str) -> dict[str, None]:
+    lines = filter(None, text.split("\n"))
+    if isinstance(OPTIONS[option], ListField):
+        return dict.fromkeys(lines)
+    # A line means something else under another block's header.
+    header, placed = "", []
+    for line in lines:
+        if line.startswith("["):
+            header = line.partition("] ")[0].removesuffix("]") + "] "
+        placed.append(line if line.startswith("[") else header + line)
+    return dict.fromkeys(placed)
+
+
+def _only_in(these: dict[str, None], others: dict[str, None]) -> dict[str, Any]:
+    lines = [line for line in these if line not in others]
+    return {"count": len(lines), "lines": lines[:LINES_KEPT]}
+
+
+def _in_words(option: str, value: Any) -> str:
+    if isinstance(value, bool):
+        return "on" if value else "off"
+    if isinstance(value, tuple):
+        return ", ".join(value)
+    if value in (None, ""):
+        return "not set"
+    return str(dict(getattr(OPTIONS[option], "choices", ())).get(value, value))

@@ -1,0 +1,41 @@
+"""Site rules drafted from a URL, and the fixes that add them."""
+
+from crawladmin.crawls.advice import Fix
+from crawladmin.crawls.models import Crawl, Quota
+from fetcher import urls
+from fetcher.lines import Line
+from fetcher.rules.site_rule import parse_site_rule
+
+
+def exact_line(url: str) -> str:
+    """No rule tells apart schemes, www. twins or letter case, and a * in the URL stays a wildcard."""
+    # The scheme means nothing, and leaving it out makes room for the $.
+    return f"{url if len(url) < urls.MAX_URL_LENGTH else url.partition('://')[2]}$"
+
+
+def host_line(host: str) -> str:
+    """With no path, it takes in every port."""
+    return f"http://{host}"
+
+
+def ways_to_disallow(url: str) -> list[Fix]:
+    """The narrowest first."""
+    parts = urls.split(url)
+    folder = parts.target.partition("?")[0].rpartition("/")[0]
+    lines = {
+        "Disallow this URL": exact_line(url),
+        "Disallow its folder": f"{parts.origin}{folder}/" if folder else "",
+        "Disallow its host": host_line(parts.host),
+    }
+    return [Fix(label, "disallowed", line) for label, line in lines.items() if line]
+
+
+def quota_fixes(crawl: Crawl, site: str, per_hour: int) -> list[Fix]:
+    """Other quotas of the same sites go, since the strictest would hold. Raises ValueError."""
+    pattern = parse_site_rule(Line(1, site), quotas=True).pattern
+    line = f"{site.partition('#')[0].strip()}#{per_hour}"
+    others = Quota.objects.filter(crawl=crawl, pattern=pattern).exclude(text=line)
+    return [
+        *(Fix("", "disallowed", other.text, removes=True) for other in others),
+        Fix("", "disallowed", line),
+    ]

@@ -1,0 +1,1 @@
+"""The screens of the tuning loop: explain, preview, history and review."""

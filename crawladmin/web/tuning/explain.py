@@ -1,0 +1,108 @@
+"""One URL, seen or not: why it has its outcome, what is stored of it, and the ways to change that."""
+
+from django.contrib import messages
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_POST
+
+from crawladmin.crawls.details import details_of, list_links
+from crawladmin.crawls.listing import urls_by_text
+from crawladmin.crawls.models import Crawl, Draft, Url
+from crawladmin.crawls.reasons import with_reasons
+from crawladmin.crawls.rules import CrawlRules
+from crawladmin.crawls.settings.rows import settings_of
+from crawladmin.crawls.tuning.drafts import drafted_settings
+from crawladmin.crawls.tuning.explain import explain
+from crawladmin.crawls.tuning.lines import host_line, ways_to_disallow
+from crawladmin.crawls.tuning.refetch import fetch_now
+from crawladmin.web.roles import Role, requires
+from crawladmin.web.templatetags.screens import link
+from crawladmin.web.tuning.judgement import judgement_of
+from crawladmin.web.tuning.proposing import draft_in_query
+from crawladmin.web.views.common import back, crawl_or_404, typed
+from fetcher import urls
+
+_TEXT_SHOWN = 20_000
+
+
+@requires(Role.VIEWER)
+def known_url(request: HttpRequest, crawl_id: int, url_id: int) -> HttpResponse:
+    crawl = crawl_or_404(crawl_id)
+    return _explained(request, crawl, url_or_404(crawl, url_id).url, None)
+
+
+@requires(Role.VIEWER)
+def any_url(request: HttpRequest, crawl_id: int) -> HttpResponse:
+    """With `draft`, under its unsaved rules."""
+    crawl, given = crawl_or_404(crawl_id), typed(request, "url")
+    draft = draft_in_query(request, crawl)
+    try:
+        text = spelled(crawl, given)
+    except ValueError as error:
+        context = {"crawl": crawl, "tab": "urls", "draft": draft, "problem": given and str(error)}
+        return render(request, "tuning/ask.html", context)
+    return _explained(request, crawl, text, draft)
+
+
+@requires(Role.OPERATOR)
+@require_POST
+def fetch(request: HttpRequest, crawl_id: int) -> HttpResponse:
+    crawl = crawl_or_404(crawl_id)
+    try:
+        text = urls.from_typed(request.POST.get("url", ""))
+    except ValueError as error:
+        messages.error(request, f"Nothing was queued: {error}.")
+        return back(request, crawl)
+    if refusal := next((check for check in explain(crawl, text).checks if not check.passed), None):
+        messages.error(request, f"Nothing was queued: {refusal.detail}.")
+    else:
+        fetch_now(crawl, text)
+        waits = "" if crawl.state == Crawl.State.RUNNING else " It is fetched once the crawl runs."
+        messages.success(request, f"It is first in its host’s queue. Pauses and quotas still hold.{waits}")
+    return redirect(link("explain", crawl, url=text))
+
+
+def url_or_404(crawl: Crawl, url_id: int) -> Url:
+    if url := with_reasons(Url.objects.filter(crawl=crawl, pk=url_id)).first():
+        return url
+    raise Http404("This crawl has no such URL.")
+
+
+def spelled(crawl: Crawl, given: str) -> str:
+    """A known URL stands as it is, even if too long. With no scheme, one that is known on https is meant."""
+    if urls_by_text(crawl.pk, [given]):
+        return given
+    text = urls.from_typed(given)
+    if given.lower().startswith(("http:", "https:")):
+        return text
+    return min(urls_by_text(crawl.pk, [text, text.replace("http:", "https:", 1)]), default=text)
+
+
+def _explained(request: HttpRequest, crawl: Crawl, text: str, draft: Draft | None) -> HttpResponse:
+    proposed = CrawlRules(drafted_settings(draft, settings_of(crawl))) if draft else None
+    url, host = urls_by_text(crawl.pk, [text]).get(text), urls.split(text).host
+    context = {
+        "crawl": crawl,
+        "tab": "urls",
+        "draft": draft,
+        "url": url,
+        "host": host,
+        "host_line": host_line(host),
+        "ways_to_disallow": ways_to_disallow(text),
+    }
+    context |= judgement_of(explain(crawl, text, proposed)) | (_stored(request, url) if url else {})
+    return render(request, "pages/show.html", context)
+
+
+def _stored(request: HttpRequest, url: Url) -> dict[str, object]:
+    details = details_of(url)
+    links, link_count = list_links(url, typed(request, "after"))
+    text = details.document.text if details.document else ""
+    shown = text if "whole" in request.GET else text[:_TEXT_SHOWN]
+    return {
+        "details": details,
+        "text": shown,
+        "is_cut": len(shown) < len(text),
+        "links": links,
+        "link_count": link_count,
+    }

@@ -1,0 +1,86 @@
+"""A crawl's revisions, the applying of the latest, and the purge."""
+
+from django.contrib import messages
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_POST
+
+from crawladmin.crawls import jobs
+from crawladmin.crawls.listing import number_in, paged
+from crawladmin.crawls.models import Crawl, Job, Tally
+from crawladmin.crawls.settings.rows import settings_of
+from crawladmin.crawls.settings.validation import InvalidSettings
+from crawladmin.crawls.tuning.drafts import restoring
+from crawladmin.crawls.tuning.purge import REFUSED
+from crawladmin.web.middleware import is_htmx
+from crawladmin.web.roles import Role, locked_options, requires
+from crawladmin.web.tuning.proposing import local_path, propose
+from crawladmin.web.views.common import crawl_or_404, typed
+
+_REVISIONS_SHOWN = 20
+
+
+@requires(Role.VIEWER)
+def index(request: HttpRequest, crawl_id: int) -> HttpResponse:
+    crawl = crawl_or_404(crawl_id)
+    before = number_in(typed(request, "after")) or crawl.revision + 1
+    revisions = crawl.revisions.filter(number__lt=before).defer("settings").order_by("-number")
+    context = {
+        "crawl": crawl,
+        "listing": paged(list(revisions[: _REVISIONS_SHOWN + 1]), lambda each: each.number, _REVISIONS_SHOWN),
+        "back": local_path(typed(request, "back")),
+    }
+    return render(request, "tuning/history.html", context | progress_of_applying(crawl))
+
+
+@requires(Role.VIEWER)
+def applying(request: HttpRequest, crawl_id: int) -> HttpResponse:
+    crawl = crawl_or_404(crawl_id)
+    return render(request, "tuning/applying.html", {"crawl": crawl} | progress_of_applying(crawl))
+
+
+def progress_of_applying(crawl: Crawl) -> dict[str, object]:
+    return {"applying": crawl.jobs.filter(kind="apply").first(), "tally": Tally.of(crawl.pk)}
+
+
+@requires(Role.OPERATOR)
+@require_POST
+def restore(request: HttpRequest, crawl_id: int, number: int) -> HttpResponse:
+    crawl = crawl_or_404(crawl_id)
+    if (revision := crawl.revisions.filter(number=number).first()) is None:
+        raise Http404("This crawl has no such revision.")
+    stored = settings_of(crawl)
+    try:
+        proposal = restoring(revision.settings, stored, locked_options(request.user))
+    except InvalidSettings as invalid:
+        messages.error(request, f"Revision {number} cannot be restored: {invalid.problems[0]}")
+        return redirect("history", crawl.pk)
+    if proposal.doubtful:
+        messages.warning(
+            request,
+            f"Left as they are now: {', '.join(proposal.doubtful)}. Their old values need an administrator, "
+            "or a secret or file that is no longer there.",
+        )
+    return propose(request, crawl, stored, proposal.settings)
+
+
+@requires(Role.OPERATOR)
+def purge(request: HttpRequest, crawl_id: int) -> HttpResponse:
+    crawl = crawl_or_404(crawl_id)
+    # Until then, pages that the rules have let back in may still be marked as refused.
+    is_applied = not crawl.jobs.filter(kind="apply").exclude(state=Job.State.DONE).exists()
+    job = crawl.jobs.filter(kind="purge").first()
+    if request.method == "POST":
+        if not is_applied:
+            messages.error(request, "Nothing was purged, since the options are still being applied.")
+        elif not (job and job.state == Job.State.OPEN):
+            jobs.request(crawl.pk, "purge")
+        return redirect("purge", crawl.pk)
+    tally = Tally.of(crawl.pk)
+    context = {
+        "crawl": crawl,
+        "tab": "history",
+        "job": job,
+        "refused": [(outcome.value, tally[outcome]) for outcome in REFUSED if tally.get(outcome)],
+    }
+    return render(request, "tuning/purging.html" if is_htmx(request) else "tuning/purge.html", context)

@@ -1,0 +1,98 @@
+"""Stepping through a list of URLs, and acting on many at once."""
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.views.decorators.http import require_POST
+
+from crawladmin.crawls import content, jobs
+from crawladmin.crawls.advice import Fix
+from crawladmin.crawls.listing import number_in, urls_by_id
+from crawladmin.crawls.models import Crawl, Job, Tally, Url
+from crawladmin.crawls.tuning.lines import exact_line, host_line
+from crawladmin.crawls.tuning.refetch import retry
+from crawladmin.crawls.wording import counted
+from crawladmin.web.roles import Role, requires
+from crawladmin.web.tuning.explain import url_or_404
+from crawladmin.web.tuning.proposing import propose_fixes
+from crawladmin.web.views.common import back, crawl_or_404, typed_host
+from crawladmin.web.views.pages import listed
+from fetcher.outcomes import Outcome
+from fetcher.urls import MAX_URL_LENGTH
+
+_TEXT_SHOWN = 5000
+
+
+@requires(Role.VIEWER)
+def index(request: HttpRequest, crawl_id: int) -> HttpResponse:
+    crawl = crawl_or_404(crawl_id)
+    failed = Tally.of(crawl.pk, typed_host(request)).get(Outcome.FAILED, 0)
+    return render(request, "tuning/review.html", listed(request, crawl) | {"tab": "urls", "failed": failed})
+
+
+@requires(Role.VIEWER)
+def glance(request: HttpRequest, crawl_id: int, url_id: int) -> HttpResponse:
+    crawl = crawl_or_404(crawl_id)
+    url = url_or_404(crawl, url_id)
+    document = content.documents_of([url.pk]).get(url.pk)
+    context = {"crawl": crawl, "url": url, "document": document, "shown": _TEXT_SHOWN}
+    return render(request, "tuning/glance.html", context)
+
+
+@requires(Role.OPERATOR)
+@require_POST
+def act_on_ticked(request: HttpRequest, crawl_id: int) -> HttpResponse:
+    crawl = crawl_or_404(crawl_id)
+    if (action := _ACTIONS.get(request.POST.get("do", ""))) is None:
+        return render(request, "400.html", status=400)
+    ids = [number_in(each) for each in request.POST.getlist("ticked")]
+    if ticked := [url for url in urls_by_id(ids) if url.crawl_id == crawl.pk]:
+        return action(request, crawl, ticked)
+    messages.warning(request, "Tick at least one row first.")
+    return back(request, crawl)
+
+
+@requires(Role.OPERATOR)
+@require_POST
+def retry_all(request: HttpRequest, crawl_id: int) -> HttpResponse:
+    """Of the host in the query, or else of the crawl."""
+    crawl, host = crawl_or_404(crawl_id), typed_host(request)
+    # A new job would replace it, and its host's failures would be left.
+    if crawl.jobs.filter(kind="retry", state=Job.State.OPEN).exists():
+        messages.warning(request, "Other failures are still being queued. Try again in a moment.")
+    else:
+        failed = Tally.of(crawl.pk, host).get(Outcome.FAILED, 0)
+        jobs.request(crawl.pk, "retry", host=host)
+        messages.success(request, f"Queueing {counted(failed, 'failed URL')} again.")
+    return back(request, crawl)
+
+
+def _remove(request: HttpRequest, crawl: Crawl, ticked: list[Url]) -> HttpResponse:
+    # A longer one is never fetched, and would not fit on a line.
+    texts = [url.url for url in ticked if len(url.url) <= MAX_URL_LENGTH]
+    if starred := [text for text in texts if "*" in text]:
+        messages.warning(
+            request,
+            f"{starred[0]} holds a *, which a rule reads as any run of characters. "
+            "Check below that no other pages leave with it.",
+        )
+    return propose_fixes(
+        request, crawl, "disallowed", (Fix("", "disallowed", exact_line(each)) for each in texts)
+    )
+
+
+def _block(request: HttpRequest, crawl: Crawl, ticked: list[Url]) -> HttpResponse:
+    hosts = dict.fromkeys(url.host for url in ticked)
+    return propose_fixes(
+        request, crawl, "disallowed", (Fix("", "disallowed", host_line(each)) for each in hosts)
+    )
+
+
+def _retry(request: HttpRequest, crawl: Crawl, ticked: list[Url]) -> HttpResponse:
+    count = retry(crawl, [url.pk for url in ticked])
+    rest = f" The other {len(ticked) - count:,} had not failed." if count < len(ticked) else ""
+    messages.success(request, f"Queued {counted(count, 'URL')} again.{rest}")
+    return back(request, crawl)
+
+
+_ACTIONS = {"remove": _remove, "block": _block, "retry": _retry}
