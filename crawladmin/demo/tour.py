@@ -21,7 +21,7 @@ _PROXY = "http://crawladmin-demo@127.0.0.1:"
 _THINGS_TO_TRY = (
     "Watch the dashboard: within half a minute, only daily-gazette.test is left, waiting at its quota.",
     "Search for puffin, and pick a topic: the bird, the ferry or the football club.",
-    "Search for tax office: only the text of links to it finds the Revenue Service.",
+    "Search for tax office. The Revenue Service never says it, and is found by the text of links to it.",
     "Search for casino. Put casino#3,bonus:NOPROCESS first in the word filter, preview it, and save.",
     "Under Pages and URLs, see why pages were filtered, duplicates, gone, a trap or refused by robots.txt.",
     "Allow world-birds.example, which is out of scope though three sites link to it.",
