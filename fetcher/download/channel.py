@@ -64,7 +64,9 @@ class Channel:
     def close(self) -> None:
         self._connection.close()
 
-    def urlopen(self, method: str, url: str, body: bytes | None, headers: Mapping[str, str], **unused: Any) -> Head:
+    def urlopen(
+        self, method: str, url: str, body: bytes | None, headers: Mapping[str, str], **unused: Any
+    ) -> Head:
         transfer = self.transfer
         assert transfer
         if not self._is_reused:
@@ -100,7 +102,9 @@ class Channel:
             raise Halt(FailureKind.UNREACHABLE, connect_reason(error, bool(self._proxy))) from error
         self.address = transfer.address
 
-    def _exchange(self, method: str, url: str, body: bytes | None, headers: Mapping[str, str], transfer: Transfer) -> Head:
+    def _exchange(
+        self, method: str, url: str, body: bytes | None, headers: Mapping[str, str], transfer: Transfer
+    ) -> Head:
         seconds = self._connection.timeout = transfer.limits.idle_seconds
         transfer.check_may_send()
         transfer.sent = True

@@ -42,7 +42,8 @@ class Downloader:
         except Halt as halt:
             return transfer.failure(halt)
         except Exception:  # one bad page must cost that page alone
-            logger.exception("Unexpected error downloading %r", request.url)
+            is_secret = request.payload is not None  # as a webhook's address is
+            logger.exception("Unexpected error downloading %r", "a POST" if is_secret else request.url)
             return transfer.failure(Halt(FailureKind.NO_ANSWER, "an unexpected error; the log has more"))
 
     def abort(self, predicate: Callable[[Request], bool]) -> None:

@@ -11,7 +11,7 @@ from crawladmin.crawls.settings.rows import settings_of
 __all__ = ["FORMATS", "TABLE_FORMATS", "Selection", "stream"]
 
 TABLE_FORMATS = ("jsonl", "csv")
-FORMATS = (*TABLE_FORMATS, "warc", "toml")
+FORMATS = (*TABLE_FORMATS, "toml", "warc")
 
 
 def stream(

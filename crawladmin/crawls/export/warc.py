@@ -67,9 +67,7 @@ def _headers(url: Url, page: Page, credentials: Iterable[str]) -> Headers:
         "ORDER BY id DESC LIMIT 1",
         url.pk,
     )
-    # After a few revisits that brought no body, the visit that did is no longer kept.
-    directives = [("X-Robots-Tag", str(each.name).lower()) for each in Directive(page.header_directives)]
-    received = _HEADER_LINE.findall(found[0][0]) if found else directives
+    received = _HEADER_LINE.findall(found[0][0] if found else "")
     secrets = [secret for each in credentials if len(secret := each.split()[-1]) >= _SHORTEST_SECRET]
     kept = [
         (name, value)

@@ -35,7 +35,9 @@ def queue_everything(job: Job) -> Steps:
         job.done = min(job.done + len(ids), job.total)
         yield
     # Removals wait for this job, to be weighed together.
-    jobs.ensure(job.crawl_id, "holds")
+    with transaction.atomic():
+        jobs.close(job)
+        jobs.request(job.crawl_id, "holds")
 
 
 def fetched_ids(job: Job) -> Iterator[list[int]]:

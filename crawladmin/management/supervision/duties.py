@@ -1,4 +1,4 @@
-"""A supervisor's slower duties: schedules and notifications. Idle, they cost two queries a second."""
+"""A supervisor's slower duties: schedules, revisits and notifications. Idle, they cost next to nothing."""
 
 import logging
 import time

@@ -21,16 +21,17 @@ def visitor_of(request: HttpRequest) -> str:
 
 
 class RateLimit:
-    """Counts requests a minute at a time, in the one web process."""
+    """Counts requests one period at a time, in the one web process."""
 
-    def __init__(self) -> None:
+    def __init__(self, seconds: float = 60) -> None:
+        self._seconds = seconds
         self._lock = threading.Lock()
         self._counts: Counter[str] = Counter()
         self._ends_at = 0.0
 
-    def seconds_to_wait(self, visitor: str, per_minute: int) -> float:
+    def seconds_to_wait(self, visitor: str, per_period: int) -> float:
         with self._lock:
             if (now := time.monotonic()) >= self._ends_at:
-                self._counts, self._ends_at = Counter(), now + 60
+                self._counts, self._ends_at = Counter(), now + self._seconds
             self._counts[visitor] += 1
-            return self._ends_at - now if self._counts[visitor] > per_minute else 0
+            return self._ends_at - now if self._counts[visitor] > per_period else 0

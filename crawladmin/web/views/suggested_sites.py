@@ -12,12 +12,13 @@ from crawladmin.crawls.models import Crawl, Installation, Suggestion
 from crawladmin.crawls.settings.revisions import StaleRevision
 from crawladmin.crawls.suggestions import inbox
 from crawladmin.crawls.wording import counted
-from crawladmin.web.rate_limit import RateLimit
 from crawladmin.web.roles import Role, requires
+from crawladmin.web.search.visitors import RateLimit, visitor_of
 from crawladmin.web.views.common import back, crawl_or_404, typed, visible_crawls
 from fetcher import urls
 
-LIMIT = RateLimit(10, seconds=3600)
+PER_HOUR = 10
+_RATE_LIMIT = RateLimit(seconds=3600)
 _ROWS = 20
 
 
@@ -46,7 +47,7 @@ def add(request: HttpRequest) -> HttpResponse:
         raise Http404("This installation takes no suggestions.")
     form, status = _SuggestionForm(request.POST or None), 200
     if form.is_valid():
-        if LIMIT.wait_for(request):
+        if _RATE_LIMIT.seconds_to_wait(visitor_of(request), PER_HOUR):
             form.add_error(None, "You have sent many suggestions. Please try again in an hour.")
             status = 429
         elif not inbox.suggest(**form.cleaned_data):
