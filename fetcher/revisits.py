@@ -132,7 +132,7 @@ def set_prices(sample: Pages, share: float, cycle_days: int, budgets: dict[Layer
             middle = (low * high) ** 0.5
             spent = charged[_cheapest(losses, fetches, prices._replace(**{layer.value: middle}))].sum()
             low, high = (middle, high) if spent > budgets[layer] * share else (low, middle)
-        prices = prices._replace(**{layer.value: high})
+        prices = prices._replace(**{layer.value: high if budgets[layer] else _PROHIBITIVE})
     return prices
 
 

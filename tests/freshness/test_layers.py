@@ -8,7 +8,7 @@ from crawladmin.crawls.models import Job, Url, Watch
 from crawladmin.crawls.settings.validation import InvalidSettings, validate
 from crawladmin.crawls.tuning.explain import explain
 from tests.freshness.listings import feed, sitemap
-from tests.support.web import text
+from tests.support.web import Reply, in_turn, text
 
 HOME, A, B, FEED, MAP = (f"http://site.test/{path}" for path in ("", "a", "b", "feed", "sitemap.xml"))
 DAY = 86_400
@@ -98,6 +98,13 @@ def test_a_feeds_new_item_comes_first_within_a_quota(crawler, web, keeper):
     web[FEED] = feed(web.page("http://site.test/piece"))
     assert keeper.after(600) == [FEED]
     assert next(url for url in keeper.after(3001) if url != FEED) == "http://site.test/piece"
+
+
+def test_a_listed_feed_is_still_polled_after_a_bad_answer(crawler, web, keeper):
+    web[FEED] = in_turn(feed(), Reply(status=404), feed(web.page(A)))
+    crawler.crawl_from(FEED, **ONLY_BASE)
+    assert keeper.after(600) == [FEED]
+    assert keeper.after(3600) == [FEED, A]
 
 
 def test_a_found_feed_is_polled_more_often_when_it_brings_items(crawler, web, keeper):

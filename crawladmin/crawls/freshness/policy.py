@@ -87,15 +87,10 @@ def _role(ledger: Ledger, url: Url) -> Role:
 
 def _role_of_content(ledger: Ledger, url: Url, content: Url) -> Role:
     if content.result != LISTING:
-        # A seed that fails may be a feed or a whole site's way in, and is not left for months.
-        return Role.PAGE if content.result == PAGE or _is_failing_seed(url) else Role.DORMANT
+        return Role.PAGE if content.result == PAGE else Role.DORMANT
     if ledger.book.page(content).format == "sitemap":
         return Role.SITEMAP
     return Role.LISTED_FEED if url.depth == 0 else Role.FOUND_FEED
-
-
-def _is_failing_seed(url: Url) -> bool:
-    return url.depth == 0 and url.result in (Outcome.GONE, Outcome.FAILED)
 
 
 def _categories(ledger: Ledger, url: Url, news_hosts: set[str]) -> set[str]:

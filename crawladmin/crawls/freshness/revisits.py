@@ -1,8 +1,8 @@
 """What a batch of visits means for pages that were stored before, and for their next visits."""
 
-from crawladmin.crawls import jobs
+from crawladmin.crawls import jobs, sql
 from crawladmin.crawls.freshness.changes import Version, note_changes, versions_of
-from crawladmin.crawls.freshness.policy import redirects_for_now, source_of
+from crawladmin.crawls.freshness.policy import source_of
 from crawladmin.crawls.freshness.vanishing import Vanishing
 from crawladmin.crawls.freshness.watches import Finding, Watches
 from crawladmin.crawls.ledger import Ledger
@@ -85,17 +85,20 @@ class Revisits:
 
     def finish(self) -> None:
         ledger = self._ledger
-        freshness = Freshness.of(ledger.crawl.pk)
+        # Plain SQL, since every batch of every crawl asks.
+        is_listing = sql.rows(
+            "SELECT 1 FROM crawls_freshness WHERE crawl_id = %s AND lists_new_pages", ledger.crawl.pk
+        )
         if self._vanishing:
             self._vanishing.write()
-            if not freshness.lists_new_pages:
+            if not is_listing:
                 Freshness.set(ledger.crawl.pk, lists_new_pages=True)
-        if self._vanishing or freshness.lists_new_pages:
+        if self._vanishing or is_listing:
             self._list_changes()
         for url in self._visited:
             self._follow_up(url)
         if ledger.crawl.stays_fresh:
-            self._watch(freshness)
+            self._watch()
 
     def _confirm(self, url: Url, errand: Errand) -> None:
         self._find(url, errand, changed=False)
@@ -147,16 +150,16 @@ class Revisits:
             if not (item.result or item.verdict or item.attempts):
                 ledger.fetch_again(item, first=True)
 
-    def _watch(self, freshness: Freshness) -> None:
+    def _watch(self) -> None:
         ledger, sources = self._ledger, []
         for url in self._visited:
             # What the target of a temporary redirect teaches is about its source, which is what is revisited.
-            if url.pk in self._findings and (source := source_of(ledger, url)):
-                self._findings[source.pk] = self._findings[url.pk]
-            if url.is_stored and (source := source_of(ledger, url)):
+            if source := source_of(ledger, url):
                 sources.append(source)
+                if url.pk in self._findings:
+                    self._findings[source.pk] = self._findings[url.pk]
         answered = [url for url in self._visited if url.result]
-        watches = Watches(ledger, [*answered, *filter(redirects_for_now, sources)])
+        watches = Watches(ledger, [*answered, *sources])
         watches.learn({pk: finding for pk, finding in self._findings.items() if pk in watches.by_id})
         for url in answered:
             watch = watches.by_id[url.pk]
@@ -168,12 +171,12 @@ class Revisits:
             ):
                 watch.is_unread = True
                 jobs.ensure(ledger.crawl.pk, "lastmod")
-        watches.place(freshness)
+        watches.place(Freshness.of(ledger.crawl.pk))
         watches.write()
 
 
 def _differs(url: Url, old: Version, page: Page) -> bool:
-    new = Version(page.title, page.content, page.links)
+    new = Version(page.title, bytes(page.content), bytes(page.links))
     if url.result == LISTING or not (old.content and new.content):
         return old != new
     if (old.title, old.content) == (new.title, new.content):

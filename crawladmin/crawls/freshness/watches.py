@@ -82,7 +82,7 @@ class Watches:
         rungs = revisits.choose_rungs(columns_of(self.rows, standings), cycle_days, prices)
         chosen = zip(revisits.RUNG_LAYERS[rungs].tolist(), revisits.intervals(cycle_days)[rungs], strict=True)
         for url, watch, standing, rung in zip(self.urls, self.rows, standings, chosen, strict=True):
-            layer, interval = rung if standing.role is Role.PAGE else self._fixed(watch, standing.role)
+            layer, interval = rung if standing.role is Role.PAGE else self._fixed(url, watch, standing.role)
             if layer != watch.layer:
                 self._ledger.tallies.add(url.host, tally_name(layer))
                 if watch.layer:
@@ -95,7 +95,7 @@ class Watches:
         known = (watch for watch in self.rows if watch.url_id in self._before)
         WATCHES.update([watch for watch in known if watch.__dict__ != self._before[watch.url_id]], _COLUMNS)
 
-    def _fixed(self, watch: Watch, role: Role) -> tuple[str, float]:
+    def _fixed(self, url: Url, watch: Watch, role: Role) -> tuple[str, float]:
         settings = self._ledger.rules.settings
         shortest = settings.feed_minutes * 60
         if role is Role.LISTED_FEED:
@@ -103,6 +103,9 @@ class Watches:
         if role is Role.FOUND_FEED:
             interval = watch.interval if watch.layer == Layer.FEEDS else _FIRST_POLL_SECONDS
             return Layer.FEEDS, max(shortest, min(interval, DAY))
+        if role is Role.DORMANT and watch.layer == Layer.FEEDS and url.depth == 0 and not url.redirect_to:
+            # One bad answer must not silence a listed feed for months.
+            return Layer.FEEDS, max(shortest, _FIRST_POLL_SECONDS)
         if role is Role.SITEMAP:
             return Layer.SITEMAPS, DAY
         return Layer.BASE, settings.cycle_days * DAY * (RARE_CYCLES if role is Role.DORMANT else 1)

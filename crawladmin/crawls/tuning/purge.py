@@ -52,7 +52,7 @@ def purge_refused(job: Job) -> Steps:
 
 
 def _purge_versions(job: Job) -> Steps:
-    """Every previous version goes: the rules judge only a page's present text, and may refuse an older one."""
+    """Every previous version goes, since the rules judge only a page's present text."""
     find = (
         "SELECT id, url_id FROM crawls_change WHERE crawl_id = %s AND id > %s AND LENGTH(old_content) > 0 "
         "ORDER BY id LIMIT %s"

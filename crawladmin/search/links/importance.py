@@ -13,7 +13,10 @@ def rank_finder(crawl_id: int) -> Callable[[list[int]], dict[int, float]]:
     """Gives the ranks of those among some URL ids that the latest analysis knew."""
     if (note := sound_note(crawl_id)) is None:
         return lambda url_ids: {}
-    graph = Graph.load(storage.folder_of(crawl_id) / note["folder"])
+    try:
+        graph = Graph.load(storage.folder_of(crawl_id) / note["folder"])
+    except FileNotFoundError:  # a newer analysis has just replaced it
+        return rank_finder(crawl_id)
     order = np.argsort(graph.url_ids)
     ascending = graph.url_ids[order]
 

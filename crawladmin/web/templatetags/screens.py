@@ -12,10 +12,8 @@ from django.utils.safestring import mark_safe
 
 from crawladmin.crawls import clock, wording
 from crawladmin.crawls.freshness.holds import warning_of
-from crawladmin.crawls.freshness.placement import Placement, placement_of
 from crawladmin.crawls.host_listing import Counts
-from crawladmin.crawls.ledger import Ledger
-from crawladmin.crawls.models import Crawl, Hold, Installation, Suggestion, Url
+from crawladmin.crawls.models import Crawl, Hold, Installation, Suggestion
 from crawladmin.crawls.reasons import queue_waits_for, reason_of, time_of_day
 from fetcher import urls
 from fetcher.lines import written_lines
@@ -81,6 +79,11 @@ def default_crawl_id() -> int | None:
 
 
 @register.simple_tag
+def takes_suggestions() -> bool:
+    return Installation.get().takes_suggestions
+
+
+@register.simple_tag
 def suggested_site_count() -> int:
     return Suggestion.objects.count()
 
@@ -90,11 +93,6 @@ def held_hosts(crawl: Crawl) -> list[tuple[Hold, str]]:
     """The ten with the most held removals, each with its warning."""
     holds = crawl.holds.filter(state=Hold.State.HELD).defer("sample").order_by("-size")
     return [(hold, warning_of(hold)) for hold in holds[:10]]
-
-
-@register.simple_tag
-def layer_of(crawl: Crawl, url: Url) -> Placement | None:
-    return placement_of(Ledger(crawl), url) if crawl.stays_fresh else None
 
 
 @register.simple_tag
