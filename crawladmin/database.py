@@ -23,7 +23,7 @@ def sqlite_in(folder: Path) -> dict[str, Any]:
         "ENGINE": "django.db.backends.sqlite3",
         "NAME": folder / "crawladmin.sqlite3",
         "OPTIONS": {
-            # A transaction that reads and then writes fails at once on a busy database unless it is IMMEDIATE.
+            # A transaction that reads and then writes fails at once on a busy database, unless IMMEDIATE.
             "transaction_mode": "IMMEDIATE",
             "timeout": 20,
             "init_command": "PRAGMA page_size=8192; PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL;"

@@ -87,7 +87,10 @@ TEMPLATES = [
                 "django.contrib.messages.context_processors.messages",
                 "crawladmin.web.roles.abilities",
             ],
-            "builtins": ["crawladmin.web.templatetags.screens", "django.contrib.humanize.templatetags.humanize"],
+            "builtins": [
+                "crawladmin.web.templatetags.screens",
+                "django.contrib.humanize.templatetags.humanize",
+            ],
         },
     }
 ]

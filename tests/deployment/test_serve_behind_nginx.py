@@ -16,7 +16,7 @@ from tests.support.product import ROOT
 from tests.support.waiting import wait_until
 
 NGINX = shutil.which("nginx", path=f"{os.environ['PATH']}:/usr/sbin")
-OFFICE, STRANGER = "127.0.0.2", "127.0.0.3"
+OFFICE, STRANGER, PASSER_BY = "127.0.0.2", "127.0.0.3", "127.0.0.4"
 PASSWORD = "a long and unusual phrase"
 TEMPORARY = ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
 
@@ -95,7 +95,9 @@ def test_forms_work_through_the_proxy_visitors_are_told_apart_and_search_alone_c
 ):
     port = free_port()
     origin = product.env["CRAWLADMIN_PUBLIC_URL"] = f"https://localhost:{port}"
+    product.launch("crawl", product.crawl_file("a.test"), "--workers", 1)
     server = product.start("--workers", 1)
+    wait_until(lambda: product.rows("SELECT 1 FROM crawls_installation WHERE default_crawl_id IS NOT NULL"))
     make_certificate(tmp_path)
     office, stranger = visitor(OFFICE, tmp_path), visitor(STRANGER, tmp_path)
     with nginx(tmp_path, port, server.root, only_search=False):
@@ -116,6 +118,12 @@ def test_forms_work_through_the_proxy_visitors_are_told_apart_and_search_alone_c
     with nginx(tmp_path, port, server.root, only_search=True):
         assert socket.gethostname() in office.get(f"{origin}/workers/").text
         assert stranger.get(f"{origin}/static/crawladmin/style.css").status_code == 200
+        public = {"enabled": "on", "title": "Ours", "requests_per_minute": 2}
+        assert submit(office, f"{origin}/settings/public-search/", origin, **public).status_code == 302
+        search = f"{origin}/public/?q=anything"
+        claims = [{"X-Forwarded-For": f"203.0.113.{number}"} for number in range(3)]
+        assert [stranger.get(search, headers=claim).status_code for claim in claims] == [200, 200, 429]
+        assert visitor(PASSER_BY, tmp_path).get(search).status_code == 200
         for path in ("/", "/login/", "/metrics", "/static/%2e%2e/login/"):
             assert stranger.get(origin + path).status_code == 403
     assert requests.get(f"{server.root}/healthz", allow_redirects=False).text == "ok\n"

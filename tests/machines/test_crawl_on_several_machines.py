@@ -16,6 +16,8 @@ from tests.support.web import redirect, text
 pytestmark = postgres.needs_postgresql
 
 DELAY = 0.2
+# With the tangled ones, twelve hosts: every machine gets a share, whether three or four are at work.
+PLAIN_HOSTS = [f"plain{number}.test" for number in range(8)]
 HOSTILE_TITLE = "&lt;script&gt;\x1b[2J\0 hostile"
 REFUSED = {
     "http://h0.test/ads": "disallowed",
@@ -53,6 +55,8 @@ def wait_for_requests(web, count):
 
 def web_with_refusals(web):
     expected = tangled_web(web, pages=130)
+    for host in PLAIN_HOSTS:
+        expected |= dict.fromkeys(web.site(f"http://{host}", 130), "indexed")
     web["http://h1.test/robots.txt"] = text("User-agent: *\nDisallow: /closed")
     hops = [f"http://h2.test/hop{number}" for number in range(len(REFUSED))]
     for hop, target in zip(hops, REFUSED, strict=True):
@@ -72,13 +76,15 @@ def test_the_promises_hold_while_one_is_killed_one_freezes_and_the_database_rest
     url = postgres.create_database(server.url)
     main, ahead, behind = (
         machine("main", url),
-        machine("ahead", url, clock="+5h"),
-        machine("behind", url, clock="-7h"),
+        machine("ahead", url, hours_ahead=5),
+        machine("behind", url, hours_ahead=-7),
     )
     killed, frozen = ahead.launch("worker", "--workers", 1), behind.launch("worker", "--workers", 1)
     main.start("--workers", 1)
     options = {"scope": "web", "delay_seconds": DELAY, "word_filter": "casino:NOPROCESS"}
-    file = main.crawl_file("h0.test", disallowed=["h0.test/ads", f"news.test#{QUOTA}"], **options)
+    file = main.crawl_file(
+        "h0.test", *PLAIN_HOSTS, disallowed=["h0.test/ads", f"news.test#{QUOTA}"], **options
+    )
     run = main.launch("crawl", file, "--workers", 1)
 
     wait_until_fetching(main, killed)
@@ -91,13 +97,8 @@ def test_the_promises_hold_while_one_is_killed_one_freezes_and_the_database_rest
     wait_until_fetching(main, frozen)
     send_to_all(frozen, signal.SIGSTOP)
     try:
-        wait_until(
-            lambda: (
-                not main.rows(
-                    f"SELECT 1 FROM crawls_shift s JOIN crawls_supervisor m ON m.id = s.supervisor_id WHERE m.pid = {frozen.pid} AND s.pid IS NOT NULL"
-                )
-            )
-        )
+        its_id = f"SELECT id FROM crawls_supervisor WHERE pid = {frozen.pid}"
+        wait_until(lambda: not main.rows(f"SELECT 1 FROM crawls_shift WHERE supervisor_id IN ({its_id})"))
         wait_for_requests(web, 10)
     finally:
         send_to_all(frozen, signal.SIGCONT)
@@ -115,7 +116,10 @@ def test_the_promises_hold_while_one_is_killed_one_freezes_and_the_database_rest
     assert len(waiting) > 100
 
     main.run(
-        "crawl", main.crawl_file("h0.test", disallowed=["h0.test/ads", "h3.test/7$", "news.test"], **options)
+        "crawl",
+        main.crawl_file(
+            "h0.test", *PLAIN_HOSTS, disallowed=["h0.test/ads", "h3.test/7$", "news.test"], **options
+        ),
     )
     assert run.wait(30) == 0
     rows = [row for row in main.export("--urls") if "news.test" not in row["url"]]
@@ -123,10 +127,12 @@ def test_the_promises_hold_while_one_is_killed_one_freezes_and_the_database_rest
     assert {row["url"]: row["outcome"] for row in rows} == expected
     assert all(row["reason"] for row in rows if row["outcome"] != "indexed")
     found = [hit["url"] for hit in main.search("everywhere")["results"]]
-    assert sorted(found) == sorted(url for url, outcome in expected.items() if outcome == "indexed")
+    assert sorted(found) == sorted(
+        url for url, outcome in expected.items() if outcome == "indexed" and "plain" not in url
+    )
     assert not set(REFUSED) & set(web.requested())
     assert 0 < len(web.requested("news.test")) <= QUOTA
-    assert min(pause for host in [*HOSTS, "news.test"] for pause in web.pauses(host)) >= DELAY
+    assert min(pause for host in [*HOSTS, *PLAIN_HOSTS, "news.test"] for pause in web.pauses(host)) >= DELAY
     shown = main.run("search", "test", "hostile").stdout
     assert "<script>" in shown and "\x1b" not in shown
     assert not list(ahead.data.glob("search")) and not list(behind.data.glob("search"))

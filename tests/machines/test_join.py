@@ -7,7 +7,13 @@ from tests.support import postgres
 from tests.support.product import ROOT
 from tests.support.waiting import wait_until
 
-WITHOUT_DRIVER = f"import sys; sys.modules['psycopg'] = None; sys.path[0] = {str(ROOT)!r}; from crawladmin.management.main import main; main()"
+WITHOUT_DRIVER = f"""
+import sys
+sys.modules["psycopg"] = None
+sys.path[0] = {str(ROOT)!r}
+from crawladmin.management.main import main
+main()
+"""
 
 
 def refusal(product, *arguments):

@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from tests.support import postgres
@@ -33,11 +35,11 @@ def test_every_row_moves_and_the_crawl_goes_on_with_its_index(installed, empty_d
     installed.rows("UPDATE sqlite_sequence SET seq = 41 WHERE name = 'crawls_crawl'")
     # As if the indexer had been stopped just before it read these changes.
     installed.rows("INSERT INTO crawls_indexchange (crawl_id, url_id) SELECT crawl_id, id FROM crawls_url")
-    dump = installed.run(*DUMP).stdout
+    dump = json.loads(installed.run(*DUMP).stdout)
     segments = set(installed.data.glob("search/*/pages/*.idx"))
 
     assert "crawls_page" in move(installed, empty_database)
-    assert installed.run(*DUMP).stdout == dump
+    assert json.loads(installed.run(*DUMP).stdout) == dump
     assert segments and segments == set(installed.data.glob("search/*/pages/*.idx"))
     installed.run("crawl", installed.crawl_file(*first, later))
     assert sorted(hit["url"] for hit in installed.search("everywhere")["results"]) == [*first, later]

@@ -26,7 +26,8 @@ class Meter:
         """Call outside any transaction, or a frozen shift would hold up its supervisor's heartbeat."""
         if self._requests:
             sql.run(
-                "UPDATE crawls_supervisor SET requests = requests + %s, failures = failures + %s WHERE id = %s",
+                "UPDATE crawls_supervisor SET requests = requests + %s, failures = failures + %s "
+                "WHERE id = %s",
                 *(self._requests, self._failures, self._supervisor_id),
             )
             self._requests = self._failures = 0

@@ -58,7 +58,8 @@ class Command(ProductCommand):
             request_due_jobs(crawl)
         except control.Refused as refusal:
             self.say(f"Not started. {refusal}")
-        with Supervisor(workers, crawl.pk, keeps_index=keeps_index) as supervisor, Progress(crawl) as progress:
+        supervisor = Supervisor(workers, crawl.pk, keeps_index=keeps_index)
+        with supervisor, Progress(crawl) as progress:
             supervisor.outlast_outages(lambda: _fetch(crawl, supervisor, progress, deadline))
             supervisor.outlast_outages(lambda: _index(crawl, supervisor, progress, keeps_index))
             if crawl.stays_fresh and _state_of(crawl) == Crawl.State.FINISHED:
@@ -99,7 +100,9 @@ def _fetch(crawl: Crawl, supervisor: Supervisor, progress: Progress, deadline: f
 
 def _index(crawl: Crawl, supervisor: Supervisor, progress: Progress, keeps_index: bool) -> None:
     while not (
-        supervisor.is_stopping or _state_of(crawl) == Crawl.State.DELETING or _is_searchable(crawl, keeps_index)
+        supervisor.is_stopping
+        or _state_of(crawl) == Crawl.State.DELETING
+        or _is_searchable(crawl, keeps_index)
     ):
         _tick(supervisor, progress)
     while keeps_index and not supervisor.is_stopping and supervisor.duties.is_sending:

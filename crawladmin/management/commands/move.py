@@ -1,4 +1,5 @@
 import shutil
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -64,7 +65,9 @@ def _source_at_rest() -> Iterator[BaseDatabaseWrapper]:
                 "The SQLite database was made by another version of Crawladmin. "
                 "Run the newer version on it once, without DATABASE_URL, and move it with that."
             )
-        if not (alone and idle) or Supervisor.living().using(_SOURCE).exists():
+        # Heartbeats on SQLite go by this machine's clock, and `living()` would ask the target's.
+        living = Supervisor.objects.using(_SOURCE).filter(seen_at__gt=time.time() - Supervisor.ALIVE_SECONDS)
+        if not (alone and idle) or living.exists():
             raise CommandError(
                 f"Crawladmin is running on {settings.DATA_DIR}. Stop it first. "
                 f"If it was killed, wait {Supervisor.ALIVE_SECONDS} seconds."

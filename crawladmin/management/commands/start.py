@@ -56,7 +56,8 @@ class Command(ProductCommand):
             f"Crawladmin is running at {root}/ with its data in {settings.DATA_DIR}. Stop it with Ctrl-C."
         ]
         if path := setup_path():
-            lines.append(f"Create the administrator with this one-time link:\n\n    {settings.PUBLIC_ORIGIN or root}{path}\n")
+            link = (settings.PUBLIC_ORIGIN or root) + path
+            lines.append(f"Create the administrator with this one-time link:\n\n    {link}\n")
         if demo_crawl:
             lines.append(things_to_try(demo_crawl, root + reverse("dashboard", args=[demo_crawl.pk])))
         if settings.PUBLIC_ORIGIN:
@@ -81,10 +82,11 @@ def _listen(host: str, port: int) -> socket.socket:
 
 
 def _proxy_options() -> dict[str, Any]:
-    """waitress puts the visitor's own address and scheme in each request, so nothing else reads the headers."""
+    """waitress puts the visitor's address and scheme in each request, so nothing else reads the headers."""
     if not settings.PUBLIC_ORIGIN:
         return {}
-    return {"trusted_proxy": settings.PROXY_ADDRESS, "trusted_proxy_headers": "x-forwarded-for x-forwarded-proto"}
+    headers = "x-forwarded-for x-forwarded-proto"
+    return {"trusted_proxy": settings.PROXY_ADDRESS, "trusted_proxy_headers": headers}
 
 
 def _serve(listener: socket.socket, host: str) -> None:
@@ -92,7 +94,6 @@ def _serve(listener: socket.socket, host: str) -> None:
     # Told to listen everywhere, it cannot know by which names it is reached.
     is_open = address.is_unspecified and not settings.NAMED_HOSTS
     settings.ALLOWED_HOSTS += ["*"] if is_open else [f"[{host}]" if ":" in host else host]
-    server = create_server(
-        get_wsgi_application(), sockets=[listener], threads=_WEB_THREADS, ident="Crawladmin", **_proxy_options()
-    )
+    options = {"threads": _WEB_THREADS, "ident": "Crawladmin", **_proxy_options()}
+    server = create_server(get_wsgi_application(), sockets=[listener], **options)
     threading.Thread(target=server.run, name="web", daemon=True).start()

@@ -33,7 +33,7 @@ def copy_all(source: BaseDatabaseWrapper) -> Iterator[tuple[str, int]]:
 def _copy(model: type[Model], source: BaseDatabaseWrapper) -> int:
     fields = [field for field in model._meta.local_concrete_fields if not getattr(field, "generated", False)]
     rows = model._base_manager.using(source.alias).order_by().values_list(*(each.attname for each in fields))
-    columns = ", ".join(connection.ops.quote_name(field.column) for field in fields)
+    columns = ", ".join(connection.ops.quote_name(str(field.column)) for field in fields)
     count = 0
     with (
         connection.cursor() as cursor,

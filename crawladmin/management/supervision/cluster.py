@@ -27,10 +27,11 @@ class Cluster:
         if self._process is not None and self._process.poll() is None:
             return
         self.kill()
+        search_path = [str(Path(crawladmin.__file__).parent.parent), os.environ.get("PYTHONPATH")]
         environment = {
             "CRAWLADMIN_CLUSTER_QUEUE": self.queue,
             "CRAWLADMIN_CLUSTER_WORKERS": str(self.workers),
-            "PYTHONPATH": str(Path(crawladmin.__file__).parent.parent),
+            "PYTHONPATH": os.pathsep.join(filter(None, search_path)),
         }
         self._process = subprocess.Popen(
             [

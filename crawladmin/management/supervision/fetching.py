@@ -20,12 +20,16 @@ _DISMISSAL_SECONDS = 3
 
 
 class Fetching:
-    def __init__(self, supervisor_id: int, workers: int, only_crawl_id: int | None, warnings: socket.socket) -> None:
+    def __init__(
+        self, supervisor_id: int, workers: int, only_crawl_id: int | None, warnings: socket.socket
+    ) -> None:
         self._supervisor_id = supervisor_id
         self._workers = workers
         self._only_crawl_id = only_crawl_id
         # A shift that waits for its last slow request needs a process, but must not hold up its successor.
-        self.cluster = Cluster(f"fetch-{supervisor_id}", 2 * workers, "crawladmin.crawls.shifts.shift", warnings)
+        self.cluster = Cluster(
+            f"fetch-{supervisor_id}", 2 * workers, "crawladmin.crawls.shifts.shift", warnings
+        )
         self._unanswered_since: float | None = None
         self._shortage: str | None = None
 

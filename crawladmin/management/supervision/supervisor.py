@@ -17,6 +17,7 @@ from crawladmin.crawls.machines.sharing import OUTAGES
 from crawladmin.crawls.models import Crawl
 from crawladmin.crawls.schedules.hours import crawls_that_may_fetch
 from crawladmin.management.database.joining import check_still_welcome
+from crawladmin.management.database.statistics import Statistics
 from crawladmin.management.supervision.background import Background, Chore, job_chores
 from crawladmin.management.supervision.cluster import Cluster
 from crawladmin.management.supervision.duties import Duties
@@ -40,6 +41,7 @@ class Supervisor:
         self._keeps_index = keeps_index
         self._heartbeat = Heartbeat(workers, only_crawl_id, keeps_index)
         self._warnings = WarningLog()
+        self._statistics = Statistics()
         pk, outbox = self._heartbeat.row.pk, self._warnings.outbox
         self._fetching = Fetching(pk, workers, only_crawl_id, outbox)
         self._indexing = Background(Cluster(f"index-{pk}", 1, "crawladmin.search.indexer", outbox))
@@ -109,6 +111,8 @@ class Supervisor:
             check_still_welcome(self._keeps_index)
             self._heartbeat.beat()
             self._prune_failed_tasks()
+            if self._keeps_index:
+                self._statistics.keep_up()
         running_ids = [pk for (pk,) in sql.rows("SELECT id FROM crawls_crawl WHERE state = 'running'")]
         self._fetching.top_up([pk for pk, _ in crawls_that_may_fetch()] if running_ids else [])
         if self._keeps_index:

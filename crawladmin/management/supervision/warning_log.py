@@ -56,10 +56,10 @@ class WarningLog:
         if not self._waiting:
             return
         machine, offset = socket.gethostname(), clock.now() - clock.ticks()
-        parts = ((at, *text.split(" ", 1)) for at, text in self._waiting)
+        parts = ((at, text.partition(" ")) for at, text in self._waiting)
         stored = WorkerWarning.objects.bulk_create(
             WorkerWarning(machine=machine, at=at + offset, level=level, message=message.strip())
-            for at, level, message in parts
+            for at, (level, _, message) in parts
         )
         self._waiting.clear()
         WorkerWarning.objects.filter(pk__lte=stored[-1].pk - WorkerWarning.KEPT).delete()
