@@ -47,7 +47,7 @@ class Screens:
         self._seconds: dict[str, list[float]] = defaultdict(list)
         self._session = requests.Session()
         self._session.trust_env = False
-        token = re.findall(r'name="csrfmiddlewaretoken" value="(\w+)"', self._get("/login/"))[0]
+        token = self._token("/login/")
         form = {"username": _USER, "password": password, "csrfmiddlewaretoken": token}
         if not self._session.post(f"{root}/login/?next=/", form, allow_redirects=False).is_redirect:
             raise Failed("The login was refused.")
@@ -55,7 +55,7 @@ class Screens:
     def time_next(self) -> None:
         label, path = next(self._turns)
         started = time.perf_counter()
-        self._get(path)
+        self.get(path)
         self._seconds[label].append(time.perf_counter() - started)
 
     def rows(self) -> list[dict[str, str]]:
@@ -70,7 +70,18 @@ class Screens:
             for label, seconds in self._seconds.items()
         ]
 
-    def _get(self, path: str) -> str:
+    def post(self, path: str, form: Mapping[str, object]) -> str:
+        """Returns the path that the answer leads to."""
+        token = {"csrfmiddlewaretoken": self._token("/password/")}
+        answer = self._session.post(self._root + path, {**form, **token}, allow_redirects=False, timeout=120)
+        if not answer.is_redirect:
+            raise Failed(f"{path} refused its form, with status {answer.status_code}.")
+        return answer.headers["Location"]
+
+    def _token(self, path: str) -> str:
+        return str(re.findall(r'name="csrfmiddlewaretoken" value="(\w+)"', self.get(path))[0])
+
+    def get(self, path: str) -> str:
         answer = self._session.get(self._root + path, allow_redirects=False, timeout=120)
         if answer.status_code != 200:
             raise Failed(f"{path} answered with status {answer.status_code}.")
