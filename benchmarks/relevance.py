@@ -35,6 +35,7 @@ LEFT_OUT = {
     "without other word forms": ("other_forms",),
     "without phrase matches": ("phrase",),
     "without whole-line matches": ("whole_line",),
+    "without the preference for full text": ("prose",),
     "without PageRank": ("pagerank",),
 }
 _ASK = """

@@ -28,6 +28,7 @@ class Candidate:
     key: int
     url_id: int
     host_key: int
+    prose: float | None  # a file has no text
     is_file: bool = False
     anchors: float = 0.0
     signals: dict[str, float] = field(default_factory=dict)  # what ranking made of it; these add up
@@ -64,7 +65,7 @@ def find_matches(matcher: Matcher, depth: int) -> Matches:
 
 
 def _top(matcher: Matcher, searcher: Searcher, query: Query, limit: int) -> list[Candidate]:
-    rows = reader.top(searcher, query, limit, "key", "id", "host_key")
+    rows = reader.top(searcher, query, limit, "key", "id", "host_key", "prose")
     return [Candidate(matcher.index.crawl_id, *row) for row in rows]
 
 

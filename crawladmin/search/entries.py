@@ -19,6 +19,8 @@ _ROWS = (
     "c.title, c.description FROM crawls_url u LEFT JOIN crawls_page p ON p.url_id = u.id "
     "LEFT JOIN search_correction c ON c.crawl_id = u.crawl_id AND c.url = u.url WHERE u.id IN ({})"
 )
+_PROSE_LINE = 60
+_LONG_TEXT = 20_000
 _LAST_MODIFIED = re.compile(r"^last-modified: (.+)", re.IGNORECASE | re.MULTILINE)
 # The start of a line that is no sentence: a defined term, a signature, a cell or an item.
 _LEAD = re.compile(r"\n([^\n(=]{1,60})(?:[(=]|(?<![.:,;])(?=\n))")
@@ -60,9 +62,16 @@ def modified_at(headers: str) -> float | None:
     return None
 
 
+def _prose(text: str) -> float:
+    """From 0 to 1. BM25 favours short pages and lists of names over the full text that they lead to."""
+    line_length = len(text) / (text.count("\n") + 1)
+    return (2 * min(line_length / _PROSE_LINE, 1) + len(text) / (len(text) + _LONG_TEXT)) / 3
+
+
 def _add_text(entry: tantivy.Document, document: Document) -> None:
     for part in (document.title, document.description, document.text):
         entry.add_text("body", prepared(part))
+    entry.add_float("prose", _prose(document.text))
     entry.add_text("menus", prepared(document.boilerplate))
     entry.add_text("title", prepared_lines(document.title))
     entry.add_text("headings", prepared_lines(document.headings))

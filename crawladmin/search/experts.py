@@ -21,6 +21,7 @@ MIN_COMMUNITY = 3
 MAX_COMMUNITIES = 5
 MAX_EXPERTS = 8
 _FULL_EXPERT_SITES = 4
+_LEAST_LISTED = 0.05  # a page with less standing, as in a link farm, is no resource
 _MAX_CITING = 400  # pages looked at for each match
 _OFF_TOPIC = 0.4  # what an expert counts for if it does not match the query itself
 
@@ -128,7 +129,7 @@ def _community(
     members = np.flatnonzero(is_member)
     members = around.nodes[members[np.argsort(-votes[members], kind="stable")]]
     cited = around.by_source(is_member[around.targets])
-    merit = standing * cited * (cited >= MIN_SITES_CITED)
+    merit = standing * cited * (cited >= MIN_SITES_CITED) * (standing >= _LEAST_LISTED)
     best = np.argsort(-merit, kind="stable")[: np.count_nonzero(merit > merit.max() / 10)]
     _, first_of_site = np.unique(around.sites[best], return_index=True)
     experts = best[np.sort(first_of_site)][:MAX_EXPERTS]

@@ -16,7 +16,7 @@ from crawladmin.search.clauses import all_of, any_of, best_of, equal, one_of, un
 from crawladmin.search.reader import CrawlIndex
 from crawladmin.search.schema import SCHEMA, Restriction, key_of
 from crawladmin.search.syntax import FILTERS, ParsedQuery, Term
-from crawladmin.search.weights import Weights
+from crawladmin.search.weights import LINE_WORTHS, Weights
 from crawladmin.search.words import EDGE
 
 MAX_BY_ANCHORS = 1000  # pages that one term can match by anchors alone
@@ -85,7 +85,7 @@ class Matcher:
         return all_of([query], excluded=self._barred) if self._barred else query
 
     def terms_to_highlight(self) -> dict[tuple[str, ...], int]:
-        terms = {}
+        terms: dict[tuple[str, ...], int] = {}
         for number, term in enumerate(self.query.sought):
             forms = self.forms[term.words[0]] if _is_loose(term) else []
             terms |= dict.fromkeys([term.words, *((form.word,) for form in forms)], number)
@@ -153,13 +153,16 @@ class Matcher:
         return [words_in(field, words, weight * self._weights.phrase)]
 
     def _whole_line(self, field: str, weight: float) -> list[Query]:
-        """A line that is the query, and for less one that ends in it, as a qualified name does."""
-        words, weight = self.query.words, weight * self._weights.whole_line
-        if not 0 < len(words) <= _MAX_PHRASE_WORDS:
+        """A line that is the query, or ends in it as a qualified name does, counts fully on any page."""
+        words, pages = self.query.words, self.index.pages
+        if not (weight and 0 < len(words) <= _MAX_PHRASE_WORDS):
             return []
+        worth = self._weights.whole_line * sum(
+            _rarity(pages.doc_freq("body", word), pages.num_docs) for word in words
+        )
+        lines = zip(([EDGE, *words, EDGE], [*words, EDGE]), LINE_WORTHS[field], strict=True)
         return [
-            words_in(field, [EDGE, *words, EDGE], weight / 2),
-            words_in(field, [*words, EDGE], weight / 2),
+            Query.const_score_query(words_in(field, line), worth * share) for line, share in lines if share
         ]
 
     def _passes(self, term: Term) -> Query:

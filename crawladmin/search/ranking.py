@@ -12,6 +12,7 @@ from crawladmin.search.weights import Weights
 SIGNALS = {
     "words": "Words on the page",
     "anchors": "Words in and around links to it",
+    "prose": "Full text rather than a list",
     "pagerank": "PageRank",
     "linking_sites": "Other sites that link to it",
     "experts": "Votes of the topic's experts",
@@ -20,18 +21,19 @@ SIGNALS = {
 _PAGE_SIZE = 10
 
 
-def score_matches(candidates: list[Candidate]) -> None:
+def score_matches(candidates: list[Candidate], weights: Weights) -> None:
     """The best match has 1, so the other signals count alike for every query."""
     best = max((each.words + each.anchors for each in candidates), default=0) or 1
     for each in candidates:
         each.signals.update(words=each.words / best, anchors=each.anchors / best)
+        each.signals["prose"] = weights.prose * (each.prose or 0) * (each.words + each.anchors) / best
 
 
 def score_links(candidates: list[Candidate], graph: Graph, weights: Weights) -> None:
     nodes = positions(graph.keys, np.array([each.key for each in candidates], np.int64))
     for each, node in zip(candidates, nodes.tolist(), strict=True):
         if node >= 0:
-            each.signals["pagerank"] = weights.pagerank * levelling_off(float(graph.ranks[node]), 2)
+            each.signals["pagerank"] = weights.pagerank * levelling_off(float(graph.ranks[node]), 1)
             sites = int(graph.linking_sites[node])
             each.signals["linking_sites"] = weights.linking_sites * levelling_off(sites, 4)
 
@@ -53,7 +55,8 @@ def in_order(candidates: Iterable[Candidate]) -> list[Candidate]:
     ordered: list[Candidate] = []
     while waiting:
         shown: Counter[int] = Counter()
-        within_share, over_share = [], []
+        within_share: list[Candidate] = []
+        over_share: list[Candidate] = []
         for each in waiting:
             shown[each.host_key] += 1
             (within_share if shown[each.host_key] <= PER_HOST else over_share).append(each)

@@ -26,6 +26,7 @@ class Restriction(IntFlag):
 def _schema() -> Schema:
     builder = SchemaBuilder()
     builder.add_integer_field("id", fast=True)
+    builder.add_float_field("prose", fast=True)
     builder.add_integer_field("date", fast=True)
     for name in ("key", "host_key", "restriction"):
         builder.add_integer_field(name, indexed=True, fast=True)

@@ -75,7 +75,7 @@ def search(
     found = [_search_crawl(each, query, depth, withheld, weights) for each in dict.fromkeys(crawl_ids)]
     communities = sorted((one for each in found for one in each.communities), key=lambda one: -one.strength)
     chosen = next((each for each in communities if topic in each.members), None)
-    ordered, total = _merged([each.matches for each in found], chosen)
+    ordered, total = _merged([each.matches for each in found], chosen, weights)
     highlighter = Highlighter({words: number for each in found for words, number in each.terms.items()})
     is_whole = all(each.is_whole for each in found)
     return Answer(
@@ -125,10 +125,12 @@ def _add_popularity(
     return communities
 
 
-def _merged(matches: list[Matches], chosen: Community | None) -> tuple[list[Candidate], int]:
+def _merged(
+    matches: list[Matches], chosen: Community | None, weights: Weights
+) -> tuple[list[Candidate], int]:
     best = [one for each in matches for one in each.best]
     rest = sorted((one for each in matches for one in each.rest), key=lambda one: -one.words)
-    ranking.score_matches(best + rest)
+    ranking.score_matches(best + rest, weights)
     if chosen:
         ordered = ranking.in_order(each for each in best if each.key in chosen.members)
         return ordered, len(ordered)

@@ -53,9 +53,8 @@ def describe_topics(
 
 
 def list_experts(communities: list[Community], withheld: Restriction) -> list[Expert]:
-    """The topics take turns. One whose experts weigh little, as those of a link farm do, has none."""
-    strong = [each for each in communities if each.strength >= communities[0].strength / 20]
-    turns = filter(None, chain(*zip_longest(*(each.experts for each in strong))))
+    """The topics take turns."""
+    turns = filter(None, chain(*zip_longest(*(each.experts for each in communities))))
     cited = dict(islice(turns, 2 * MAX_EXPERTS))
     listings = listings_of(list(cited), withheld)
     return [Expert(listings[pk].url, listings[pk].title, cited[pk]) for pk in cited if pk in listings][
@@ -85,5 +84,6 @@ def _word_shares(listings: list[Listing]) -> dict[str, float]:
 def _label(own: dict[str, float], others: list[dict[str, float]], highlighter: Highlighter) -> str:
     """The words that best set the topic apart, other than the query's."""
     lead = {word: share - max(other.get(word, 0) for other in others) for word, share in own.items()}
-    telling = (word for word in sorted(lead, key=lambda word: -lead[word]) if lead[word] > 0)
+    least = max(lead.values(), default=0) / 4
+    telling = (word for word in sorted(lead, key=lambda word: -lead[word]) if lead[word] > max(least, 0))
     return ", ".join(islice((word for word in telling if not highlighter.occurs_in(word)), _LABEL_WORDS))

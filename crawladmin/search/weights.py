@@ -9,19 +9,22 @@ class Weights:
     menus: float = 0.05
     title: float = 0.5
     headings: float = 0.3
-    leads: float = 0.5
+    leads: float = 1.0
     address: float = 0.3
-    anchors: float = 0.7
-    context: float = 0.15
+    anchors: float = 1.2
+    context: float = 0.2
     # These multiply the score of a kind of match, within each field.
     other_forms: float = 0.5
     phrase: float = 0.7
-    whole_line: float = 0.7
+    whole_line: float = 1.0
     # The most that each of these adds to a result, where the best match by words and anchors has 1.
-    pagerank: float = 0.06
-    linking_sites: float = 0.15
-    experts: float = 0.7
-    clicks: float = 0.25
+    prose: float = 1.0
+    pagerank: float = 0.2
+    linking_sites: float = 0.3
+    experts: float = 1.4
+    clicks: float = 0.4
 
 
 WEIGHTS = Weights()
+# For each field, the worth of a line that is the whole query, and of one that ends in it.
+LINE_WORTHS = {"title": (1.0, 0.0), "headings": (1.5, 0.5), "leads": (0.0, 1.0), "anchors": (1.0, 0.5)}

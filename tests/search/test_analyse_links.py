@@ -78,7 +78,7 @@ def test_ranks_become_the_credit_of_queued_urls(crawler, web, ask):
     web["http://slow.test/robots.txt"] = text("", 503)
     popular, plain = "http://slow.test/popular", "http://slow.test/plain"
     first = web.page("http://a.test/", links=[popular, plain])
-    crawler.create(first, web.page("http://a.test/b", links=[popular]), order="importance", scope="web")
+    crawler.create(first, web.page("http://b.test/", links=[popular]), order="importance", scope="web")
     crawler.run()
     ask("")
     assert [crawler.row(url).credit for url in (popular, plain)] == pytest.approx([1.275, 0.425], rel=0.01)

@@ -9,7 +9,7 @@ OAK, ELM, CODE, TOKYO = "http://a.test/oak", "http://sub.b.test/elm", "http://c.
 def plant(crawler, web):
     old = {"Last-Modified": "Tue, 05 May 2015 10:00:00 GMT"}
     web[OAK] = Reply(
-        f'<html lang=en><title>Oak</title>Tall trees by the café <a href="{ELM}">x</a>', headers=old
+        f'<html lang=en><title>Oak</title>Tall trees by the café<p>Next<p><a href="{ELM}">x</a>', headers=old
     )
     web[ELM] = "<html lang=de><title>Ulme</title>Häuser trees tall"
     web[CODE] = text("Call os.path.join in C++ and set work_mem.")

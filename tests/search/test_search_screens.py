@@ -71,4 +71,4 @@ def test_clicks_count_only_from_several_visitors(client, site, ask):
     assert {client.get(link)["Location"] for _ in range(5)} == {HOME} and boost() == 0
     for number in range(2, 8):
         client.get(link, REMOTE_ADDR=f"127.0.0.{number}")
-    assert 0 < boost() < 0.25
+    assert 0 < boost() < 0.4

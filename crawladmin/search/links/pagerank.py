@@ -18,7 +18,7 @@ def pagerank(
     """Ranks on a scale where the average page has 1.
 
     The matrices add up to the weight, at most 1, of the link from each column to each row; `links` has each
-    column's number of links. Rank that no link carries away jumps to any page, never to a URL not yet fetched.
+    column's number of links. Rank that no link carries away jumps to any page, never to an unfetched URL.
     """
     pages = np.count_nonzero(is_page)
     jump = (is_page / max(pages, 1)).astype(np.float32)
