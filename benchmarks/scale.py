@@ -38,6 +38,15 @@ def screens_of(web: Web) -> list[Screen]:
         Screen("Queues", "queues"),
         Screen("Search, a word on every page", "crawl-search", query={"q": COMMON_WORD}),
         Screen("Search, two common words", "crawl-search", query={"q": f"{words[60]} {words[300]}"}),
+        Screen("API: crawls", "api:list_crawls", ()),
+        Screen("API: status", "api:read_status"),
+        Screen("API: settings", "api:read_settings"),
+        Screen("API: URLs, far down the list", "api:list_urls", query={"after": web.seeds()[-1]}),
+        Screen("API: pages of one host", "api:list_pages", query={"host": host}),
+        Screen("API: one page", "api:read_page", (1, 1)),
+        Screen("API: hosts", "api:list_hosts"),
+        Screen("API: explain", "api:explain_url", query={"url": web.seeds()[-1]}),
+        Screen("API: search, two common words", "api:search_crawl", query={"q": f"{words[60]} {words[300]}"}),
     ]
 
 

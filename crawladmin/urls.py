@@ -14,6 +14,7 @@ from crawladmin.web.views import (
     pages,
     sifting,
     suggested_sites,
+    tokens,
     workers,
 )
 
@@ -55,6 +56,9 @@ urlpatterns = [
     path("login/", accounts.login, name="login"),
     path("logout/", accounts.logout, name="logout"),
     path("password/", accounts.change_password, name="password"),
+    path("tokens/", tokens.index, name="tokens"),
+    path("tokens/<int:token_id>/revoke/", tokens.revoke, name="revoke-token"),
+    path("api/", include("crawladmin.web.api.urls")),
     path("workers/", workers.index, name="workers"),
     path("healthz", workers.health, name="health"),
     path("metrics", workers.prometheus, name="metrics"),

@@ -65,7 +65,7 @@ def list_urls(crawl_id: int, wanted: UrlFilter, after: str = "", size: int = PAG
     return Listing(urls_by_id(ids.rows), ids.after)
 
 
-def list_among(ids: list[int], wanted: UrlFilter, after: str = "") -> Listing[Url]:
+def list_among(ids: list[int], wanted: UrlFilter, after: str = "", size: int = PAGE_SIZE) -> Listing[Url]:
     """Those of a search's hits that pass the filter, in the order given."""
     found = sql.rows_in("SELECT id, url, host, outcome FROM crawls_url WHERE id IN ({})", ids)
     starts = wanted.starts
@@ -73,7 +73,7 @@ def list_among(ids: list[int], wanted: UrlFilter, after: str = "") -> Listing[Ur
         pk for pk, url, host, outcome in found if wanted.admits(host, outcome) and url.startswith(starts)
     }
     start = number_in(after)
-    page = paged([pk for pk in ids if pk in passing][start:], lambda _: start + PAGE_SIZE)
+    page = paged([pk for pk in ids if pk in passing][start:], lambda _: start + size, size)
     return Listing(urls_by_id(page.rows), page.after)
 
 

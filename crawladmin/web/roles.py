@@ -46,10 +46,11 @@ def set_role(user: User, role: Role) -> None:
 
 
 def requires(to_read: Role, to_change: Role | None = None) -> Callable[[View], View]:
-    """The least role for GET and HEAD, and that for other methods if it is higher."""
+    """The least role for GET and HEAD, and for other methods. Those need an operator unless it says so."""
+    access = Access(to_read, max(to_read, Role.OPERATOR if to_change is None else to_change))
 
     def declare(view: View) -> View:
-        view.access = Access(to_read, to_change or to_read)  # type: ignore[attr-defined]
+        view.access = access  # type: ignore[attr-defined]
         return view
 
     return declare
@@ -58,6 +59,11 @@ def requires(to_read: Role, to_change: Role | None = None) -> Callable[[View], V
 def access_to(view: Callable[..., Any]) -> Access:
     """A view that declares nothing, as those of Django's admin, is for administrators."""
     return getattr(view, "access", _ADMINISTRATORS_ONLY)
+
+
+def check_access(request: HttpRequest, view: Callable[..., Any]) -> None:
+    access = access_to(view)
+    check_role(request.user, access.to_read if request.method in ("GET", "HEAD") else access.to_change)
 
 
 def check_role(user: User | AnonymousUser, needed: Role) -> None:
@@ -93,7 +99,4 @@ def abilities(request: HttpRequest) -> dict[str, Any]:
 class RoleMiddleware(MiddlewareMixin):
     def process_view(self, request: HttpRequest, view: Callable[..., Any], *arguments: Any) -> None:
         if getattr(view, "login_required", True):
-            access = access_to(view)
-            check_role(
-                request.user, access.to_read if request.method in ("GET", "HEAD") else access.to_change
-            )
+            check_access(request, view)

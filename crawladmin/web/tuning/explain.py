@@ -5,6 +5,7 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
+from crawladmin.crawls.control import Refused
 from crawladmin.crawls.details import details_of, list_links
 from crawladmin.crawls.listing import urls_by_text
 from crawladmin.crawls.models import Crawl, Draft, Url
@@ -14,7 +15,7 @@ from crawladmin.crawls.settings.rows import settings_of
 from crawladmin.crawls.tuning.drafts import drafted_settings
 from crawladmin.crawls.tuning.explain import explain
 from crawladmin.crawls.tuning.lines import host_line, ways_to_disallow
-from crawladmin.crawls.tuning.refetch import fetch_now
+from crawladmin.crawls.tuning.orders import order_fetch
 from crawladmin.web.roles import Role, requires
 from crawladmin.web.templatetags.screens import link
 from crawladmin.web.tuning.judgement import judgement_of
@@ -53,10 +54,11 @@ def fetch(request: HttpRequest, crawl_id: int) -> HttpResponse:
     except ValueError as error:
         messages.error(request, f"Nothing was queued: {error}.")
         return back(request, crawl)
-    if refusal := next((check for check in explain(crawl, text).checks if not check.passed), None):
-        messages.error(request, f"Nothing was queued: {refusal.detail}.")
+    try:
+        order_fetch(crawl, text)
+    except Refused as refusal:
+        messages.error(request, str(refusal))
     else:
-        fetch_now(crawl, text)
         waits = "" if crawl.state == Crawl.State.RUNNING else " It is fetched once the crawl runs."
         messages.success(request, f"It is first in its host’s queue. Pauses and quotas still hold.{waits}")
     return redirect(link("explain", crawl, url=text))

@@ -5,12 +5,13 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
-from crawladmin.crawls import jobs
+from crawladmin.crawls.control import Refused
 from crawladmin.crawls.listing import number_in, paged
-from crawladmin.crawls.models import Crawl, Job, Tally
+from crawladmin.crawls.models import Crawl, Tally
 from crawladmin.crawls.settings.rows import settings_of
 from crawladmin.crawls.settings.validation import InvalidSettings
 from crawladmin.crawls.tuning.drafts import restoring
+from crawladmin.crawls.tuning.orders import order_purge
 from crawladmin.crawls.tuning.purge import REFUSED
 from crawladmin.web.middleware import is_htmx
 from crawladmin.web.roles import Role, locked_options, requires
@@ -67,14 +68,12 @@ def restore(request: HttpRequest, crawl_id: int, number: int) -> HttpResponse:
 @requires(Role.OPERATOR)
 def purge(request: HttpRequest, crawl_id: int) -> HttpResponse:
     crawl = crawl_or_404(crawl_id)
-    # Until then, pages that the rules have let back in may still be marked as refused.
-    is_applied = not crawl.jobs.filter(kind="apply").exclude(state=Job.State.DONE).exists()
     job = crawl.jobs.filter(kind="purge").first()
     if request.method == "POST":
-        if not is_applied:
-            messages.error(request, "Nothing was purged, since the options are still being applied.")
-        elif not (job and job.state == Job.State.OPEN):
-            jobs.request(crawl.pk, "purge")
+        try:
+            order_purge(crawl)
+        except Refused as refusal:
+            messages.error(request, str(refusal))
         return redirect("purge", crawl.pk)
     tally = Tally.of(crawl.pk)
     context = {

@@ -5,11 +5,13 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_POST
 
-from crawladmin.crawls import content, jobs
+from crawladmin.crawls import content
 from crawladmin.crawls.advice import Fix
+from crawladmin.crawls.control import Refused
 from crawladmin.crawls.listing import number_in, urls_by_id
-from crawladmin.crawls.models import Crawl, Job, Tally, Url
+from crawladmin.crawls.models import Crawl, Tally, Url
 from crawladmin.crawls.tuning.lines import exact_line, host_line
+from crawladmin.crawls.tuning.orders import order_retry
 from crawladmin.crawls.tuning.refetch import retry
 from crawladmin.crawls.wording import counted
 from crawladmin.web.roles import Role, requires
@@ -57,12 +59,12 @@ def act_on_ticked(request: HttpRequest, crawl_id: int) -> HttpResponse:
 def retry_all(request: HttpRequest, crawl_id: int) -> HttpResponse:
     """Of the host in the query, or else of the crawl."""
     crawl, host = crawl_or_404(crawl_id), typed_host(request)
-    # A new job would replace it, and its host's failures would be left.
-    if crawl.jobs.filter(kind="retry", state=Job.State.OPEN).exists():
-        messages.warning(request, "Other failures are still being queued. Try again in a moment.")
+    failed = Tally.of(crawl.pk, host).get(Outcome.FAILED, 0)
+    try:
+        order_retry(crawl, host)
+    except Refused as refusal:
+        messages.warning(request, str(refusal))
     else:
-        failed = Tally.of(crawl.pk, host).get(Outcome.FAILED, 0)
-        jobs.request(crawl.pk, "retry", host=host)
         messages.success(request, f"Queueing {counted(failed, 'failed URL')} again.")
     return back(request, crawl)
 

@@ -37,5 +37,5 @@ class _PasswordChange(SuccessMessageMixin, views.PasswordChangeView):
 login = views.LoginView.as_view(
     template_name="accounts/login.html", extra_context={"needs_setup": lambda: bool(setup_path())}
 )
-logout = requires(Role.VIEWER)(views.LogoutView.as_view())
-change_password = requires(Role.VIEWER)(_PasswordChange.as_view())
+logout = requires(Role.VIEWER, to_change=Role.VIEWER)(views.LogoutView.as_view())
+change_password = requires(Role.VIEWER, to_change=Role.VIEWER)(_PasswordChange.as_view())

@@ -108,18 +108,20 @@ class _CloneForm(forms.Form):
 def clone(request: HttpRequest, crawl_id: int) -> HttpResponse:
     crawl = crawl_or_404(crawl_id)
     form = _CloneForm(request.POST or None, initial={"name": f"{crawl.name[:93]} (copy)"})
-    withheld = {
-        name: getattr(DEFAULTS, name) for name in locked_options(request.user) if crawl.options.get(name)
-    }
+    withheld = [name for name in locked_options(request.user) if crawl.options.get(name)]
     if form.is_valid():
         try:
-            settings = replace(settings_of(crawl), **withheld)
-            copy = create_crawl(form.cleaned_data["name"], settings, request.user.get_username())
-            return redirect("options", copy.pk)
+            return redirect("options", clone_as(request, crawl, form.cleaned_data["name"]).pk)
         except InvalidSettings as invalid:
             form.add_error("name", invalid.problems[0].message)
     context = {"crawl": crawl, "form": form, "withheld": [OPTIONS[name].label for name in withheld]}
     return render(request, "crawls/clone.html", context)
+
+
+def clone_as(request: HttpRequest, crawl: Crawl, name: str) -> Crawl:
+    """The copy goes without the options that the user's role may not set."""
+    withheld = {option: getattr(DEFAULTS, option) for option in locked_options(request.user)}
+    return create_crawl(name, replace(settings_of(crawl), **withheld), request.user.get_username())
 
 
 @requires(Role.OPERATOR)

@@ -5,6 +5,7 @@ from django.utils.http import content_disposition_header
 from django.utils.text import slugify
 
 from crawladmin.crawls import export
+from crawladmin.crawls.models import Crawl
 from crawladmin.search.lookup import matching_url_ids
 from crawladmin.web.roles import Role, requires
 from crawladmin.web.views.common import crawl_or_404, typed
@@ -25,6 +26,11 @@ def download(request: HttpRequest, crawl_id: int) -> StreamingHttpResponse:
     format, every_url = typed(request, "format") or "jsonl", "urls" in request.GET
     if format not in (export.TABLE_FORMATS if every_url else export.FORMATS):
         raise Http404("There is no export in that format.")
+    return streamed(request, crawl, format, every_url=every_url)
+
+
+def streamed(request: HttpRequest, crawl: Crawl, format: str, *, every_url: bool) -> StreamingHttpResponse:
+    """Of what the filters in the query let through."""
     wanted, text = filter_in(request), typed(request, "text")
     among = matching_url_ids(crawl.pk, text, host=wanted.host, limit=TEXT_MATCHES) if text else None
     stem = f"{slugify(crawl.name, allow_unicode=True) or 'crawl'}{'-urls' if every_url else ''}"

@@ -13,6 +13,7 @@ from crawladmin.crawls.machines.overview import machines
 from crawladmin.crawls.machines.sharing import is_shared
 from crawladmin.crawls.models import Supervisor, WorkerWarning
 from crawladmin.web import metrics
+from crawladmin.web.middleware import bearer_token
 from crawladmin.web.roles import Role, requires
 
 _WARNINGS_SHOWN = 50
@@ -51,9 +52,8 @@ def prometheus(request: HttpRequest) -> HttpResponse:
 
 
 def _has_token(request: HttpRequest) -> bool:
-    scheme, _, token = request.headers.get("Authorization", "").partition(" ")
     expected = settings.METRICS_TOKEN
-    return bool(expected) and scheme.lower() == "bearer" and constant_time_compare(token.strip(), expected)
+    return bool(expected) and constant_time_compare(bearer_token(request), expected)
 
 
 def _plain(text: str, status: int) -> HttpResponse:

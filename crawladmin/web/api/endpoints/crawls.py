@@ -1,0 +1,86 @@
+from collections.abc import Callable
+from typing import Any
+
+from django.http import HttpRequest
+from ninja import Router
+
+from crawladmin.crawls import control, models
+from crawladmin.crawls.listing import PAGE_SIZE, number_in, paged
+from crawladmin.crawls.seed_advice import check_seeds, current_advice
+from crawladmin.crawls.settings.revisions import create_crawl as create
+from crawladmin.crawls.settings.validation import DEFAULTS
+from crawladmin.crawls.status import status_of, totals_of
+from crawladmin.web.api.changes import replaced
+from crawladmin.web.api.schemas.crawls import Counts, Crawl, Crawls, Named, NewCrawl, Status
+from crawladmin.web.roles import Role, requires
+from crawladmin.web.views.common import crawl_or_404, visible_crawls
+from crawladmin.web.views.crawls import ACTIONS, clone_as
+
+router = Router(tags=["Crawls"])
+
+
+@router.get("/crawls", response=Crawls)
+@requires(Role.VIEWER)
+def list_crawls(request: HttpRequest, name: str = "", after: str = "") -> Any:
+    """The oldest first. With `name`, only the crawl of that name."""
+    crawls = visible_crawls().filter(pk__gt=number_in(after)).defer("options").order_by("pk")
+    found = (crawls.filter(name=name) if name else crawls)[: PAGE_SIZE + 1]
+    page = paged(list(found), lambda crawl: crawl.pk)
+    return {"rows": _described(*page.rows), "after": page.after}
+
+
+@router.post("/crawls", response={201: Crawl})
+@requires(Role.OPERATOR)
+def create_crawl(request: HttpRequest, body: NewCrawl) -> Any:
+    """It does not start by itself."""
+    crawl = create(body.name, replaced(request, body.settings, DEFAULTS), request.user.get_username())
+    check_seeds(crawl)
+    return _described(crawl)[0]
+
+
+@router.get("/crawls/{int:crawl_id}", response=Crawl)
+@requires(Role.VIEWER)
+def read_crawl(request: HttpRequest, crawl_id: int) -> Any:
+    return _described(crawl_or_404(crawl_id))[0]
+
+
+@router.delete("/crawls/{int:crawl_id}", response={204: None})
+@requires(Role.OPERATOR)
+def delete_crawl(request: HttpRequest, crawl_id: int) -> None:
+    control.delete(crawl_or_404(crawl_id))
+
+
+@router.post("/crawls/{int:crawl_id}/clone", response={201: Crawl})
+@requires(Role.OPERATOR)
+def clone_crawl(request: HttpRequest, crawl_id: int, body: Named) -> Any:
+    """The same settings and no pages. An operator's copy goes without the administrators' options."""
+    return _described(clone_as(request, crawl_or_404(crawl_id), body.name))[0]
+
+
+@router.get("/crawls/{int:crawl_id}/status", response=Status)
+@requires(Role.VIEWER)
+def read_status(request: HttpRequest, crawl_id: int) -> Status:
+    crawl = crawl_or_404(crawl_id)
+    return Status.of(crawl, status_of(crawl), current_advice(crawl))
+
+
+def _add_action(name: str, action: Callable[[models.Crawl], None]) -> None:
+    @requires(Role.OPERATOR)
+    def act(request: HttpRequest, crawl_id: int) -> Any:
+        action(crawl_or_404(crawl_id))
+        return read_crawl(request, crawl_id)
+
+    act.__name__ = name.replace("-", "_")
+    router.post(f"/crawls/{{int:crawl_id}}/{name}", response=Crawl)(act)
+
+
+for _name, _action in (ACTIONS | {"resume": control.start}).items():
+    _add_action(_name, _action)
+
+
+def _described(*crawls: models.Crawl) -> list[dict[str, Any]]:
+    totals, default_id = totals_of(list(crawls)), models.Installation.get().default_crawl_id
+    return [
+        vars(crawl) | {"is_default": crawl.pk == default_id, "counts": Counts.of(totals[crawl.pk].tally)}
+        for crawl in crawls
+    ]

@@ -1,0 +1,173 @@
+from dataclasses import replace
+from typing import Any
+
+from django.http import Http404, HttpRequest
+from ninja import Query, Router
+
+from crawladmin.crawls import details, host_listing, listing, models
+from crawladmin.crawls.models import Tally
+from crawladmin.crawls.reasons import reason_of
+from crawladmin.crawls.tuning.orders import order_fetch, order_purge, order_retry
+from crawladmin.crawls.tuning.refetch import retry
+from crawladmin.search.lookup import matching_url_ids
+from crawladmin.web.api.endpoints.tuning import valid_url
+from crawladmin.web.api.schemas.common import Job
+from crawladmin.web.api.schemas.crawls import Counts
+from crawladmin.web.api.schemas.pages import (
+    Address,
+    HostOrder,
+    HostReport,
+    Hosts,
+    Ids,
+    Links,
+    Page,
+    PagedFilters,
+    Purge,
+    Retried,
+    Url,
+    Urls,
+)
+from crawladmin.web.roles import Role, requires
+from crawladmin.web.tuning.explain import url_or_404
+from crawladmin.web.views.common import crawl_or_404, typed_host
+from crawladmin.web.views.pages import TEXT_MATCHES, filter_in
+from fetcher.outcomes import Outcome
+
+router = Router(tags=["URLs and pages"])
+
+
+@router.get("/crawls/{int:crawl_id}/urls", response=Urls)
+@requires(Role.VIEWER)
+def list_urls(request: HttpRequest, crawl_id: int, query: Query[PagedFilters]) -> Any:
+    """Every known URL, refused ones too. A page of the list may be short, or empty, and not be the last."""
+    return _listed(crawl_or_404(crawl_id), filter_in(request), query)
+
+
+@router.get("/crawls/{int:crawl_id}/pages", response=Urls)
+@requires(Role.VIEWER)
+def list_pages(request: HttpRequest, crawl_id: int, query: Query[PagedFilters]) -> Any:
+    """The same list, of the indexed pages unless another outcome is named."""
+    wanted = filter_in(request)
+    return _listed(
+        crawl_or_404(crawl_id), replace(wanted, outcomes=wanted.outcomes or (Outcome.INDEXED,)), query
+    )
+
+
+@router.get("/crawls/{int:crawl_id}/pages/{int:url_id}", response=Page)
+@requires(Role.VIEWER)
+def read_page(request: HttpRequest, crawl_id: int, url_id: int) -> Any:
+    """Any known URL, with its stored text and its last fetches."""
+    crawl = crawl_or_404(crawl_id)
+    url = url_or_404(crawl, url_id)
+    found = details.details_of(url)
+    page, document = found.page, found.document
+    return _described(crawl, [url])[0] | {
+        "page": page
+        and document
+        and vars(page) | {"text": document.text, "description": document.description},
+        "visits": found.visits,
+        "duplicates": [each.url for each in found.duplicates],
+    }
+
+
+@router.get("/crawls/{int:crawl_id}/pages/{int:url_id}/links", response=Links)
+@requires(Role.VIEWER)
+def list_links(request: HttpRequest, crawl_id: int, url_id: int, after: str = "") -> Any:
+    links, total = details.list_links(url_or_404(crawl_or_404(crawl_id), url_id), after)
+    rows = [
+        {
+            "target": each.target,
+            "kind": each.kind.name.lower(),
+            "anchor": each.anchor,
+            "url_id": each.url and each.url.pk,
+        }
+        for each in links.rows
+    ]
+    return {"rows": rows, "after": links.after, "total": total}
+
+
+@router.post("/crawls/{int:crawl_id}/fetch", response={202: Url})
+@requires(Role.OPERATOR)
+def fetch_now(request: HttpRequest, crawl_id: int, body: Address) -> Any:
+    """Puts a URL first in its host's queue. The rules, pauses and quotas hold."""
+    crawl = crawl_or_404(crawl_id)
+    text = valid_url(crawl, body.url)
+    order_fetch(crawl, text)
+    return _described(crawl, list(listing.urls_by_text(crawl.pk, [text]).values()))[0]
+
+
+@router.post("/crawls/{int:crawl_id}/retry", response=Retried)
+@requires(Role.OPERATOR)
+def retry_urls(request: HttpRequest, crawl_id: int, body: Ids) -> Any:
+    """Queues those of the URLs that failed or were gone."""
+    return {"queued": retry(crawl_or_404(crawl_id), set(body.ids))}
+
+
+@router.post("/crawls/{int:crawl_id}/retry-failures", response={202: Job})
+@requires(Role.OPERATOR)
+def retry_failures(request: HttpRequest, crawl_id: int, host: str = "") -> Any:
+    """Queues every failed URL of the crawl, or of one host."""
+    return order_retry(crawl_or_404(crawl_id), typed_host(request))
+
+
+@router.post("/crawls/{int:crawl_id}/purge", response={202: Purge})
+@requires(Role.OPERATOR)
+def purge(request: HttpRequest, crawl_id: int) -> Any:
+    """Deletes for good the stored content of pages that the rules refuse."""
+    return order_purge(crawl_or_404(crawl_id))
+
+
+@router.get("/crawls/{int:crawl_id}/purge", response=Purge)
+@requires(Role.OPERATOR)
+def read_purge(request: HttpRequest, crawl_id: int) -> Any:
+    if job := crawl_or_404(crawl_id).jobs.filter(kind="purge").first():
+        return job
+    raise Http404("This crawl has not been purged.")
+
+
+@router.get("/crawls/{int:crawl_id}/hosts", response=Hosts)
+@requires(Role.VIEWER)
+def list_hosts(
+    request: HttpRequest, crawl_id: int, by: HostOrder = Tally.REQUESTS, host: str = "", after: str = ""
+) -> Any:
+    """Those with the most of `by` or, given `host`, those whose names start so."""
+    crawl, start = crawl_or_404(crawl_id), typed_host(request)
+    found = (
+        host_listing.hosts_starting(crawl.pk, start, after)
+        if start
+        else host_listing.top_hosts(crawl.pk, by, after)
+    )
+    return {
+        "rows": [{"host": each.host, "counts": Counts.of(each.tally)} for each in found.rows],
+        "after": found.after,
+    }
+
+
+@router.get("/crawls/{int:crawl_id}/host", response=HostReport)
+@requires(Role.VIEWER)
+def read_host(request: HttpRequest, crawl_id: int, host: str) -> Any:
+    """Its counts, pace, robots.txt and first errors."""
+    crawl, host = crawl_or_404(crawl_id), typed_host(request)
+    if not host or (report := host_listing.report_on(crawl.pk, host)) is None:
+        raise Http404("This crawl has seen no URL of that host.")
+    return {
+        "host": host,
+        "counts": Counts.of(report.counts.tally),
+        "pace": report.pace,
+        "origins": report.origins,
+        "errors": _described(crawl, report.errors),
+    }
+
+
+def _listed(crawl: models.Crawl, wanted: listing.UrlFilter, query: PagedFilters) -> dict[str, Any]:
+    if text := query.text.strip():
+        matches = matching_url_ids(crawl.pk, text, host=wanted.host, limit=TEXT_MATCHES)
+        found = listing.list_among(matches, wanted, query.after, query.limit)
+    else:
+        found = listing.list_urls(crawl.pk, wanted, query.after, query.limit)
+    return {"rows": _described(crawl, found.rows), "after": found.after}
+
+
+def _described(crawl: models.Crawl, urls: list[models.Url]) -> list[dict[str, Any]]:
+    titles = dict(models.Page.objects.filter(url__in=urls).values_list("url_id", "title"))
+    return [vars(url) | {"reason": reason_of(url, crawl), "title": titles.get(url.pk, "")} for url in urls]

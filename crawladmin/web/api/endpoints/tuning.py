@@ -1,0 +1,97 @@
+from typing import Any
+
+from django.http import HttpRequest
+from ninja import Router
+
+from crawladmin.crawls.models import Crawl, Draft
+from crawladmin.crawls.rules import CrawlRules
+from crawladmin.crawls.settings.revisions import StaleRevision
+from crawladmin.crawls.settings.rows import settings_of
+from crawladmin.crawls.settings.validation import InvalidSettings, Problem
+from crawladmin.crawls.tuning.drafts import begin_draft, drafted_settings, end_draft, follow_job
+from crawladmin.crawls.tuning.explain import explain
+from crawladmin.crawls.tuning.report import explanation_as_json, trace_as_json
+from crawladmin.web.api.changes import patched
+from crawladmin.web.api.endpoints.settings import save
+from crawladmin.web.api.schemas.settings import Patch, Saved
+from crawladmin.web.api.schemas.tuning import Explanation, Preview, Trial, TrialResult
+from crawladmin.web.roles import Role, check_options, requires
+from crawladmin.web.tuning.explain import spelled
+from crawladmin.web.tuning.proposing import draft_or_404
+from crawladmin.web.views.common import crawl_or_404
+
+router = Router(tags=["Explain and preview"])
+
+
+@router.get("/crawls/{int:crawl_id}/explain", response=Explanation)
+@requires(Role.VIEWER)
+def explain_url(request: HttpRequest, crawl_id: int, url: str) -> Any:
+    """Why any URL, seen or not, was or would be fetched, kept or refused."""
+    crawl = crawl_or_404(crawl_id)
+    return explanation_as_json(explain(crawl, valid_url(crawl, url)))
+
+
+@router.post("/crawls/{int:crawl_id}/explain", response=TrialResult)
+@requires(Role.OPERATOR)
+def try_rules(request: HttpRequest, crawl_id: int, body: Trial) -> Any:
+    """The same under a change of the settings, which is not saved."""
+    crawl = crawl_or_404(crawl_id)
+    url, rules = valid_url(crawl, body.url), CrawlRules(patched(request, body, settings_of(crawl)))
+    traces = rules.words.trace(url, "", body.text) if body.text else []
+    on_text = {"word_rules_on_text": [trace_as_json(trace) for trace in traces]}
+    return explanation_as_json(explain(crawl, url, rules)) | on_text
+
+
+@router.post("/crawls/{int:crawl_id}/previews", response={202: Preview})
+@requires(Role.OPERATOR)
+def begin_preview(request: HttpRequest, crawl_id: int, body: Patch) -> Any:
+    """Gives an estimate at once, and starts the exact count in place of any other in this crawl."""
+    crawl = crawl_or_404(crawl_id)
+    if body.revision not in (None, crawl.revision):
+        raise StaleRevision
+    stored = settings_of(crawl)
+    proposed = patched(request, body, stored)
+    return _followed(begin_draft(crawl, stored, proposed, request.user.get_username(), came_from=""))
+
+
+@router.get("/crawls/{int:crawl_id}/previews/{int:draft_id}", response=Preview)
+@requires(Role.OPERATOR)
+def read_preview(request: HttpRequest, crawl_id: int, draft_id: int) -> Any:
+    """Poll it while its state is `open`. Only its author sees a preview."""
+    return _followed(draft_or_404(request, crawl_or_404(crawl_id), draft_id))
+
+
+@router.delete("/crawls/{int:crawl_id}/previews/{int:draft_id}", response={204: None})
+@requires(Role.OPERATOR)
+def discard_preview(request: HttpRequest, crawl_id: int, draft_id: int) -> None:
+    end_draft(draft_or_404(request, crawl_or_404(crawl_id), draft_id))
+
+
+@router.post("/crawls/{int:crawl_id}/previews/{int:draft_id}/save", response=Saved)
+@requires(Role.OPERATOR)
+def save_preview(request: HttpRequest, crawl_id: int, draft_id: int) -> Any:
+    """Refused if the settings have changed since the preview."""
+    crawl = crawl_or_404(crawl_id)
+    draft, stored = draft_or_404(request, crawl, draft_id), settings_of(crawl)
+    settings = drafted_settings(draft, stored)
+    check_options(request.user, settings, stored)
+    saved = save(request, crawl, settings, draft.based_on)
+    end_draft(draft)
+    return saved
+
+
+def valid_url(crawl: Crawl, given: str) -> str:
+    try:
+        return spelled(crawl, given.strip())
+    except ValueError as error:
+        raise InvalidSettings([Problem("url", None, str(error))]) from None
+
+
+def _followed(draft: Draft) -> dict[str, Any]:
+    job = follow_job(draft)
+    answer = {"id": draft.pk, "based_on": draft.based_on, "difference": draft.difference} | draft.summary
+    if draft.summary["exact"]:
+        return answer | {"state": "done", "percent": 100, "error": ""}
+    if job is None:
+        return answer | {"state": "replaced", "percent": 0, "error": ""}
+    return answer | {"state": job.state, "percent": 100 * job.done // max(job.total, 1), "error": job.error}
