@@ -60,7 +60,6 @@ class Supervisor:
         is_serving = self._keeps_index and self._only_crawl_id is None
         for cluster in self._clusters if is_serving else self._clusters[:1]:
             cluster.ensure_running()
-        self._forget_the_dead()
         return self
 
     def __exit__(self, kind: type | None, error: BaseException | None, trace: TracebackType | None) -> None:
@@ -111,6 +110,7 @@ class Supervisor:
             check_still_welcome(self._keeps_index)
             self._heartbeat.beat()
             self._prune_failed_tasks()
+            self._forget_the_dead()
             if self._keeps_index:
                 self._statistics.keep_up()
         running_ids = [pk for (pk,) in sql.rows("SELECT id FROM crawls_crawl WHERE state = 'running'")]
@@ -136,5 +136,6 @@ class Supervisor:
         queues = [
             f"{kind}-{pk}" for pk in dead.values_list("pk", flat=True) for kind in ("fetch", "index", "jobs")
         ]
-        OrmQ.objects.filter(key__in=queues).delete()
-        dead.delete()
+        if queues:
+            OrmQ.objects.filter(key__in=queues).delete()
+            dead.delete()
