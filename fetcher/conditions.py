@@ -5,14 +5,16 @@ import re
 from fetcher.download import Response
 
 NOT_MODIFIED = 304
-_ASKED_WITH = {"ETag": "If-None-Match", "Last-Modified": "If-Modified-Since"}
+_ASKED_WITH = {"etag": "If-None-Match", "last-modified": "If-Modified-Since"}
 _SENDABLE = re.compile(r"[!-~][ -~]{0,255}")
 
 
 def conditions_from(answer: Response) -> str:
     """As they are stored: "Name: value" lines."""
-    values = ((condition, answer.header(name)) for name, condition in _ASKED_WITH.items())
-    return "\n".join(f"{condition}: {value}" for condition, value in values if _SENDABLE.fullmatch(value))
+    values = {
+        _ASKED_WITH[key]: value for name, value in answer.headers if (key := name.lower()) in _ASKED_WITH
+    }
+    return "\n".join([f"{name}: {value}" for name, value in values.items() if _SENDABLE.fullmatch(value)])
 
 
 def headers_of(conditions: str) -> dict[str, str]:

@@ -96,7 +96,8 @@ class Revisits:
         if self._vanishing or is_listing:
             self._list_changes()
         for url in self._visited:
-            self._follow_up(url)
+            if self._before[url.pk][0]:
+                self._follow_up(url)
         if ledger.crawl.stays_fresh:
             self._watch()
 
