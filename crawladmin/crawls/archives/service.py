@@ -9,6 +9,7 @@ from django.db import transaction
 from crawladmin.crawls import control, jobs
 from crawladmin.crawls.archives import spool
 from crawladmin.crawls.archives.warc_file import UnreadableArchive, WarcFile
+from crawladmin.crawls.locks import is_locked
 from crawladmin.crawls.models import Crawl, Job, Tally
 from crawladmin.crawls.settings.options import CrawlSettings
 from crawladmin.crawls.settings.revisions import create_crawl, save_settings
@@ -35,7 +36,7 @@ def begin(
         crawl = Crawl.objects.filter(name=name).first() or create_crawl(name, settings, author)
         if crawl.state == Crawl.State.RUNNING:
             raise control.Refused(f"{name} is running. Pause it first.")
-        if crawl.jobs.filter(kind=JOB, state=Job.State.OPEN).exists():
+        if is_locked(jobs.lock_name(JOB, crawl.pk)):
             raise control.Refused(f"An import into {name} is still going on.")
         control.hold(crawl)
         save_settings(crawl, settings, author)

@@ -1,11 +1,14 @@
 import time
 from argparse import ArgumentParser, ArgumentTypeError
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 
 from django.core.management import CommandError
+from django.db import connection
 
-from crawladmin.crawls import control
+from crawladmin.crawls import control, jobs
 from crawladmin.crawls.archives import service, spool
 from crawladmin.crawls.archives.warc_file import UnreadableArchive
 from crawladmin.crawls.models import Job
@@ -15,9 +18,11 @@ from crawladmin.crawls.settings.revisions import stored_settings
 from crawladmin.management.base import ProductCommand, author, crawl_name, load_crawl_file
 from crawladmin.management.database.joining import join_to_crawl
 from crawladmin.management.progress import Progress
-from crawladmin.management.supervision.supervisor import TICK_SECONDS, Supervisor
 from crawladmin.search import upkeep
+from crawladmin.search.catch_up import catch_up
 from fetcher.lines import InvalidLines
+
+_POLL_SECONDS = 0.1
 
 
 class Command(ProductCommand):
@@ -69,15 +74,30 @@ class Command(ProductCommand):
 
 
 def _run(job: Job) -> Progress:
-    """Until the pages are searchable. The crawl is not running, so the supervisor sends no shift."""
-    open_jobs = job.crawl.jobs.filter(state=Job.State.OPEN)
-    with Supervisor(1, job.crawl_id) as supervisor, Progress(job.crawl) as progress:
-        while not supervisor.is_stopping and (open_jobs.exists() or not upkeep.is_up_to_date(job.crawl_id)):
-            supervisor.tick()
-            progress.update()
-            time.sleep(TICK_SECONDS)
-    if supervisor.is_stopping:
-        open_jobs.filter(pk=job.pk).delete()
-        spool.remove_folder(job.crawl_id)
-        raise SystemExit(130)
+    """Until the pages are searchable."""
+    with Progress(job.crawl) as progress, ThreadPoolExecutor(1) as pool:
+        work = pool.submit(_work_on, job)
+        try:
+            while not wait([work], _POLL_SECONDS).done:
+                progress.update()
+        except KeyboardInterrupt:
+            Job.objects.filter(pk=job.pk).delete()  # it stops at its next step, and what it stored is kept
+            wait([work])
+            spool.remove_folder(job.crawl_id)
+            raise
+    work.result()
+    while not upkeep.is_up_to_date(job.crawl_id):
+        for pk, _, crawl_id in jobs.open_jobs():  # those that an import which stopped early left open
+            if crawl_id == job.crawl_id:
+                jobs.run_job(pk)
+        catch_up(job.crawl_id)
+        time.sleep(_POLL_SECONDS)
     return progress
+
+
+def _work_on(job: Job) -> None:
+    """If `start` is running and takes the job first, this only waits."""
+    with closing(connection):
+        while Job.objects.filter(pk=job.pk, state=Job.State.OPEN).exists():
+            jobs.run_job(job.pk)
+            time.sleep(_POLL_SECONDS)
