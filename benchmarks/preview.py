@@ -37,6 +37,8 @@ class Operator:
         leaving = int(
             re.findall(r'leave_index_count">([\d,]+)', self._screens.get(preview))[0].replace(",", "")
         )
+        if not leaving:
+            raise Failed(f"{label} takes out no page.")
         applied, searchable = self._save(preview)
         self._expect_indexed(before - leaving)
         self._save(self._screens.post(f"{_CRAWL}/history/{revision}/restore/", {}))
@@ -91,7 +93,7 @@ def main() -> None:
     word = vocabulary()[100 if options.small else 1500]
     rules = {
         "A word rule": ("word_filter", f"{word}:NOPROCESS"),
-        "A site rule": ("disallowed", f"*/{SECTIONS[1]}/"),
+        "A site rule": ("disallowed", f"*:{web.port}/{SECTIONS[1]}/"),
     }
     print_heading(f"{web.live_pages:,} stored pages ({size}) on {web.hosts} hosts.")
     with _SIZES[size](web) as server, fresh_product() as product:

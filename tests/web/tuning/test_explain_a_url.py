@@ -48,3 +48,8 @@ def test_the_tester_judges_by_the_unsaved_form_and_keeps_it(site, screens):
     assert tested(test_text="casino").context["on_pasted"].verdict is None
     assert "Word Filter, line 2" in tested(test_text="x", word_filter="\nnonsense").text
     assert "Give a URL" in tested().text and screens.settings().word_filter == ""
+
+
+def test_a_page_of_a_crawl_that_stays_fresh_shows_its_layer(crawler, web, screens):
+    crawler.crawl_from(web.page("http://a.test/"), stay_fresh=True, daily_sites=["a.test"])
+    assert "<strong>Daily</strong>" in screens.get("explain/", url="a.test").text

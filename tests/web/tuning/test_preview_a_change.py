@@ -14,7 +14,7 @@ def test_a_fix_is_estimated_then_counted_and_changes_nothing_until_saved(site, c
     assert "from 4 to 2 pages" in exact and "disallowed by a.test/junk/" in exact and "hx-get" not in exact
     assert not crawler.having("disallowed")
     explained = screens.get("explain/", url="a.test/junk/1", draft=preview.context["draft"].pk)
-    assert explained.context["explanation"].outcome == "disallowed" and "It is now" in explained.text
+    assert explained.context["explanation"].outcome == "disallowed" and "At present" in explained.text
     assert "Applying revision 2" in screens.save(preview).text
     assert len(crawler.having("disallowed")) == 2 and not Draft.objects.exists()
     assert "already saved" in screens.save(preview).text
