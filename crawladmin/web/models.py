@@ -14,7 +14,7 @@ _USE_NOTED_EVERY = timedelta(minutes=10)
 
 
 class Token(models.Model):
-    """It acts as its user, with whatever role that user has at the time. The secret itself is never stored."""
+    """It acts as its user, with whatever role that user has at the time. The secret is never stored."""
 
     user = models.ForeignKey(User, models.CASCADE, related_name="tokens")
     name = models.TextField()

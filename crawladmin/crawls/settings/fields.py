@@ -106,7 +106,10 @@ class ProxyField(forms.CharField):
 class CertificatesField(forms.CharField):
     def to_python(self, value: Any) -> str:
         text = super().to_python(value)
-        return str(Path(text).expanduser().absolute()) if text else ""
+        try:
+            return str(Path(text).expanduser().absolute()) if text else ""
+        except RuntimeError:  # ~name, of no user
+            raise forms.ValidationError(f"Cannot read {text}.") from None
 
     def validate(self, value: str) -> None:
         try:

@@ -6,6 +6,8 @@ from typing import Any
 
 from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse
+from django.urls import path
+from django.views.generic import RedirectView
 from ninja import NinjaAPI
 from ninja.operation import Operation
 from ninja.security import HttpBearer
@@ -67,6 +69,9 @@ for _module in (crawls, settings, tuning, pages, reports, search):
     _api.add_router("", _module.router)
 
 app_name = "api"
-urlpatterns: list[Any] = [each for each in _api.urls[0] if getattr(each, "name", "") != "api-root"]
+urlpatterns: list[Any] = [
+    path("", RedirectView.as_view(pattern_name="api:openapi-json"), name="api-root"),
+    *(each for each in _api.urls[0] if getattr(each, "name", "") != "api-root"),
+]
 for _pattern in urlpatterns:
     requires(Role.VIEWER, to_change=Role.VIEWER)(_pattern.callback)

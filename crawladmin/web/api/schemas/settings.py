@@ -36,7 +36,8 @@ def _type_of(field: forms.Field) -> Any:
         return list[choice] if isinstance(field, forms.MultipleChoiceField) else choice  # type: ignore[valid-type]
     if isinstance(field, forms.IntegerField):
         kind = float if isinstance(field, forms.FloatField) else int
-        number: Any = Annotated[kind, Field(ge=field.min_value, le=field.max_value)]
+        limits: dict[str, Any] = {"ge": field.min_value, "le": field.max_value}
+        number: Any = Annotated[kind, Field(**limits)]
         return number | None if field.initial is None else number
     return list[str] if isinstance(field, ListField) else type(field.initial)
 

@@ -1,0 +1,80 @@
+import re
+import subprocess
+import sys
+from datetime import timedelta
+
+from django.test import Client
+from django.utils import timezone
+
+from crawladmin.web.models import Token
+from crawladmin.web.roles import Role, set_role
+from tests.support.api import Api
+from tests.support.product import ROOT
+
+NEW_CRAWL = {"name": "one", "settings": {"seeds": ["a.test"]}}
+
+
+def logged_in(user):
+    client = Client()
+    client.force_login(user, "django.contrib.auth.backends.ModelBackend")
+    return client
+
+
+def status_with(secret):
+    return Client().get("/api/crawls", headers={"Authorization": f"bearer {secret}"}).status_code
+
+
+def test_a_token_is_shown_once_and_works_until_it_is_revoked(transactional_db):
+    browser = logged_in(Api(Role.VIEWER).user)
+    made = browser.post("/tokens/", {"name": "<b>backup"})
+    secret = re.search(r'id="secret" value="(.+?)"', made.text)[1]
+    assert "no-store" in made["Cache-Control"]
+    assert "<b>backup" not in made.text
+    assert secret not in browser.get("/tokens/").text + str(list(Token.objects.values()))
+    assert "already have" in browser.post("/tokens/", {"name": "<b>backup"}).text
+    assert (status_with(secret), status_with(secret[:-1])) == (200, 401)
+    browser.post(f"/tokens/{Token.objects.get(name='<b>backup').pk}/revoke/")
+    assert status_with(secret) == 401
+
+
+def test_nobody_sees_or_revokes_anothers_token(api):
+    path = f"/tokens/{api.user.tokens.get().pk}/revoke/"
+    browser = logged_in(Api(Role.ADMINISTRATOR).user)
+    assert path not in browser.get("/tokens/").text
+    assert (browser.post(path).status_code, status_with(api.secret)) == (404, 200)
+
+
+def test_a_token_follows_its_users_role_and_dies_with_the_account(api):
+    set_role(api.user, Role.VIEWER)
+    api.user.save()
+    assert "needs the operator role" in api.post("/crawls", NEW_CRAWL, 403)["detail"]
+    api.user.is_active = False
+    api.user.save()
+    api.get("/crawls", 401)
+
+
+def test_the_last_use_is_noted_only_now_and_then(api):
+    def used_at():
+        api.get("/crawls")
+        return Token.objects.get().used_at
+
+    first = used_at()
+    assert used_at() == first
+    Token.objects.update(used_at=timezone.now() - timedelta(hours=1))
+    assert used_at() > first
+
+
+def test_a_login_only_reads_the_api_and_a_token_opens_no_screen(api):
+    browser = logged_in(api.user)
+    assert browser.get("/api/openapi.json").status_code == 200
+    assert browser.post("/api/crawls", NEW_CRAWL, "application/json").status_code == 401
+    assert api.client.get("/tokens/").url.startswith("/login/")
+
+
+def test_workers_and_commands_do_not_load_the_api():
+    script = (
+        "import django, sys; django.setup(); import crawladmin.crawls.shifts.shift; "
+        "from crawladmin.management.commands import crawl, search, worker; "
+        "print({'ninja', 'pydantic'} & set(sys.modules))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script], text=True, cwd=ROOT).strip() == "set()"
