@@ -120,6 +120,8 @@ def main():
         migrate = [sys.executable, ROOT / "manage.py", "migrate", "--verbosity=0", "--skip-checks"]
         subprocess.run(migrate, env=os.environ | template, check=True)
         tests = [sys.executable, "-m", "pytest", *sys.argv[1:]]
+        # Ctrl-C reaches pytest too, which needs the server while it stops the product's processes.
+        signal.signal(signal.SIGINT, lambda *_: None)
         return subprocess.run(tests, env=os.environ | {VARIABLE: server.url}).returncode
 
 
