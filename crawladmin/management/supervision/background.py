@@ -33,6 +33,8 @@ class Background:
             # A task leaves the broker once it has run, which may be between two looks at its lock.
             in_broker = self.cluster.has_tasks()
             self._sent = {chore: at for chore, at in self._sent.items() if chore in waiting and in_broker}
+            if self._sent and not self.cluster.is_up():
+                self._sent = dict.fromkeys(self._sent, now)
         if any(now > at + _PICK_UP_SECONDS for at in self._sent.values()):
             self._sent.clear()
             if len(waiting) == len(chores):

@@ -66,5 +66,9 @@ class Cluster:
     def has_tasks(self) -> bool:
         return OrmQ.objects.filter(key=self.queue).exists()
 
+    def is_up(self) -> bool:
+        """Whether it has taken a task from the broker. On a busy machine, starting may take any time."""
+        return OrmQ.objects.filter(key=self.queue, lock__isnull=False).exists()
+
     def forget_tasks(self) -> None:
         OrmQ.objects.filter(key=self.queue).delete()

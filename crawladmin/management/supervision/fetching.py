@@ -75,7 +75,7 @@ class Fetching:
 
     def _restart_if_stuck(self, pids: list[int | None]) -> None:
         """A worker that is killed while idle takes the lock of django-q's queue with it."""
-        if None not in pids:
+        if None not in pids or not self.cluster.is_up():
             self._unanswered_since = None
         elif self._unanswered_since is None:
             self._unanswered_since = time.monotonic()
