@@ -68,7 +68,9 @@ def test_the_walk_through_a_national_crawl_works_as_written(product, web):
     web.page("http://en.wikipedia.org/wiki/Canada", "Canada", ["France"])
     web.page("http://en.wikipedia.org/wiki/France", "France")
     # The test web speaks plain http, and is reached through its proxy.
-    written = blocks(page, "toml")[0].replace("https:", "http:") + f'proxy = "{web.proxy}"\ndelay_seconds = 0\n'
+    written = (
+        blocks(page, "toml")[0].replace("https:", "http:") + f'proxy = "{web.proxy}"\ndelay_seconds = 0\n'
+    )
     file, outputs = product.folder / "canada.toml", {}
     file.write_text(written)
     for call in commands_in(page):
