@@ -27,6 +27,7 @@ lint: .venv/installed-lint
 .venv/installed: requirements.txt
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet -r requirements.txt
+	$(BIN)/python -m compileall -q crawladmin fetcher
 	@touch $@
 
 $(DRIVER): .venv/installed requirements-postgresql.txt

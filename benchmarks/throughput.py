@@ -71,10 +71,11 @@ def main() -> None:
     parser = ArgumentParser(description=__doc__)
     parser.add_argument("--pages", type=int, default=10_000, help="rounded down to whole hundreds")
     parser.add_argument("--only", nargs="+", choices=CONTESTANTS, default=list(CONTESTANTS))
+    parser.add_argument("--prose", action="store_true", help="pages of 2,600 words, not 1,000")
     parser.add_argument("--serve", action="store_true", help="print the crawl file, and keep the web up")
     options = parser.parse_args()
     web = Web(hosts=100, pages_per_host=max(1, options.pages // 100))
-    with serve_stored(web) as server:
+    with serve_stored(web, is_prose=options.prose) as server:
         if options.serve:
             serve_until_stopped(web)
             return

@@ -22,9 +22,11 @@ _RESPELLABLE = re.compile(r"%[0-9A-Fa-f]{2}|[^A-Za-z0-9._~!$&'()*+,;=:@/?-]")
 _UNRESERVED = frozenset(string.ascii_letters + string.digits + "-._~")
 _HOST = re.compile(r"([a-z0-9_-]{1,63}\.)*[a-z0-9_-]{1,63}|\[[0-9a-f:.]+\]")
 # Most links are already spelled our way, and one match is cheaper than a parse.
-_PLAIN = re.compile(
-    r"https?://(?:(?!xn--)[a-z0-9-]{1,63}\.){1,3}[a-z]{2,24}(?=/)(?:/(?![./])[A-Za-z0-9._~-]*)+"
-)
+PLAIN_PATH = r"(?:/(?![./])[A-Za-z0-9._~-]*+)++"
+_PLAIN_NAME = r"(?:(?!xn--)[a-z0-9-]{1,63}\.){1,3}[a-z]{2,24}"
+_PLAIN_ADDRESS = r"(?:(?:1[0-9]{2}|[1-9]?[0-9])\.){3}(?:1[0-9]{2}|[1-9]?[0-9])"
+_PLAIN_PORT = r"(?::(?:[1-9][0-9]{3}|[1-5][0-9]{4}))?"
+_PLAIN = re.compile(rf"https?://(?:{_PLAIN_NAME}|{_PLAIN_ADDRESS}){_PLAIN_PORT}{PLAIN_PATH}")
 _SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:(?!\d+(?:[/?#]|$))", re.IGNORECASE)
 # A browser would take the first word of `/docs/` or `http//example.com` for the host.
 _NO_HOST = re.compile(r"/(?!/)|\\|https?//", re.IGNORECASE)

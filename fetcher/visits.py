@@ -14,7 +14,7 @@ from fetcher.reading.reading import Order, Reading
 
 E = TypeVar("E")
 MAX_DOWNLOADS = 256
-_MAX_UNREAD_PAGES = 96
+_MAX_UNREAD_PAGES = 160
 _MAX_UNREAD_BYTES = 96 * 1024**2
 _LARGE_BODY = 1024**2
 _CPU_SECONDS = {False: 10, True: 60}
@@ -60,12 +60,16 @@ class Visitor(Generic[E]):
         self.unfinished = 0
         self._unread_pages = 0
         self._unread_bytes = 0
+        self._is_behind = False
 
     @property
     def has_room(self) -> bool:
+        # Once the reader is behind, it gets to catch up by half. A download for each page read would cost a
+        # switch between threads for each.
+        self._is_behind = self._unread_pages >= _MAX_UNREAD_PAGES // (2 if self._is_behind else 1)
         return (
             self.downloading < MAX_DOWNLOADS
-            and self._unread_pages < _MAX_UNREAD_PAGES
+            and not self._is_behind
             and self._unread_bytes < _MAX_UNREAD_BYTES
         )
 

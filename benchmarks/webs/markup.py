@@ -1,4 +1,8 @@
-"""Pages in the manner of a content management system: menus, an article, a sidebar and a footer."""
+"""Pages in the manner of a content management system: menus, an article, a sidebar and a footer.
+
+A 35 KB page of Debian's Python or Django documentation has about 1,000 words and 700 elements, and so has an
+ordinary page here. A page of prose has 2,600 words.
+"""
 
 import random
 
@@ -29,8 +33,8 @@ _SCRIPT = ",".join(f'"feature_{n}":{{"enabled":true,"weight":{n}}}' for n in ran
 class Site:
     """One host. Its pages share their menus and footer, and nothing else."""
 
-    def __init__(self, web: Web, host: int, words: Words) -> None:
-        self._web, self._host, self._words = web, host, words
+    def __init__(self, web: Web, host: int, words: Words, is_prose: bool) -> None:
+        self._web, self._host, self._words, self._is_prose = web, host, words, is_prose
         self._rng = random.Random(host)
         pages = [number % web.pages_per_host for number in range(_MENU_LINKS + _FOOTER_LINKS)]
         self._header = (
@@ -63,6 +67,8 @@ class Site:
     def _block(self, page: int, number: int) -> str:
         take = self._words.take
         link = f'<a class="reference" href="{self._href(page)}">{take(self._rng.randint(1, 4))}</a>'
+        if not self._is_prose:
+            return self._reference_entry(link, number)
         if number % 7 == 3:
             cells = (
                 f'<tr><th scope="row">{take(2)}</th><td class="cell">{take(6)}</td></tr>' for _ in range(5)
@@ -75,6 +81,17 @@ class Site:
             f'<div class="block block-text"><p>{self._sentence()} {take(6).capitalize()} <em>{take(2)}</em> '
             f'{link} {take(5)}. {self._sentence()} <strong>{take(2)}</strong> &amp; <code class="literal">'
             f'<span class="pre">{take(1)}</span></code> — {self._sentence()} {self._sentence()}</p></div>\n'
+        )
+
+    def _reference_entry(self, link: str, number: int) -> str:
+        take = self._words.take
+        heading = f'<h2 id="part-{number}">{take(4)}</h2>' if number % 7 == 6 else ""
+        code = "".join(f'<span class="n">{take(1)}</span><span class="p">{sign}</span>' for sign in ".(,)")
+        return (
+            f'<section class="entry entry-function" id="entry-{number}">{heading}<p>{take(6).capitalize()} '
+            f'{link} — <code class="docutils literal notranslate"><span class="pre">{take(1)}</span></code> '
+            f'{take(5)}.</p><div class="highlight-python notranslate"><div class="highlight">'
+            f"<pre>{code}</pre></div></div></section>\n"
         )
 
     def _sentence(self) -> str:

@@ -16,7 +16,8 @@ from crawladmin.search.entries import entries_of
 from crawladmin.search.storage import PAGES
 
 PAGES_AT_ONCE = 200
-_HEAP_BYTES = 64_000_000
+_HEAP_BYTES = 200_000_000
+_QUIET_SECONDS = 2.0
 _CHANGES = "SELECT id, url_id FROM crawls_indexchange WHERE crawl_id = %s AND id > %s ORDER BY id LIMIT %s"
 _INDEXED = "SELECT id FROM crawls_url WHERE crawl_id = %s AND outcome = 'indexed'"
 
@@ -33,6 +34,12 @@ class PageWriter:
         self._writer = schema.open_index(self._folder).writer(_HEAP_BYTES, num_threads=1)
         self._change_ids: list[int] = []
         self.uncommitted_since: float | None = None
+        self.uncommitted_pages = 0
+        self._wrote_at = 0.0
+
+    @property
+    def is_quiet(self) -> bool:
+        return time.monotonic() > self._wrote_at + _QUIET_SECONDS
 
     @property
     def is_condemned(self) -> bool:
@@ -49,6 +56,8 @@ class PageWriter:
             self._writer.delete_documents_by_term("key", key)
             if entry is not None:
                 self._writer.add_document(entry)
+        self.uncommitted_pages += len(url_ids)
+        self._wrote_at = time.monotonic()
         return True
 
     def commit(self) -> None:
@@ -56,7 +65,7 @@ class PageWriter:
         if not self.is_condemned:
             storage.write_note(self._crawl_id, PAGES, after=self._after, until=self._until)
             _forget_changes(self._change_ids)
-        self._change_ids, self.uncommitted_since = [], None
+        self._change_ids, self.uncommitted_since, self.uncommitted_pages = [], None, 0
 
     def close(self) -> None:
         self._writer.wait_merging_threads()

@@ -4,7 +4,7 @@ import re
 
 from tantivy import Filter, TextAnalyzer, TextAnalyzerBuilder, Tokenizer
 
-from fetcher.rules.folding import fold
+from fetcher.rules.folding import beyond_ascii, fold
 
 # Stands between titles, headings or anchors, so that a query can ask for a whole one. Folded text has no
 # capitals, so no page can hold this word.
@@ -28,9 +28,11 @@ def analyzer() -> TextAnalyzer:
 def prepared(text: str) -> str:
     """The text as tantivy must get it, since its fast tokenizer only splits at punctuation."""
     text = fold(text)
-    if "++" in text or "#" in text:
+    if "#" in text or ("+" in text and "++" in text):
         text = _SIGNED_NAME.sub(lambda sign: _SIGNS[sign[0]], text)
-    return text if text.isascii() else _UNSPACED_RUN.sub(lambda run: f" {' '.join(run[0])} ", text)
+    if text.isascii() or not _UNSPACED_RUN.search(beyond_ascii(text)):
+        return text
+    return _UNSPACED_RUN.sub(lambda run: f" {' '.join(run[0])} ", text)
 
 
 def prepared_lines(lines: str) -> str:

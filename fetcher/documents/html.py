@@ -24,6 +24,7 @@ _ASKS_FOR_SCRIPTS = re.compile(
 # In XHTML these close themselves. To an HTML parser they would swallow the rest of the page.
 _SELF_CLOSED = re.compile(r"<(script|style|title|textarea|iframe|a)(\s[^<>]*)?/>")
 
+_LINK, _FRAME = LinkKind.LINK.value, LinkKind.FRAME.value
 _Link = tuple[LexborNode, str, str]  # element, target and kind
 
 
@@ -38,13 +39,13 @@ def read_html(url: str, content_type: str, body: bytes) -> Document:
     collector = LinkCollector(url, base)
     metas = _metas(elements)
     title = _title(elements) or _first(metas, "og:title")
-    links = _resolve(candidates, collector)
+    links = _resolve(candidates, collector, may_refuse="ollow" in source or "OLLOW" in source)
     layout = lay_out(tree, elements, [node for node, _, _ in links])
     _collect(links, layout, collector)
     canonical = _read_link_tags(elements, base, collector)
     refresh = _read_refresh(elements, collector) if "refresh" in metas else None
     text, headings = tidy_lines(layout.text), tidy_lines(layout.headings)
-    has_frames = any(kind == LinkKind.FRAME and not _is_inside(node, "noscript") for node, _, kind in links)
+    has_frames = any(kind == _FRAME and not _is_inside(node, "noscript") for node, _, kind in links)
     return Document(
         "html",
         title=one_line(title or headings.partition("\n")[0], MAX_TITLE),
@@ -86,7 +87,8 @@ def _title(elements: Elements) -> str:
     return next((node.text().strip() for node in elements["title"] if not _is_inside(node, "svg")), "")
 
 
-def _resolve(candidates: list[LexborNode], collector: LinkCollector) -> list[_Link]:
+def _resolve(candidates: list[LexborNode], collector: LinkCollector, may_refuse: bool) -> list[_Link]:
+    """Asking each link for its `rel` is slow, so that is done only if the page may have a nofollow."""
     links: list[_Link] = []
     for node in candidates:
         tag, attributes = node.tag or "", node.attrs
@@ -94,11 +96,11 @@ def _resolve(candidates: list[LexborNode], collector: LinkCollector) -> list[_Li
         if not href or not (target := collector.resolve(href)):
             continue
         if tag in ("frame", "iframe"):
-            links.append((node, target, LinkKind.FRAME))
-        elif (rel := attributes.get("rel")) and _NOFOLLOW.search(rel):
+            links.append((node, target, _FRAME))
+        elif may_refuse and (rel := attributes.get("rel")) and _NOFOLLOW.search(rel):
             links.append((node, target, LinkKind.NOFOLLOW))
         else:
-            links.append((node, target, LinkKind.LINK))
+            links.append((node, target, _LINK))
     return links
 
 

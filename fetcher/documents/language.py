@@ -4,6 +4,7 @@ import re
 
 import gcld3
 
+_LOOKED_AT = 10_000
 _SAMPLE_LINES = 3
 _SAMPLE_LINE_LENGTH = 80
 _SHORTEST_SAMPLE_BYTES = 50
@@ -20,7 +21,11 @@ _detector = gcld3.NNetLanguageIdentifier(min_num_bytes=0, max_num_bytes=400)
 def detect_language(text: str, declared: str = "") -> str:
     """An ISO 639-1 code, or empty. The declared language holds unless the text is plainly in another."""
     declared = _code(declared)
-    sample = _sample(text)
+    start = text[:_LOOKED_AT]
+    # The detector is the dearest step of all, and no other language has one "the" in 35 words.
+    if declared in ("", "en") and start.count(" the ") > max(len(start) // 200, 3):
+        return "en"
+    sample = _sample(start)
     size = len(sample.encode())
     if size < (_BYTES_TO_OVERRULE if declared else _SHORTEST_SAMPLE_BYTES):
         return declared
@@ -34,7 +39,7 @@ def detect_language(text: str, declared: str = "") -> str:
 
 def _sample(text: str) -> str:
     """The longest lines are the likeliest to be prose."""
-    lines = sorted(text[:10_000].split("\n"), key=len, reverse=True)[:_SAMPLE_LINES]
+    lines = sorted(text.split("\n"), key=len, reverse=True)[:_SAMPLE_LINES]
     if len(lines[0]) < _SHORTEST_SAMPLE_BYTES:
         return text[: _SAMPLE_LINES * _SAMPLE_LINE_LENGTH]
     return " ".join(line[: _SAMPLE_LINE_LENGTH * _SAMPLE_LINES // len(lines)] for line in lines)

@@ -156,15 +156,23 @@ def _cut(marked: str) -> Layout:
             continue
         part = part[1:].replace("\n", _BREAK if _PREFORMATTED in inside else " ").replace(_BREAK, "\n")
         flow.parts.append(part)
-        flow.links.extend(range(link_count, link_count + count))
-        link_count += count
+        if count:
+            flow.links.extend(range(link_count, link_count + count))
+            link_count += count
         if flow is main and _HEADING in inside:
             headings.append(part)
     words: dict[int, tuple[str, str]] = {}
-    _read_flow(hidden, words)
+    _read_menus(hidden, words)
     return Layout(
-        _read_flow(main, words), _read_flow(boilerplate, words), _unmarked("".join(headings)), words
+        _read_flow(main, words), _read_menus(boilerplate, words), _unmarked("".join(headings)), words
     )
+
+
+def _read_menus(flow: _Flow, link_words: dict[int, tuple[str, str]]) -> str:
+    """The flow's text. Its links have anchors, but what stands beside one is only the next entry."""
+    gap, *pieces = "".join(flow.parts).split(_LINK_START)
+    link_words.update(zip(flow.links, [(piece.partition(_LINK_END)[0], "") for piece in pieces], strict=True))
+    return (gap + "".join(pieces)).replace(_LINK_END, "")
 
 
 def _read_flow(flow: _Flow, link_words: dict[int, tuple[str, str]]) -> str:

@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from fetcher.documents.document import LinkKind, Links
 from fetcher.documents.text import one_line
-from fetcher.urls import normalize, split
+from fetcher.urls import PLAIN_PATH, normalize, split
 
 MAX_LINKS = 100_000
 MAX_ANCHOR = 300
@@ -17,6 +17,7 @@ _CONTEXT_WINDOW = 120  # characters on each side, for scripts without spaces
 _LONGEST_CACHED = 300
 _PADDING = "".join(map(chr, range(0x21)))
 _PRECEDENCE = LinkKind.FEED + LinkKind.LINK + LinkKind.LISTED + LinkKind.FRAME + LinkKind.NOFOLLOW
+_ROOTED = re.compile(PLAIN_PATH)
 _WRITTEN_URL = re.compile(r"https?://[^\s<>\"“”]+", re.IGNORECASE)
 
 _normalize_cached = lru_cache(maxsize=20_000)(normalize)
@@ -32,13 +33,16 @@ class LinkCollector:
 
     def resolve(self, href: str) -> str | None:
         """The link's target, or None when that is the document itself or not on the web."""
+        if len(href) <= _LONGEST_CACHED and _ROOTED.fullmatch(href):
+            target: str | None = self._origin + href
+            return None if target == self._url else target
         # After a space the # stays, or that space would be trimmed too.
         href, mark, _ = href.strip(_PADDING).partition("#")
         if href and href[-1] <= " ":
             href += mark
         # Joining here lets pages share cache entries, and spares most links a full parse.
         if not href:
-            target: str | None = self._base
+            target = self._base
         elif len(href) > _LONGEST_CACHED:
             target = normalize(href, self._base) if len(href) <= MAX_HREF else None
         elif href.startswith(("http://", "https://")):

@@ -1,6 +1,7 @@
 """The reading process. It takes lists of orders on a socket, and answers each order in turn."""
 
 import gc
+import os
 import resource
 import signal
 import sys
@@ -18,6 +19,8 @@ def serve(connection: Connection) -> None:
     with suppress(ValueError):
         resource.setrlimit(resource.RLIMIT_AS, (MEMORY_BYTES, MEMORY_BYTES))
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    # Screens and the shifts' short transactions go first.
+    os.nice(5)
     gc.freeze()
     gc.set_threshold(20_000)  # a page makes thousands of objects, all freed by their counts
     with suppress(EOFError, ConnectionError):

@@ -17,7 +17,7 @@ from fetcher.outcomes import Outcome, Verdict
 from fetcher.reading.reading import Order, Reading
 
 Done = Callable[[Reading | Verdict], None]
-_ORDERS_AT_ONCE = 16
+_ORDERS_AT_ONCE = 32
 
 
 @dataclass(slots=True)

@@ -5,6 +5,10 @@ import unicodedata
 
 # A run goes on over white space, so that a Greek or Russian sentence is one call and not one a word.
 _NON_ASCII_RUN = re.compile(r"[^\x00-\x7f][^!-~]*")
+# Outside Latin letters and punctuation, a character's folded form may depend on its neighbours.
+_COMPOSING = re.compile("[^\x80-\u036f\u1e00-\u1eff\u2000-\u20cf\u2190-\u23ff\u2500-\u2bff]")
+_ASCII = bytes(range(128))
+_FEW = 40
 # Accents, Hebrew and Arabic vowel points, and invisible characters. The marks of kana and of
 # Indic scripts stay: they make different letters.
 _IGNORED = re.compile(
@@ -36,7 +40,20 @@ _FOLDED = _FoldedCharacters()
 
 
 def fold(text: str) -> str:
-    return (text if text.isascii() else _NON_ASCII_RUN.sub(_fold_run, text)).lower()
+    if text.isascii():
+        return text.lower()
+    rare = beyond_ascii(text)
+    if len(rare) * 8 > len(text) or len(distinct := set(rare)) > _FEW or _COMPOSING.search(rare):
+        return _NON_ASCII_RUN.sub(_fold_run, text).lower()
+    # Most pages have a few accents and curly quotes, and replacing those beats any scan of the whole text.
+    for character in distinct:
+        text = text.replace(character, _FOLDED[ord(character)])
+    return text.encode().lower().decode()
+
+
+def beyond_ascii(text: str) -> str:
+    """The text less its ASCII characters."""
+    return text.encode(errors="surrogatepass").translate(None, _ASCII).decode(errors="surrogatepass")
 
 
 def _fold_run(run: re.Match[str]) -> str:

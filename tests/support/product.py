@@ -32,6 +32,8 @@ class Product:
         if database_url is None and postgres.SERVER_URL:
             database_url = self._own_database = postgres.create_database(template=postgres.MIGRATED)
         self.env["DATABASE_URL"] = database_url or ""
+        # Every command starts several processes, and each would compile the whole product.
+        self.env.pop("PYTHONDONTWRITEBYTECODE", None)
         self._started = []
 
     def run(self, *arguments, check=True):

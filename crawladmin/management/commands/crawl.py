@@ -26,11 +26,11 @@ from crawladmin.management.base import (
 )
 from crawladmin.management.database.joining import join_to_crawl
 from crawladmin.management.progress import Progress
-from crawladmin.management.supervision.supervisor import Supervisor
+from crawladmin.management.supervision.supervisor import TICK_SECONDS, Supervisor
 from crawladmin.search import upkeep
 from fetcher import pace
 
-_TICK_SECONDS = 0.1
+_LAST_TICKS_SECONDS = 0.1
 
 
 class Command(ProductCommand):
@@ -94,7 +94,7 @@ def _fetch(crawl: Crawl, supervisor: Supervisor, progress: Progress, deadline: f
         if supervisor.is_stopping or time.monotonic() >= deadline:
             control.pause(crawl)
         elif not control.finish_if_done(crawl, pace.UNREACHABLE_AFTER):
-            _tick(supervisor, progress)
+            _tick(supervisor, progress, TICK_SECONDS)
     supervisor.dismiss_shifts()
 
 
@@ -109,10 +109,10 @@ def _index(crawl: Crawl, supervisor: Supervisor, progress: Progress, keeps_index
         _tick(supervisor, progress)
 
 
-def _tick(supervisor: Supervisor, progress: Progress) -> None:
+def _tick(supervisor: Supervisor, progress: Progress, seconds: float = _LAST_TICKS_SECONDS) -> None:
     supervisor.tick()
     progress.update()
-    time.sleep(_TICK_SECONDS)
+    time.sleep(seconds)
 
 
 def _state_of(crawl: Crawl) -> str:

@@ -2,6 +2,7 @@
 
 from functools import cache
 
+from django.apps import apps
 from django.core.management import CommandError, call_command
 from django.db import ProgrammingError, connection, transaction
 from django.db.backends.base.base import BaseDatabaseWrapper
@@ -46,12 +47,27 @@ def migrate() -> None:
         if any(app == "crawls" for app, _ in applied):
             _refuse_upgrade_under_others()
     try:
-        call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
+        if applied or connection.introspection.table_names():
+            call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
+        else:
+            _make_tables()
     except (ProgrammingError, MigrationSchemaMissing) as error:
         raise CommandError(
             f"Cannot make the tables: {error}\n"
             "Crawladmin needs a database of its own, owned by the role in DATABASE_URL."
         ) from None
+
+
+def _make_tables() -> None:
+    """Straight from the models, which takes a tenth of the time that replaying the migrations does."""
+    recorder = MigrationRecorder(connection)
+    with connection.schema_editor() as editor:
+        for model in (recorder.Migration, *apps.get_models()):
+            if model._meta.managed and not model._meta.proxy:
+                editor.create_model(model)
+        recorder.migration_qs.bulk_create(
+            recorder.Migration(app=app, name=name) for app, name in sorted(known_migrations())
+        )
 
 
 def check_still_current() -> None:

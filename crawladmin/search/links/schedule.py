@@ -15,6 +15,7 @@ GROWTH = 2
 # Not the requests: a revisit that finds no change must not call for an analysis.
 _GRAPH_COUNTS = (Tally.PAGES, Tally.STORED_BYTES, "indexed", "redirect")
 MIN_REST_SECONDS = 20
+_PAGES_FOR_EACH_SECOND = 200  # of rest: a crawl that grows faster would soon outdate the analysis
 # A crawl that changes without doubling is analysed after this rest, or 50 times the last run if longer.
 LONG_REST_SECONDS = 600
 _LONG_REST_FACTOR = 50
@@ -42,12 +43,13 @@ class Standing:
             return False
         if not self.is_running:
             return True
+        least_rest = min(max(MIN_REST_SECONDS, self.pages / _PAGES_FOR_EACH_SECOND), 6 * MIN_REST_SECONDS)
         if (note := sound_note(self.crawl_id)) is None:
-            return self.seconds_in_state >= MIN_REST_SECONDS
+            return self.seconds_in_state >= least_rest
         rested = clock.now() - note["ended_at"]
         return (
             note["applied"] != self.applied
-            or (self.pages >= GROWTH * note["pages"] and rested >= MIN_REST_SECONDS)
+            or (self.pages >= GROWTH * note["pages"] and rested >= least_rest)
             or rested >= max(LONG_REST_SECONDS, _LONG_REST_FACTOR * note["seconds"])
         )
 
