@@ -13,8 +13,8 @@ MADE_BY = "<!-- Made by `python -m docs.make_reference`. Edit the declarations, 
 OPTIONS_HEAD = """\
 # Options
 
-The options screen, a crawl file and the [API](api.md) take the same options. A crawl file is TOML, and needs only
-`name` and `seeds`. An unknown key is an error, and an option left out has its default.
+The options screen, a crawl file and the [API](api.md) take the same options. A crawl file is TOML, and needs
+only `name` and `seeds`. An unknown key is an error, and an option left out has its default.
 [examples/](../examples/) has whole files.
 
 ```toml
@@ -31,18 +31,19 @@ Only administrators may set {restricted} in the UI or the API.
 COMMANDS_HEAD = """\
 # Commands
 
-In a checkout, `crawladmin` is `.venv/bin/python manage.py`. Each command prepares the data folder and the database
-on first use. The folder is `CRAWLADMIN_DATA_DIR`, or else `~/.local/share/crawladmin`.
+In a checkout, `crawladmin` is `.venv/bin/python manage.py`. Each command prepares the data folder and the
+database on first use. The folder is `CRAWLADMIN_DATA_DIR`, or else `~/.local/share/crawladmin`.
 [Deployment](deployment.md) lists the other environment variables.
 
-Results go to standard output, and progress to standard error. Bad input exits with a non-zero status, names the
-file, line and cause, and changes nothing. For a forgotten password, run `crawladmin changepassword NAME`."""
+Results go to standard output, and progress to standard error. Bad input exits with a non-zero status,
+names the file, line and cause, and changes nothing.
+For a forgotten password, run `crawladmin changepassword NAME`."""
 
 NOTES = {
     "start": "Ctrl-C or SIGTERM stops everything within 5 seconds.",
-    "crawl": "It waits out quotas and pauses, and reports hosts that stay unreachable. It returns 0 when the crawl "
-    "is done or paused, with all that was fetched searchable and ranked, and 130 when interrupted. Run again, it "
-    "goes on. It works beside `start` or another `crawl`, and its own workers fetch only its own crawl.",
+    "crawl": "It waits out quotas and pauses, and reports hosts that stay unreachable. It returns 0 when the "
+    "crawl is done or paused, with all that was fetched searchable and ranked, and 130 when interrupted. Run "
+    "again, it goes on. It works beside `start` or another `crawl`, and its workers fetch only its crawl.",
     "search": 'With `--json`, each answer is `{"query", "total", "results": [{"url", "title", "snippet"}]}`. '
     "See [Search](search.md).",
     "explain": "The JSON has `outcome` and `reason`, and the details. See [Tuning a crawl](tuning.md).",

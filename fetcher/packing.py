@@ -2,6 +2,7 @@
 
 import struct
 import threading
+from collections.abc import Iterable
 
 import zstandard
 
@@ -54,6 +55,16 @@ def unpack_links(packed: bytes) -> Links:
     targets, kinds, anchors, contexts, *rest = _unpack(packed)
     dates = rest[0].split(_ITEM) if rest else []
     return Links(targets.split(_ITEM), kinds, anchors.split(_ITEM), contexts.split(_ITEM), dates)
+
+
+def unpack_link_columns(packed: bytes) -> list[bytes]:
+    """The targets, kinds, anchors and contexts, neither decoded nor split. For reading very many."""
+    return unpack_body(packed).split(_PART.encode(), 4)[:4] if packed else [b""] * 4
+
+
+def split_columns(columns: Iterable[bytes]) -> list[bytes]:
+    """The items of one such column of several pages, each of which has links."""
+    return _ITEM.encode().join(columns).split(_ITEM.encode())
 
 
 def pack_fingerprint(fingerprint: Fingerprint | None) -> bytes:

@@ -1,5 +1,7 @@
 """Errands go in; each comes out once as downloaded, and then once as a visit."""
 
+import math
+import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
@@ -16,6 +18,8 @@ E = TypeVar("E")
 MAX_DOWNLOADS = 256
 _MAX_UNREAD_PAGES = 160
 _MAX_UNREAD_BYTES = 96 * 1024**2
+_LEAST_WIDTH = 6
+_STILL_SECONDS = 0.004
 _LARGE_BODY = 1024**2
 _CPU_SECONDS = {False: 10, True: 60}
 
@@ -61,6 +65,8 @@ class Visitor(Generic[E]):
         self._unread_pages = 0
         self._unread_bytes = 0
         self._is_behind = False
+        self._width = _LEAST_WIDTH
+        self._stirred_at = 0.0
 
     @property
     def has_room(self) -> bool:
@@ -68,14 +74,28 @@ class Visitor(Generic[E]):
         # switch between threads for each.
         self._is_behind = self._unread_pages >= _MAX_UNREAD_PAGES // (2 if self._is_behind else 1)
         return (
-            self.downloading < MAX_DOWNLOADS
+            self.downloading < min(MAX_DOWNLOADS, self._width)
             and not self._is_behind
             and self._unread_bytes < _MAX_UNREAD_BYTES
         )
 
+    def widen(self) -> float:
+        """Call when there is no room. Gives the seconds after which there may be some.
+
+        Quick answers need few threads, and more would only fight over the interpreter. So a few more may run
+        only when all that run have been waiting for a while.
+        """
+        if self.downloading < self._width or self._width >= MAX_DOWNLOADS:
+            return math.inf
+        if (wait := self._stirred_at + _STILL_SECONDS - time.monotonic()) > 0:
+            return wait
+        self._width += _LEAST_WIDTH
+        return 0.0
+
     def start(self, errand: E, request: Request, how: HowToRead | None) -> None:
         self.downloading += 1
         self.unfinished += 1
+        self._stirred_at = time.monotonic()
         self._pool.submit(self._visit, errand, request, how)
 
     def events(self, timeout: float) -> Iterator[Downloaded[E] | Visited[E]]:
@@ -100,6 +120,7 @@ class Visitor(Generic[E]):
     def _count(self, event: Downloaded[E] | Visited[E]) -> None:
         if isinstance(event, Downloaded):
             self.downloading -= 1
+            self._width = max(_LEAST_WIDTH, min(self._width, self.downloading + _LEAST_WIDTH))
             download, step = event, 1
         else:
             self.unfinished -= 1

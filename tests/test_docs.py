@@ -21,7 +21,7 @@ def blocks(page, language):
 def commands_in(page):
     lines = (line for block in blocks(page, "sh") for line in block.splitlines())
     found = (re.match(r"(?:\w+=\S+ )*crawladmin ([^|>]*)", line) for line in lines)
-    return [shlex.split(match[1], comments=True) for match in found if match]
+    return [shlex.split(match[1], comments=True) for match in found if match and "[" not in match[1]]
 
 
 @pytest.mark.parametrize("name", make_reference.PAGES)

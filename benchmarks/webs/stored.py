@@ -18,9 +18,14 @@ _CACHE = Path(tempfile.gettempdir(), f"crawladmin-webs-{os.getuid()}")
 
 
 @contextmanager
-def serve_stored(web: Web, page_bytes: int = PAGE_BYTES, delay: float = 0, is_prose: bool = False) -> Iterator[Server]:
+def serve_stored(
+    web: Web, page_bytes: int = PAGE_BYTES, delay: float = 0, is_prose: bool = False
+) -> Iterator[Server]:
     live, broken = web.addresses()[: web.live_hosts], web.addresses()[web.live_hosts :]
-    with nginx(_files_of(web, page_bytes, is_prose), live, web.port, delay) as server, broken_hosts(broken, web.port):
+    with (
+        nginx(_files_of(web, page_bytes, is_prose), live, web.port, delay) as server,
+        broken_hosts(broken, web.port),
+    ):
         yield server
 
 
@@ -32,7 +37,9 @@ def _files_of(web: Web, page_bytes: int, is_prose: bool) -> Path:
         say(f"Writing {web.hosts * web.pages_per_host:,} pages to {folder}")
         words = Words(seed=1)
         for host in range(web.hosts):
-            _write_site(folder / address_of(host), Site(web, host, words, is_prose), web.pages_per_host, page_bytes)
+            _write_site(
+                folder / address_of(host), Site(web, host, words, is_prose), web.pages_per_host, page_bytes
+            )
         (folder / "complete").touch()
         # Or the first crawl would share the disk with this.
         os.sync()

@@ -23,7 +23,7 @@ _PROSE_LINE = 60
 _LONG_TEXT = 20_000
 _LAST_MODIFIED = re.compile(r"^last-modified: (.+)", re.IGNORECASE | re.MULTILINE)
 # The start of a line that is no sentence: a defined term, a signature, a cell or an item.
-_LEAD = re.compile(r"\n([^\n(=]{1,60})(?:[(=]|(?<![.:,;])(?=\n))")
+_LEAD = re.compile(r"\n([^\n(=]{1,60}+)(?:[(=]|(?<![.:,;])(?=\n))")
 
 
 def entries_of(url_ids: Collection[int]) -> Iterator[tuple[int, tantivy.Document | None]]:

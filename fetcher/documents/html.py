@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 
-from selectolax.lexbor import LexborHTMLParser, LexborNode
+from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
 
 from fetcher.documents.directives import parse_directives, split_refresh, timed_redirect
 from fetcher.documents.document import Document, LinkKind, Redirect
@@ -32,7 +32,7 @@ def read_html(url: str, content_type: str, body: bytes) -> Document:
     source = decode(content_type, body)
     if "xml" in content_type:
         source = _SELF_CLOSED.sub(r"<\1\2></\1>", source)
-    tree = LexborHTMLParser(source)
+    tree = LexborHTMLParser(source, options=LexborDocumentOptions.WO_EVENTS)
     assert tree.root is not None
     elements, candidates = gather(tree.root)
     base = _base(url, elements)
@@ -87,11 +87,13 @@ def _title(elements: Elements) -> str:
     return next((node.text().strip() for node in elements["title"] if not _is_inside(node, "svg")), "")
 
 
-def _resolve(candidates: list[LexborNode], collector: LinkCollector, may_refuse: bool) -> list[_Link]:
+def _resolve(
+    candidates: list[tuple[LexborNode, str]], collector: LinkCollector, may_refuse: bool
+) -> list[_Link]:
     """Asking each link for its `rel` is slow, so that is done only if the page may have a nofollow."""
     links: list[_Link] = []
-    for node in candidates:
-        tag, attributes = node.tag or "", node.attrs
+    for node, tag in candidates:
+        attributes = node.attrs
         href = attributes.get(_ADDRESS_ATTRIBUTES.get(tag, "src"))
         if not href or not (target := collector.resolve(href)):
             continue
@@ -105,9 +107,10 @@ def _resolve(candidates: list[LexborNode], collector: LinkCollector, may_refuse:
 
 
 def _collect(links: list[_Link], layout: Layout, collector: LinkCollector) -> None:
+    words, add = layout.link_words, collector.add_target
     for index, (node, target, kind) in enumerate(links):
-        anchor, context = layout.link_words[index]
-        collector.add_target(target, kind, anchor.strip() or _label(node), context)
+        anchor, context = words[index]
+        add(target, kind, anchor.strip() or _label(node), context)
 
 
 def _label(link: LexborNode) -> str:

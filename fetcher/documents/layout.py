@@ -22,7 +22,7 @@ _HIDDEN, _BOILERPLATE, _HEADING, _PREFORMATTED, _CLOSE = "hbtp)"
 
 _BLOCK_TAGS = (
     "address article blockquote button caption center dd details dialog dir div dl dt fieldset figcaption "
-    "figure form header hgroup legend li main menu ol p search section select summary table textarea ul"
+    "figure form header hgroup legend li main menu ol p pre search section select summary table textarea ul"
 )
 # Whatever follows one of these makes its own break.
 _BREAK_TAGS = "br hr td th option optgroup input"
@@ -31,7 +31,7 @@ _REGION_TAGS = {
     "annotation annotation-xml",
     _BOILERPLATE: "nav footer aside",
     _HEADING: "h1 h2 h3 h4 h5 h6",
-    _PREFORMATTED: "pre xmp listing plaintext",
+    _PREFORMATTED: "xmp listing plaintext",
 }
 _LINK_TAGS = "a area embed object frame iframe"
 _BOILERPLATE_ROLES = frozenset({"navigation", "contentinfo", "complementary"})
@@ -65,16 +65,16 @@ class _Flow:
     links: list[int] = field(default_factory=list)
 
 
-def gather(root: LexborNode) -> tuple[Elements, list[LexborNode]]:
-    """The elements by tag, and those that can be links in document order."""
+def gather(root: LexborNode) -> tuple[Elements, list[tuple[LexborNode, str]]]:
+    """The elements by tag, and those that can be links, with their tags, in document order."""
     elements: Elements = defaultdict(list)
     links = []
     for node in root.traverse():
         if node.tag_id not in _INLINE_IDS:
-            tag = node.tag
+            tag = node.tag or ""
             elements[tag].append(node)
             if tag in _LINKS:
-                links.append(node)
+                links.append((node, tag))
     return elements, links
 
 
@@ -112,6 +112,7 @@ def _mark_blocks(elements: Elements) -> None:
 
 def _regions(tree: LexborHTMLParser, elements: Elements) -> list[tuple[LexborNode, str]]:
     regions = [(node, region) for tag, region in _REGIONS.items() for node in elements.get(tag, ())]
+    regions += [(node, _PREFORMATTED) for node in elements.get("pre", ()) if "\n" in node.text()]
     for node in elements.get("noscript", ()):
         if is_script_notice(node.text(strip=True)):
             regions.append((node, _HIDDEN))

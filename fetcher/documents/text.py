@@ -31,8 +31,10 @@ def one_line(text: str, limit: int = MAX_TEXT) -> str:
 
 
 def tidy_lines(text: str) -> str:
-    lines = filter(None, map(str.strip, text.splitlines()))
-    return "\n".join(filter(None, map(_single_spaced, lines)))[:MAX_TEXT].rstrip()
+    lines = list(filter(None, map(str.strip, text.splitlines())))
+    if "  " in (joined := "".join(lines)) or not joined.isprintable():
+        lines = [line if "  " not in line and line.isprintable() else _single_spaced(line) for line in lines]
+    return "\n".join(filter(None, lines))[:MAX_TEXT].rstrip()
 
 
 def _single_spaced(text: str) -> str:

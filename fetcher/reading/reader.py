@@ -47,14 +47,17 @@ class Reader:
             while len(waiting) < _ORDERS_AT_ONCE and not self._tasks.empty():
                 waiting.append(self._tasks.get())
             process = self._living_process()
+            answers: list[Reading | Verdict] = []
             try:
                 self._connection.send(([task.order for task in waiting], self._cpu_seconds))
-                while waiting:
-                    answer = self._connection.recv()
-                    waiting.popleft().done(answer)
+                while len(answers) < len(waiting):
+                    answers.append(self._connection.recv())
             except (EOFError, OSError):
-                if verdict := self._blame(waiting[0], process.wait()):
-                    waiting.popleft().done(verdict)
+                if verdict := self._blame(waiting[len(answers)], process.wait()):
+                    answers.append(verdict)
+            # All at once, so that the shift's thread is woken once.
+            for answer in answers:
+                waiting.popleft().done(answer)
 
     def _blame(self, task: _Task, exit_status: int) -> Verdict | None:
         if exit_status == -signal.SIGPROF:

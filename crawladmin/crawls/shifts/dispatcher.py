@@ -50,7 +50,7 @@ class Dispatcher:
             # The crawl with the fewest requests in flight goes first, so a small one is never crowded out.
             crawl_id = min(ready, key=self._downloading.__getitem__)
             self._start(self._hosts[heapq.heappop(self._waiting[crawl_id])[1]], now)
-        return math.inf
+        return self.visitor.widen()
 
     def collect(self, timeout: float) -> None:
         for event in self.visitor.events(timeout):

@@ -16,7 +16,7 @@ import crawladmin
 
 class Cluster:
     def __init__(self, queue: str, workers: int, preload: str, warnings: socket.socket) -> None:
-        """`preload` is imported before the workers fork, so that they start at once and share it."""
+        """The modules in `preload` are imported before the workers fork, so that they start at once."""
         self.queue = queue
         self.workers = workers
         self._preload = preload

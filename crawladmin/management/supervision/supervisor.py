@@ -32,6 +32,7 @@ TICK_SECONDS = 0.25
 JOB_WORKERS = 3
 _RETRY_SECONDS = 0.5
 _FORGOTTEN_SECONDS = 86_400
+_USUAL_JOBS = "crawladmin.crawls.tuning.apply,crawladmin.search.links.analysis"
 _INDEXING = Chore(upkeep.INDEXER_LOCK, "crawladmin.search.indexer.run_indexer")
 
 
@@ -45,7 +46,7 @@ class Supervisor:
         pk, outbox = self._heartbeat.row.pk, self._warnings.outbox
         self._fetching = Fetching(pk, workers, only_crawl_id, outbox)
         self._indexing = Background(Cluster(f"index-{pk}", 1, "crawladmin.search.indexer", outbox))
-        self._jobs = Background(Cluster(f"jobs-{pk}", JOB_WORKERS, "crawladmin.crawls.tuning.apply", outbox))
+        self._jobs = Background(Cluster(f"jobs-{pk}", JOB_WORKERS, _USUAL_JOBS, outbox))
         self._clusters = (self._fetching.cluster, self._indexing.cluster, self._jobs.cluster)
         self._is_cut_off = False
         self.duties = Duties(only_crawl_id)

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import chain
 
 import numpy as np
 import xxhash
@@ -11,7 +10,7 @@ from crawladmin.crawls import sql
 from crawladmin.search.links.graph import Array, positions
 from crawladmin.search.links.nodes import Nodes
 from fetcher import packing
-from fetcher.documents.document import LinkKind, Links
+from fetcher.documents.document import LinkKind
 
 LINKS_AT_ONCE = 100_000
 _PAGES_AT_ONCE = 100
@@ -24,14 +23,14 @@ class Batch:
     pages: int
     sources: Array
     targets: Array
-    anchors: Array
+    anchors: Array  # these two hold UTF-8, since few of them are ever decoded
     contexts: Array
 
 
 def read_batches(nodes: Nodes) -> Iterator[Batch]:
     sources = np.flatnonzero(nodes.table["is_source"])
     sources = sources[np.argsort(nodes.table["url_id"][sources])]
-    pages: dict[int, Links] = {}
+    pages: dict[int, list[bytes]] = {}
     size = 0
     for start in range(0, len(sources), _PAGES_AT_ONCE):
         some = sources[start : start + _PAGES_AT_ONCE]
@@ -39,28 +38,28 @@ def read_batches(nodes: Nodes) -> Iterator[Batch]:
         for url_id, packed in sql.rows_in(
             "SELECT url_id, links FROM crawls_page WHERE url_id IN ({})", node_of
         ):
-            pages[node_of[url_id]] = links = packing.unpack_links(bytes(packed))
-            if (size := size + len(links.kinds)) >= LINKS_AT_ONCE:
-                yield _batch(nodes, pages, size)
+            if not packed:
+                continue
+            pages[node_of[url_id]] = columns = packing.unpack_link_columns(bytes(packed))
+            if (size := size + len(columns[1])) >= LINKS_AT_ONCE:
+                yield _batch(nodes, pages)
                 pages, size = {}, 0
     if size:
-        yield _batch(nodes, pages, size)
+        yield _batch(nodes, pages)
 
 
-def _batch(nodes: Nodes, pages: dict[int, Links], size: int) -> Batch:
-    links = pages.values()
-    sources = np.repeat(np.array(list(pages), np.int32), [len(each.kinds) for each in links])
-    kinds = np.frombuffer("".join(each.kinds for each in links).encode(), np.uint8)
-    targets = _nodes_of(nodes, chain.from_iterable(each.targets for each in links), size)
-    counts = (kinds == ord(LinkKind.LINK)) & (targets >= 0)
-    anchors = np.fromiter(chain.from_iterable(each.anchors for each in links), object, size)
-    contexts = np.fromiter(chain.from_iterable(each.contexts for each in links), object, size)
+def _batch(nodes: Nodes, pages: dict[int, list[bytes]]) -> Batch:
+    urls, kinds, *words = zip(*pages.values(), strict=True)
+    sources = np.repeat(np.array(list(pages), np.int32), list(map(len, kinds)))
+    targets = _nodes_of(nodes, packing.split_columns(urls))
+    counts = (np.frombuffer(b"".join(kinds), np.uint8) == ord(LinkKind.LINK)) & (targets >= 0)
+    anchors, contexts = (np.fromiter(packing.split_columns(each), object, len(sources)) for each in words)
     return Batch(len(pages), sources[counts], targets[counts], anchors[counts], contexts[counts])
 
 
-def _nodes_of(nodes: Nodes, urls: Iterator[str], size: int) -> Array:
+def _nodes_of(nodes: Nodes, urls: list[bytes]) -> Array:
     # This is `key_of`, without a Python call for each link.
-    hashes = np.fromiter(map(xxhash.xxh3_64_intdigest, map(str.encode, urls)), np.uint64, size)
+    hashes = np.fromiter(map(xxhash.xxh3_64_intdigest, urls), np.uint64, len(urls))
     # Bisection is several times faster for sorted values.
     distinct, places = np.unique((hashes >> 1).astype(np.int64), return_inverse=True)
     return positions(nodes.keys, distinct)[places]

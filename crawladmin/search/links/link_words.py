@@ -18,7 +18,9 @@ from crawladmin.search.links.shelves import Shelves, pairs, turns
 SAYINGS_PER_OTHER_SITE = 3
 MAX_PER_TARGET = 1000
 _VAGUE = ("", "here", "click here", "this", "this page", "this link", "link", "more", "read more", "download")
-_VAGUE_HASHES = [hash(spell(text)) for text in _VAGUE for spell in (str.lower, str.capitalize, str.title)]
+_VAGUE_HASHES = [
+    hash(spell(text).encode()) for text in _VAGUE for spell in (str.lower, str.capitalize, str.title)
+]
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,14 +79,14 @@ class LinkWords:
         distinct, starts, sizes = np.unique(groups[order], return_index=True, return_counts=True)
         ordered, ends = texts[rows[order]].tolist(), starts + sizes.clip(max=MAX_PER_TARGET)
         spans = zip(distinct.tolist(), starts.tolist(), ends.tolist(), strict=True)
-        return {group: "\n".join(ordered[start:end]) for group, start, end in spans}
+        return {group: b"\n".join(ordered[start:end]).decode() for group, start, end in spans}
 
     def _distinct(self, targets: Array, sources: Array, texts: Array) -> Array:
         """The rows that say something new for their site."""
         sites, hashes = self._nodes.sites, _hashes(texts)
         speakers = pairs(targets, 4 * sites[sources] + self._restrictions[sources])
         rows = np.sort(np.unique(hashes ^ speakers, return_index=True)[1])
-        rows = rows[hashes[rows] != hash("")]
+        rows = rows[hashes[rows] != hash(b"")]
         outer = np.flatnonzero(sites[sources[rows]] != sites[targets[rows]])
         return np.delete(rows, outer[turns(speakers[rows[outer]]) >= SAYINGS_PER_OTHER_SITE])
 
