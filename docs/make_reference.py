@@ -47,8 +47,8 @@ NOTES = {
     "search": 'With `--json`, each answer is `{"query", "total", "results": [{"url", "title", "snippet"}]}`. '
     "See [Search](search.md).",
     "explain": "The JSON has `outcome` and `reason`, and the details. See [Tuning a crawl](tuning.md).",
-    "preview": "The JSON has `leave_index`, `enter_index`, `join_queue` and `leave_queue`, each with `count`, "
-    "`by_rule`, `by_host` and `samples`.",
+    "preview": "The JSON has `leave_index`, `enter_index`, `join_queue` and `leave_queue`, each with "
+    "`count`, `by_rule`, `by_host` and `samples`.",
     "export": "See [Data in and out](data.md).",
 }
 

@@ -122,7 +122,7 @@ class Ledger:
         self.settle(url)
 
     def revisit(self, found: list[Url], head_start: float = 0.0) -> list[Url]:
-        """Queues those that are neither queued nor refused, as if `head_start` seconds ago, and gives them."""
+        """Queues those not queued or refused, as of `head_start` seconds ago, and gives them."""
         wanted = [url for url in found if url.due_at is None and not url.verdict]
         self.book.load_pages(wanted)
         for url in wanted:
