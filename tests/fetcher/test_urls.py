@@ -91,3 +91,13 @@ def test_any_link_normalizes_to_a_fixed_point_that_is_safe_to_send():
             parts = urls.split(url)
             assert parts.origin + parts.target == url
             assert re.fullmatch(rf"https?://{re.escape(parts.host)}(:\d+)?", parts.origin)
+
+
+def test_a_link_that_looks_plain_is_spelled_as_the_full_parser_would():
+    chance = random.Random(2)
+    hosts = ["a.test", "1.2.3.4", "01.2.3.4", "1.2.3", "199.0.0.256", "0.0.0.0", "a.b.c.d.test", "a-.test"]
+    ports = ["", ":80", ":443", ":0080", ":8080", ":59999", ":65536", ":"]
+    for _ in range(3000):
+        path = "".join(chance.choices(["/", "/", "a", ".", "..", "~", "-"], k=chance.randrange(6)))
+        url = f"{chance.choice(['http', 'https'])}://{chance.choice(hosts)}{chance.choice(ports)}/{path}"
+        assert urls.normalize(url) == urls.normalize(f"{url}#fragment"), url

@@ -1,0 +1,21 @@
+import re
+
+from tests.support.product import Product
+
+SCHEMA = "SELECT type, name, sql FROM sqlite_master WHERE name NOT LIKE 'sqlite_%'"
+
+
+def schema_of(product):
+    """A migration may order a table's columns otherwise, so each statement is a sorted list of its words."""
+    return {(kind, name): sorted(re.findall(r"\w+", sql)) for kind, name, sql in product.rows(SCHEMA)}
+
+
+def test_the_tables_made_on_first_use_are_those_that_the_migrations_make(tmp_path):
+    folders = tmp_path / "first-use", tmp_path / "migrated"
+    for folder in folders:
+        folder.mkdir()
+    first_use, migrated = (Product(folder, None, database_url="") for folder in folders)
+    first_use.run("export", "nothing", check=False)
+    migrated.run("migrate")
+    assert len(schema_of(migrated)) > 50 and schema_of(first_use) == schema_of(migrated)
+    assert "No migrations to apply" in first_use.run("migrate").stdout
