@@ -10,7 +10,7 @@ def test_a_report_appears_by_itself(product):
         follow(page, "New crawl")
         fill_options(page, {"Name": "test", "Seed Sites": "127.0.0.1"})
         press(page, "Create only")
-        follow(page, "Yield")
+        follow(page, "Reports")
         expect(page.get_by_role("link", name="Dead seeds 1").first).to_be_visible()
         expect(page.locator("#report-status")).to_contain_text("nothing has changed since")
         expect(page.locator("#tabs")).to_have_count(1)

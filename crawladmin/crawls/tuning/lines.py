@@ -1,5 +1,7 @@
 """Site rules drafted from a URL, and the fixes that add them."""
 
+from collections.abc import Iterable
+
 from crawladmin.crawls.advice import Fix
 from crawladmin.crawls.models import Crawl, Quota
 from fetcher import urls
@@ -11,6 +13,16 @@ def exact_line(url: str) -> str:
     """No rule tells apart schemes, www. twins or letter case, and a * in the URL stays a wildcard."""
     # The scheme means nothing, and leaving it out makes room for the $.
     return f"{url if len(url) < urls.MAX_URL_LENGTH else url.partition('://')[2]}$"
+
+
+def wildcard_warning(texts: Iterable[str]) -> str:
+    """Empty unless a rule drafted from one of these URLs would match more than it seems to."""
+    if starred := next((text for text in texts if "*" in text), None):
+        return (
+            f"{starred} holds a *, which a rule reads as any run of characters. "
+            "Check in the preview that no other pages leave with it."
+        )
+    return ""
 
 
 def host_line(host: str) -> str:

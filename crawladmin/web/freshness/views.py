@@ -26,7 +26,6 @@ def layers(request: HttpRequest, crawl_id: int) -> HttpResponse:
         return redirect("freshness", crawl.pk)
     context = {
         "crawl": crawl,
-        "tab": "freshness",
         "overview": overview.overview_of(crawl) if crawl.stays_fresh else None,
         "most_counted": overview.MOST_COUNTED,
     }
@@ -39,7 +38,7 @@ def layer_urls(request: HttpRequest, crawl_id: int, layer: str) -> HttpResponse:
     if layer not in overview.LABELS:
         raise Http404("There is no such layer.")
     listing = overview.list_layer(crawl.pk, layer, typed(request, "after"))
-    context = {"crawl": crawl, "tab": "freshness", "label": overview.LABELS[Layer(layer)], "listing": listing}
+    context = {"crawl": crawl, "label": overview.LABELS[Layer(layer)], "listing": listing}
     return render(request, "freshness/layer.html", context)
 
 
@@ -49,7 +48,6 @@ def changes(request: HttpRequest, crawl_id: int) -> HttpResponse:
     listing = overview.list_changes(crawl.pk, kind, typed(request, "after"))
     context = {
         "crawl": crawl,
-        "tab": "freshness",
         "kind": kind,
         "kinds": Change.Kind.choices,
         "listing": listing,
@@ -62,7 +60,7 @@ def difference(request: HttpRequest, crawl_id: int, url_id: int) -> HttpResponse
     crawl = crawl_or_404(crawl_id)
     if (change := Change.objects.filter(crawl=crawl, url_id=url_id).select_related("url").first()) is None:
         raise Http404("No change of this page has been seen.")
-    context = {"crawl": crawl, "tab": "freshness", "change": change, "difference": difference_of(change)}
+    context = {"crawl": crawl, "change": change, "difference": difference_of(change)}
     return render(request, "freshness/difference.html", context)
 
 
@@ -73,7 +71,7 @@ def held_removals(request: HttpRequest, crawl_id: int, hold_id: int) -> HttpResp
         raise Http404("These removals are no longer held.")
     if request.method != "POST":
         listing = overview.list_held(hold, typed(request, "after"))
-        context = {"crawl": crawl, "tab": "freshness", "hold": hold, "listing": listing}
+        context = {"crawl": crawl, "hold": hold, "listing": listing}
         return render(request, "freshness/hold.html", context)
     try:
         if request.POST.get("do") == "remove":

@@ -54,7 +54,7 @@ def correct(request: HttpRequest, crawl_id: int, url_id: int) -> HttpResponse:
         correcting.correct(url, **form.cleaned_data)
         messages.success(request, "Saved.")
         return redirect("corrections", crawl.pk)
-    context = {"crawl": crawl, "tab": "crawl-search", "url": url, "form": form}
+    context = {"crawl": crawl, "url": url, "form": form}
     return render(request, "search/correct.html", context)
 
 
@@ -63,7 +63,7 @@ def corrections(request: HttpRequest, crawl_id: int) -> HttpResponse:
     crawl = crawl_or_404(crawl_id)
     listing = _corrections_after(crawl, typed(request, "after"))
     return render(
-        request, "search/corrections.html", {"crawl": crawl, "tab": "crawl-search", "listing": listing}
+        request, "search/corrections.html", {"crawl": crawl, "listing": listing}
     )
 
 

@@ -14,7 +14,7 @@ from crawladmin.crawls.rules import CrawlRules
 from crawladmin.crawls.settings.rows import settings_of
 from crawladmin.crawls.tuning.drafts import drafted_settings
 from crawladmin.crawls.tuning.explain import explain
-from crawladmin.crawls.tuning.lines import host_line, ways_to_disallow
+from crawladmin.crawls.tuning.lines import host_line, ways_to_disallow, wildcard_warning
 from crawladmin.crawls.tuning.orders import order_fetch
 from crawladmin.web.roles import Role, requires
 from crawladmin.web.templatetags.screens import link
@@ -40,7 +40,7 @@ def any_url(request: HttpRequest, crawl_id: int) -> HttpResponse:
     try:
         text = spelled(crawl, given)
     except ValueError as error:
-        context = {"crawl": crawl, "tab": "urls", "draft": draft, "problem": given and str(error)}
+        context = {"crawl": crawl, "draft": draft, "problem": given and str(error)}
         return render(request, "tuning/ask.html", context)
     return _explained(request, crawl, text, draft)
 
@@ -85,12 +85,12 @@ def _explained(request: HttpRequest, crawl: Crawl, text: str, draft: Draft | Non
     url, host = urls_by_text(crawl.pk, [text]).get(text), urls.split(text).host
     context = {
         "crawl": crawl,
-        "tab": "urls",
         "draft": draft,
         "url": url,
         "host": host,
         "host_line": host_line(host),
         "ways_to_disallow": ways_to_disallow(text),
+        "wildcard_warning": wildcard_warning([text]),
     }
     context |= judgement_of(explain(crawl, text, proposed)) | (_stored(request, url) if url else {})
     return render(request, "pages/show.html", context)

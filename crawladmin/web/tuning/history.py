@@ -78,7 +78,6 @@ def purge(request: HttpRequest, crawl_id: int) -> HttpResponse:
     tally = Tally.of(crawl.pk)
     context = {
         "crawl": crawl,
-        "tab": "history",
         "job": job,
         "refused": [(outcome.value, tally[outcome]) for outcome in REFUSED if tally.get(outcome)],
     }

@@ -63,7 +63,6 @@ def show(request: HttpRequest, crawl_id: int, draft_id: int) -> HttpResponse:
     indexed = Tally.of(crawl.pk).get(Outcome.INDEXED, 0)
     context = {
         "crawl": crawl,
-        "tab": "options",
         "draft": draft,
         "job": job,
         "rival": None if job else crawl.drafts.filter(pk__gt=draft.pk).values("author", "created_at").last(),

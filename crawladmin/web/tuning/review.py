@@ -10,7 +10,7 @@ from crawladmin.crawls.advice import Fix
 from crawladmin.crawls.control import Refused
 from crawladmin.crawls.listing import number_in, urls_by_id
 from crawladmin.crawls.models import Crawl, Tally, Url
-from crawladmin.crawls.tuning.lines import exact_line, host_line
+from crawladmin.crawls.tuning.lines import exact_line, host_line, wildcard_warning
 from crawladmin.crawls.tuning.orders import order_retry
 from crawladmin.crawls.tuning.refetch import retry
 from crawladmin.crawls.wording import counted
@@ -29,7 +29,7 @@ _TEXT_SHOWN = 5000
 def index(request: HttpRequest, crawl_id: int) -> HttpResponse:
     crawl = crawl_or_404(crawl_id)
     failed = Tally.of(crawl.pk, typed_host(request)).get(Outcome.FAILED, 0)
-    return render(request, "tuning/review.html", listed(request, crawl) | {"tab": "urls", "failed": failed})
+    return render(request, "tuning/review.html", listed(request, crawl) | {"failed": failed})
 
 
 @requires(Role.VIEWER)
@@ -72,12 +72,8 @@ def retry_all(request: HttpRequest, crawl_id: int) -> HttpResponse:
 def _remove(request: HttpRequest, crawl: Crawl, ticked: list[Url]) -> HttpResponse:
     # A longer one is never fetched, and would not fit on a line.
     texts = [url.url for url in ticked if len(url.url) <= MAX_URL_LENGTH]
-    if starred := [text for text in texts if "*" in text]:
-        messages.warning(
-            request,
-            f"{starred[0]} holds a *, which a rule reads as any run of characters. "
-            "Check below that no other pages leave with it.",
-        )
+    if warning := wildcard_warning(texts):
+        messages.warning(request, warning)
     return propose_fixes(
         request, crawl, "disallowed", (Fix("", "disallowed", exact_line(each)) for each in texts)
     )

@@ -44,7 +44,6 @@ def show(request: HttpRequest, crawl_id: int) -> HttpResponse:
     pace = report.pace
     context = {
         "crawl": crawl,
-        "tab": "hosts",
         "host": host,
         "report": report,
         "held_back": pause_cause(pace) if pace and pace.next_at > clock.now() else "",
@@ -68,7 +67,7 @@ def queue(request: HttpRequest, crawl_id: int, queue_id: int) -> HttpResponse:
         raise Http404("This crawl has no such queue.")
     listing = queue_listing.list_queued(row.pk, typed(request, "after"))
     return render(
-        request, "hosts/queue.html", {"crawl": crawl, "tab": "queues", "queue": row, "listing": listing}
+        request, "hosts/queue.html", {"crawl": crawl, "queue": row, "listing": listing}
     )
 
 

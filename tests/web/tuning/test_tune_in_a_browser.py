@@ -63,6 +63,7 @@ def test_junk_is_found_explained_filtered_and_brought_back_with_no_new_request(p
         press(page, "Explain")
         expect(page.locator("#verdict")).to_have_text("filtered word filter rule casino#2:NOPROCESS")
 
+        follow(page, "Options")
         follow(page, "History")
         press(page, "Undo…")
         save_preview(page, "enter_index", 2)
