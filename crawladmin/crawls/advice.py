@@ -80,9 +80,9 @@ def fix_for(url: str, verdict: Verdict, rules: CrawlRules, address: str = "") ->
         network = address or (parts.host.strip("[]") if is_address(parts.host) else "127.0.0.1")
         return Fix(f"Allow the private address {network}", "private_networks", network)
     if verdict.outcome is Outcome.TRAP:
-        return Fix("This is no trap", "not_traps", verdict.reason.partition(TRAP_SEPARATOR)[2])
+        return Fix("Not a trap", "not_traps", verdict.reason.partition(TRAP_SEPARATOR)[2])
     if verdict.outcome is Outcome.DUPLICATE:
-        return Fix(f"{parts.host} is no mirror", "not_mirrors", f"{parts.origin}/")
+        return Fix(f"{parts.host} is not a mirror", "not_mirrors", f"{parts.origin}/")
     return None
 
 

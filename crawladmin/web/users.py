@@ -52,6 +52,9 @@ class _Accounts(UserAdmin):
     def role(self, user: User) -> str:
         return role_of(user).label
 
+    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
+        return super().changelist_view(request, {"title": "Users"})
+
     def get_readonly_fields(self, request: HttpRequest, obj: User | None = None) -> list[str]:
         return ["is_active"] if obj == request.user else []
 

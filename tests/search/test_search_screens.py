@@ -62,6 +62,24 @@ def test_public_search_is_off_at_first_then_withholds_and_limits(admin, site, fi
     assert admin.get("/public/").status_code == 429
 
 
+def test_public_search_reveals_nothing_of_another_crawl(admin, site, crawler, web, ask):
+    def result_links(query, **more):
+        return re.findall(r'href="/search(/go/[^"]+)"', admin.get("/search/", {"q": query, **more}).text)
+
+    crawler.crawl_from(web.page("http://b.test/", "zebrafish"), name="other")
+    assert ask("zebrafish").total == 1
+    PublicSearch.objects.create(pk=1, enabled=True, includes_cached=True)
+    [of_other] = result_links("zebrafish", crawl=crawler.crawl.pk)
+    [withheld] = [link for link in result_links("maple") if admin.get(f"/search{link}")["Location"] == INNER]
+    admin.logout()
+    for query in ("zebrafish", "zebrafis", "site:b.test"):
+        answer = admin.get("/public/search.json", {"q": query, "crawl": crawler.crawl.pk}).json()
+        assert (answer["total"], answer["suggestion"]) == (0, "")
+    cached = reverse("public-cached", args=[crawler.row("http://b.test/").pk])
+    for address in (cached, f"/public{of_other}", f"/public{withheld}"):
+        assert admin.get(address).status_code == 404
+
+
 def test_clicks_count_only_from_several_visitors(client, site, ask):
     def boost():
         return sum(each.signals.get("clicks", 0) for each in ask("Maple").results)

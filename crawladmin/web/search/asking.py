@@ -1,6 +1,6 @@
 """What the private and the public search pages share."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from django.core import signing
@@ -49,13 +49,13 @@ def shown(request: HttpRequest, answer: Answer) -> dict[str, Any]:
     }
 
 
-def follow(request: HttpRequest) -> HttpResponse:
+def follow(request: HttpRequest, is_offered: Callable[[Url], bool] = lambda _: True) -> HttpResponse:
     """It leads only to a result that this server signed, so it is no open redirect."""
     try:
         url_id, digest, position = signing.Signer(salt=_CLICK_SALT).unsign_object(typed(request, "to"))
     except signing.BadSignature:
         raise Http404("This link is not one of a search result.") from None
-    if (url := Url.objects.filter(pk=url_id).first()) is None:
+    if (url := Url.objects.filter(pk=url_id).first()) is None or not is_offered(url):
         raise Http404("This result is no longer in the index.")
     clicks.record(url.crawl_id, digest, url.url, position, visitor_of(request))
     return HttpResponseRedirect(url.url, headers={"Referrer-Policy": "no-referrer"})

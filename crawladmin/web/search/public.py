@@ -11,8 +11,9 @@ from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
-from crawladmin.crawls.models import Installation
+from crawladmin.crawls.models import Installation, Url
 from crawladmin.search.models import PublicSearch
+from crawladmin.search.results import listings_of
 from crawladmin.search.schema import Restriction, restriction_of
 from crawladmin.web.search import asking
 from crawladmin.web.search.visitors import RateLimit, visitor_of
@@ -29,6 +30,9 @@ class Offer:
     def withheld(self) -> Restriction:
         settings = self.settings
         return Restriction(restriction_of(not settings.includes_authenticated, not settings.includes_private))
+
+    def includes(self, url: Url) -> bool:
+        return url.crawl_id == self.crawl_id and url.pk in listings_of([url.pk], self.withheld)
 
 
 def public(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
@@ -69,7 +73,7 @@ def opensearch(request: HttpRequest, offer: Offer) -> HttpResponse:
 
 @public
 def follow_result(request: HttpRequest, offer: Offer) -> HttpResponse:
-    return asking.follow(request)
+    return asking.follow(request, offer.includes)
 
 
 @public

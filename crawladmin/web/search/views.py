@@ -62,9 +62,7 @@ def correct(request: HttpRequest, crawl_id: int, url_id: int) -> HttpResponse:
 def corrections(request: HttpRequest, crawl_id: int) -> HttpResponse:
     crawl = crawl_or_404(crawl_id)
     listing = _corrections_after(crawl, typed(request, "after"))
-    return render(
-        request, "search/corrections.html", {"crawl": crawl, "listing": listing}
-    )
+    return render(request, "search/corrections.html", {"crawl": crawl, "listing": listing})
 
 
 @requires(Role.ADMINISTRATOR)

@@ -66,9 +66,7 @@ def queue(request: HttpRequest, crawl_id: int, queue_id: int) -> HttpResponse:
     if (row := queue_listing.queues_of(crawl.pk).filter(pk=queue_id).first()) is None:
         raise Http404("This crawl has no such queue.")
     listing = queue_listing.list_queued(row.pk, typed(request, "after"))
-    return render(
-        request, "hosts/queue.html", {"crawl": crawl, "queue": row, "listing": listing}
-    )
+    return render(request, "hosts/queue.html", {"crawl": crawl, "queue": row, "listing": listing})
 
 
 @requires(Role.VIEWER)

@@ -30,6 +30,11 @@ def test_a_url_its_folder_and_its_host_each_take_out_what_they_say(site, screens
     assert [each.context["draft"].summary["leave_index"]["count"] for each in previews] == [1, 2, 4]
 
 
+def test_a_star_in_the_url_is_pointed_out_beside_the_buttons_that_disallow_it(site, screens):
+    assert "http://a.test/j*/1 holds a *" in screens.get("explain/", url="a.test/j*/1").text
+    assert "holds a *" not in screens.get("explain/", url="a.test/junk/1").text
+
+
 def test_a_new_quota_replaces_the_stricter_one_of_the_same_sites(crawler, screens):
     crawler.create("a.test", disallowed=["a.test#5", "a.test/x/#5"])
     assert "0 of 5 used" in screens.get("explain/", url="a.test").text
