@@ -36,7 +36,7 @@ CRAWL_TABS = (
     _group("Reports", Tab("Yield", "yield"), Tab("Suggestions", "suggestions"), Tab("Compare", "compare")),
     _group(
         "Options",
-        Tab("Edit", "options", ("preview", "import", "sift", "suggested-sites")),
+        Tab("Current", "options", ("preview", "import", "sift", "suggested-sites")),
         Tab("History", "history", ("purge",)),
     ),
 )

@@ -7,6 +7,8 @@ from contextlib import contextmanager
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from tests.support.waiting import wait_until
+
 PASSWORD = "plum-orchard-47"
 PATIENCE_MS = 60_000
 
@@ -37,6 +39,11 @@ def press(page, name):
 def follow(page, name):
     with page.expect_navigation():
         page.get_by_role("link", name=name, exact=True).first.click()
+
+
+def reload_until(page, selector, text):
+    """Quicker than waiting for the screen's own refresh."""
+    wait_until(lambda: page.reload() and text in page.inner_text(selector), what=text)
 
 
 def set_up(page, setup_link):

@@ -2,7 +2,7 @@ import re
 
 from playwright.sync_api import expect
 
-from tests.support.browser import fill_options, follow, open_page, press, set_up
+from tests.support.browser import fill_options, follow, open_page, press, reload_until, set_up
 from tests.support.waiting import wait_until
 
 WORD_FILTER = "[domain:encyclopedia.org]\n-canada,-canadian,-quebec,-hockey,-newfoundland:NOPROCESS"
@@ -76,7 +76,7 @@ def test_changes_made_on_screen_reach_a_running_crawl(product, web):
         expect(page.get_by_role("link", name="All URLs")).to_be_focused()
         for halt in ("Pause", "Stop"):
             press(page, halt)
-            expect(page.locator("#machine")).to_contain_text("0 at work")
+            reload_until(page, "#machine", "0 at work")
             before = len(web.log)
             press(page, "Resume")
             wait_until(lambda before=before: len(web.log) > before)
@@ -85,7 +85,7 @@ def test_changes_made_on_screen_reach_a_running_crawl(product, web):
         fill_options(page, {"Seed Sites": seeds, "Disallowed Sites/Sites with Quotas": "slow.test/p"})
         press(page, "Save")
         follow(page, "Dashboard")
-        expect(page.locator("#state")).to_have_text("finished")
+        reload_until(page, "#state", "finished")
         assert web.requested("new.test") and len(web.requested("slow.test")) < 1000
         follow(page, "Delete")
         press(page, "Delete for good")

@@ -25,7 +25,7 @@ def _change(option: str, before: Any, after: Any) -> OptionChange:
     if before == after:
         return {}
     if not isinstance(OPTIONS[option], LinesField):
-        return {"before": _in_words(option, before), "after": _in_words(option, after)}
+        return {"before": in_words(option, before), "after": in_words(option, after)}
     old, new = _lines(option, before), _lines(option, after)
     return {"removed": _only_in(old, new), "added": _only_in(new, old)}
 
@@ -48,7 +48,7 @@ def _only_in(these: dict[str, None], others: dict[str, None]) -> dict[str, Any]:
     return {"count": len(lines), "lines": lines[:LINES_KEPT]}
 
 
-def _in_words(option: str, value: Any) -> str:
+def in_words(option: str, value: Any) -> str:
     if isinstance(value, bool):
         return "on" if value else "off"
     if isinstance(value, tuple):

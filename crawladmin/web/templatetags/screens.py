@@ -15,6 +15,7 @@ from crawladmin.crawls.freshness.holds import warning_of
 from crawladmin.crawls.host_listing import Counts
 from crawladmin.crawls.models import Crawl, Hold, Installation, Suggestion
 from crawladmin.crawls.reasons import queue_waits_for, reason_of, time_of_day
+from crawladmin.crawls.settings.difference import in_words
 from crawladmin.web.navigation import place_of
 from fetcher import urls
 from fetcher.lines import written_lines
@@ -28,6 +29,7 @@ register.filter("outcome_label", wording.outcome_label)
 register.filter("job_label", wording.job_label)
 register.filter("reason", reason_of)
 register.filter("waits_for", queue_waits_for)
+register.simple_tag(in_words)
 register.simple_tag(place_of)
 
 

@@ -83,7 +83,7 @@ def spelled(crawl: Crawl, given: str) -> str:
 def _explained(request: HttpRequest, crawl: Crawl, text: str, draft: Draft | None) -> HttpResponse:
     proposed = CrawlRules(drafted_settings(draft, settings_of(crawl))) if draft else None
     url, host = urls_by_text(crawl.pk, [text]).get(text), urls.split(text).host
-    context = {
+    context: dict[str, object] = {
         "crawl": crawl,
         "draft": draft,
         "url": url,

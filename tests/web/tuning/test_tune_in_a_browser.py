@@ -1,6 +1,6 @@
 from playwright.sync_api import expect
 
-from tests.support.browser import fill_options, follow, open_page, press, set_up
+from tests.support.browser import fill_options, follow, open_page, press, reload_until, set_up
 from tests.support.waiting import wait_until
 
 JUNK = "http://a.test/junk"
@@ -12,7 +12,7 @@ def crawl(page, web):
     follow(page, "New crawl")
     fill_options(page, {"Name": "test", "Seed Sites": "a.test", "Pause in seconds": "0", "Proxy": web.proxy})
     press(page, "Create and start")
-    expect(page.locator("#state")).to_have_text("finished")
+    reload_until(page, "#state", "finished")
 
 
 def expect_found(page, count):
