@@ -14,7 +14,8 @@ OPTIONS_HEAD = """\
 # Options
 
 The options screen, a crawl file and the [API](api.md) take the same options. A crawl file is TOML, and needs
-only `name` and `seeds`. An unknown key is an error, and an option left out has its default.
+only `name` and `seeds`. Keys may be in any letter case. An unknown key is an error, and an option left out
+has its default.
 [examples/](../examples/) has whole files.
 
 ```toml

@@ -30,6 +30,10 @@ def test_a_file_as_editors_save_it_reads_like_a_clean_one(encoding, line_end):
     assert read(decode_typed(FILE.replace("\n", line_end).encode(encoding))) == read(FILE)
 
 
+def test_keys_may_be_typed_in_any_letter_case():
+    assert read(FILE.replace("name", "Name").replace("delay_seconds", "DELAY_SECONDS")) == read(FILE)
+
+
 def test_a_name_is_the_same_however_its_accents_are_stored():
     assert read(FILE.replace("canada", "que\u0301bec", 1))[0] == "qu\xe9bec"
 
@@ -48,6 +52,7 @@ def test_another_encoding_is_refused_at_its_line():
         ("delay_seconds = 2", "delay_seconds = -2", 11, "greater than or equal to 0"),
         ("delay_seconds = 2", "delay_seconds = nan", 11, "Enter a number"),
         ("delay_seconds = 2", "delay_seconds = true", 11, "must be a number"),
+        ("delay_seconds = 2", "delay_seconds = 2\nDelay_Seconds = 3", 11, "given twice"),
         ("delay_seconds = 2", "Delay = 2", 11, "did you mean delay_seconds"),
         ("delay_seconds = 2", "delay_seconds = 2 s", 11, "not valid TOML"),
         ("delay_seconds = 2", "delay_seconds =\xa02", 11, "no-break"),

@@ -2,6 +2,7 @@
 
 import re
 import tomllib
+from collections import Counter
 from collections.abc import Callable
 from typing import Any
 
@@ -31,12 +32,14 @@ def read_crawl_file(
 ) -> tuple[str, CrawlSettings]:
     """Raises InvalidLines, with the file's own line numbers. `stored_settings` gives a name's secrets."""
     try:
-        values = tomllib.loads(text)
+        typed = tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
         raise InvalidLines([_syntax_error(str(error), text)]) from None
     except RecursionError:
         raise InvalidLines([LineError(1, "not a crawl file: its values are nested too deeply")]) from None
-    problems = []
+    values = {key.lower(): value for key, value in typed.items()}
+    spellings = Counter(map(str.lower, typed))
+    problems = [Problem(key, None, "is given twice") for key, count in spellings.items() if count > 1]
     typed_name, name = values.pop("name", ""), ""
     try:
         name = NameField(error_messages={"required": 'is required, as in name = "docs"'}).clean(
@@ -82,7 +85,7 @@ def _syntax_error(message: str, text: str) -> LineError:
 
 def _line_of(problem: Problem, text: str) -> int:
     """The file's line for a line of an option. tomllib keeps no positions, so the strings are counted off."""
-    key = re.search(rf"""^[ \t]*\[*["']?{re.escape(problem.option)}["']?[ \t]*[=\].]""", text, re.MULTILINE)
+    key = re.search(rf"""(?im)^[ \t]*\[*["']?{re.escape(problem.option)}["']?[ \t]*[=\].]""", text)
     if key is None:
         return 1
     left = problem.line or 0
