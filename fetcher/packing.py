@@ -33,13 +33,16 @@ def unpack_body(packed: bytes) -> bytes:
 
 
 def pack_content(document: Document) -> bytes:
-    return _pack([document.text, document.boilerplate, document.headings, document.description])
+    parts = [document.text, document.boilerplate, document.headings, document.description]
+    return _pack([*parts, document.loose_text] if document.loose_text else parts)
 
 
 def unpack_content(packed: bytes, format: str, title: str, language: str = "") -> Document:
     """The document less its links."""
-    text, boilerplate, headings, description = _unpack(packed) if packed else [""] * 4
-    return Document(format, title, text, boilerplate, headings, description, language)
+    text, boilerplate, headings, description, *rest = _unpack(packed) if packed else [""] * 4
+    return Document(
+        format, title, text, boilerplate, headings, description, language, loose_text="".join(rest)
+    )
 
 
 def pack_links(links: Links) -> bytes:

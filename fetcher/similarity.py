@@ -35,9 +35,18 @@ _LEAST_PROSE_AFTER_LEADING = 250
 
 _NOT_FOUND = re.compile(
     r"\b(?:404|not? .{0,12}(?:found|exist|such page)|n[o'’]t (?:find|exist)|lost|missing|sorry|oops"
+    r"|page .{0,200}not available"
     r"|introuvable|nicht gefunden|no (?:se )?encontr|não encontr|non trovat|не найден)",
     re.IGNORECASE,
 )
+
+_LONGEST_ERROR_PAGE = 400
+_ERROR_PAGE = re.compile(
+    r"\A(?:404\W+)?not found\n|\bpage\b.{0,80}\b(?:not (?:be )?found|n[o'’]t exist)"
+    r"|\b(?:lost|n[o'’]t find) (?:that|this|the) page\b|\bno such page\b",
+    re.IGNORECASE,
+)
+_STAMP = re.compile(r"(?=[\w:.-]*\d)[\w:.-]{8,}")
 
 _FIRST_UNSPACED = 0x2E80  # from here on, scripts put no spaces between words, so each character is one
 _WORD = re.compile(r"[\u2e80-\ud7ff]|[^\W\u2e80-\ud7ff]+")
@@ -59,6 +68,10 @@ def fingerprint(url: str, document: Document) -> Fingerprint | None:
     if document.needs_javascript or len(document.text[:_LEAST_BYTES].encode()) < _LEAST_BYTES:
         return None
     content = _without_echoes(f"{document.title}\n{document.text}", url)
+    if len(content) <= _LONGEST_ERROR_PAGE and _ERROR_PAGE.search(content):
+        content = _without_particulars(content, url)
+    # Where there are only headings, what looks like a menu or a sidebar is all that the page has to say.
+    is_bare = document.text == document.headings and not _NOT_FOUND.search(content)
     words, is_number = _hash_words(content)
     lasting = words[~is_number]
     lasting = lasting[~_among(lasting, _CALENDAR_HASHES)]
@@ -66,7 +79,7 @@ def fingerprint(url: str, document: Document) -> Fingerprint | None:
     skeleton = lasting[~_among(lasting, own_words)]
     has_bands = len(lasting) >= _LEAST_WORDS_FOR_BANDS
     return Fingerprint(
-        exact=_digest(content.encode()),
+        exact=_digest((content + document.boilerplate if is_bare else content).encode()),
         bands=_bands(document.title, lasting) if has_bands else (),
         sketch=_min_hashes(words, _SKETCH_BYTES).astype(np.uint8).tobytes() if has_bands else b"",
         skeleton=_digest(_bytes(skeleton) + content[_HASHED_CHARACTERS:].encode()),
@@ -106,9 +119,9 @@ def are_near(a: Document, b: Document) -> bool:
 
 
 def _prose_words(lines: set[str], a: Document, b: Document) -> int:
-    """How much running text the pages share. Menus do not count, whatever their markup."""
-    link_text = {*a.links.anchors, *b.links.anchors}
-    counts = (len(_WORD.findall(line)) for line in lines - link_text if "|" not in line)
+    """How much running text the pages share. Menus do not count, nor does text in bare divs."""
+    template = {*a.links.anchors, *b.links.anchors, *a.loose_text.split("\n"), *b.loose_text.split("\n")}
+    counts = (len(_WORD.findall(line)) for line in lines - template if "|" not in line)
     return sum(count for count in counts if count >= _PROSE_LINE_WORDS)
 
 
@@ -158,6 +171,12 @@ def _without_echoes(content: str, url: str) -> str:
         return content
     site = re.escape(origin.partition("//")[2])
     return re.sub(rf"(?<![\w/])(?:(?:https?://)?{site})?(?:{'|'.join(found)})(?![\w/-])", "\0", content)
+
+
+def _without_particulars(content: str, url: str) -> str:
+    """An error page less its request id, its time and the name that was asked for."""
+    name = unquote(split(url).target.partition("?")[0].rstrip("/").rpartition("/")[2])
+    return _STAMP.sub("\0", content.replace(f" {name} ", " \0 "))
 
 
 def _folding_table() -> NDArray[np.uint16]:

@@ -47,6 +47,7 @@ class Document:
     canonical: str = ""
     refresh: Redirect | None = None
     needs_javascript: bool = False
+    loose_text: str = ""  # the long lines of `text` that no paragraph holds, which may be a template's
 
 
 class UnreadableDocument(Exception):

@@ -52,6 +52,7 @@ def read_html(url: str, content_type: str, body: bytes) -> Document:
         text=text,
         boilerplate=tidy_lines(layout.boilerplate),
         headings=headings,
+        loose_text=tidy_lines(layout.loose_text),
         description=one_line(_first(metas, "description", "og:description"), MAX_DESCRIPTION),
         language=detect_language(text, tree.root.attributes.get("lang") or _first(metas, "content-language")),
         links=collector.links(),

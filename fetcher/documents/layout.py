@@ -15,6 +15,7 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 from fetcher.documents.links import words_around
 
 _BREAK = "\0b"
+_PARAGRAPH = "\0p"
 _LINK_START = "\0<"
 _LINK_END = "\0>"
 _REGION = "\0r"  # followed by a region's letter, or by _CLOSE
@@ -24,6 +25,8 @@ _BLOCK_TAGS = (
     "address article blockquote button caption center dd details dialog dir div dl dt fieldset figcaption "
     "figure form header hgroup legend li main menu ol p pre search section select summary table textarea ul"
 )
+_PARAGRAPH_TAGS = frozenset({"p", "li", "dd", "blockquote", "article", "main"})
+_LOOSE_LINE = re.compile(rf"\n(?!{_PARAGRAPH})[^\n]{{60,}}")
 # Whatever follows one of these makes its own break.
 _BREAK_TAGS = "br hr td th option optgroup input"
 _REGION_TAGS = {
@@ -56,6 +59,7 @@ class Layout:
     text: str
     boilerplate: str
     headings: str
+    loose_text: str
     link_words: dict[int, tuple[str, str]]  # anchor and context, by the link's place in the list given
 
 
@@ -100,10 +104,11 @@ def lay_out(tree: LexborHTMLParser, elements: Elements, links: list[LexborNode])
 
 
 def _mark_blocks(elements: Elements) -> None:
-    mark = _BREAK.encode()
+    mark, paragraph_mark = _BREAK.encode(), (_BREAK + _PARAGRAPH).encode()
     for tag in _BLOCKS:
+        opening = paragraph_mark if tag in _PARAGRAPH_TAGS else mark
         for node in elements.get(tag, ()):
-            node.insert_before(mark)
+            node.insert_before(opening)
             node.insert_after(mark)
     for tag in _BREAKS:
         for node in elements.get(tag, ()):
@@ -142,7 +147,7 @@ def ancestors(node: LexborNode) -> Iterator[LexborNode]:
 
 def _cut(marked: str) -> Layout:
     main, boilerplate, hidden = _Flow(), _Flow(), _Flow()
-    headings = []
+    headings, loose = [], []
     stack = ["", ""]  # at each depth, the letters of the regions that are open
     link_count = 0
     for part in f"{_CLOSE}{marked}".split(_REGION):
@@ -156,6 +161,9 @@ def _cut(marked: str) -> Layout:
         if flow is hidden and not count:
             continue
         part = part[1:].replace("\n", _BREAK if _PREFORMATTED in inside else " ").replace(_BREAK, "\n")
+        if flow is main and _PREFORMATTED not in inside:
+            loose += _LOOSE_LINE.findall(part)
+        part = part.replace(_PARAGRAPH, "")
         flow.parts.append(part)
         if count:
             flow.links.extend(range(link_count, link_count + count))
@@ -164,9 +172,8 @@ def _cut(marked: str) -> Layout:
             headings.append(part)
     words: dict[int, tuple[str, str]] = {}
     _read_menus(hidden, words)
-    return Layout(
-        _read_flow(main, words), _read_menus(boilerplate, words), _unmarked("".join(headings)), words
-    )
+    text, menus = _read_flow(main, words), _read_menus(boilerplate, words)
+    return Layout(text, menus, _unmarked("".join(headings)), _unmarked("".join(loose)), words)
 
 
 def _read_menus(flow: _Flow, link_words: dict[int, tuple[str, str]]) -> str:

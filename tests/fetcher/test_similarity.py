@@ -2,7 +2,9 @@ import random
 
 import pytest
 
+from fetcher.changes import has_changed
 from fetcher.documents.formats import FORMATS, read_document
+from fetcher.packing import pack_content, unpack_content
 from fetcher.similarity import are_near, fingerprint, may_be_near
 
 SITE = "http://orchard.test"
@@ -48,11 +50,28 @@ def test_exact_ignores_menus_but_not_the_title():
     assert marks(ARTICLE).exact != marks(ARTICLE, title="Other").exact
 
 
+def test_under_bare_headings_the_sidebar_is_the_content():
+    assert len({marks(f"<h1>Orchard club</h1><aside>{tree}</aside>").exact for tree in ("oak", "elm")}) == 2
+
+
 @pytest.mark.parametrize("echo", ["{}", SITE + "{}", "“{}”"])
 def test_soft_404s_that_echo_their_address_agree(echo):
     paths = {"/x": "/x", "/help/faq/help/": "/help/faq/help/", "/caf%C3%A9?a=1": "/café?a=1"}
     found = {marks(f"We lost {echo.format(shown)}. Sorry.", path).exact for path, shown in paths.items()}
     assert len(found) == 1
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "Page not found. Reference {stamp}ab",
+        "We lost that page at 10:15:{stamp}",
+        "The page {name} was not found",
+    ],
+)
+def test_soft_404s_agree_despite_their_stamps_and_names(body):
+    asked = {"oak": 123456, "elm": 654321}
+    assert len({marks(body.format(name=name, stamp=asked[name]), f"/a/{name}/").exact for name in asked}) == 1
 
 
 def test_page_named_after_its_subject_is_not_an_echo():
@@ -135,6 +154,20 @@ def test_pages_that_differ_in_content_are_not_near(one, other):
 def test_short_pages_in_a_large_frame_of_divs_are_not_near(length, top):
     a, b = (page(f"{MENU}{top}<p>{words(seed, length)}</p>{FOOTER}") for seed in ("one", "other"))
     assert not are_near(a, b)
+
+
+@pytest.mark.parametrize(
+    "block", ["<div>{}</div>", "<div><h3>About us</h3>{}</div>", "<table><td>{}</table>"]
+)
+@pytest.mark.parametrize(
+    "lines",
+    [("Otters hold hands while asleep", "Quinces ripen in late autumn"), ("Due 3 June", "Due 4 June")],
+)
+def test_one_short_line_amid_a_templates_loose_prose_is_content(block, lines):
+    above, below = (block.format(words(seed, 300)) for seed in ("about", "legal"))
+    pages = (page(f"{above}<p>{line}</p>{below}") for line in lines)
+    a, b = (unpack_content(pack_content(each), "html", each.title) for each in pages)
+    assert not are_near(a, b) and has_changed(a, b)
 
 
 def test_other_title_is_neither_near_nor_in_the_same_band():
