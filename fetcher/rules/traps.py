@@ -13,19 +13,30 @@ from datetime import date
 from itertools import pairwise
 
 from fetcher import urls
+from fetcher.documents.document import Document
+from fetcher.documents.passing import CALENDAR_WORDS
 from fetcher.domains import site_of, without_www
 
 MAX_SEGMENTS = 32
 MAX_HOST_LABELS = 10
 MAX_PARAMETERS = 24
 MAX_YEARS_AHEAD = 30
-EVIDENCE_NEEDED = 600
+EVIDENCE_NEEDED = 12_000
 # The weight of one more repeat. Pages that differ only in numbers may well be real, so they weigh little.
-_STRONG, _MEDIUM, _WEAK = 20, 3, 1
+_STRONG, _MEDIUM, _WEAK = 400, 60, 1
+_SITE_WEIGHT = 20
 
 _DATE_NAME = r"(?:cal(?:endar)?_?)?(?:year|yr|month|week|day|date)"
 _CALENDAR = re.compile(
-    rf"calend|kalend|agenda|[?&](?:{_DATE_NAME}|y|m)=-?\d|(?<!\d)(?:19|20)\d\d[-/](?:0?[1-9]|1[0-2])(?!\d)",
+    rf"calend|kalend|agenda|[?&](?:{_DATE_NAME}|y|m)=-?\d|(?<!\d)(?:19|20)\d\d[-/](?:0?[1-9]|1[0-2])(?!\d)"
+    rf"|/(?:{_DATE_NAME})/\d|(?<!\d)(?:19|20)\d\d(?:0[1-9]|1[0-2])[0-3]\d(?!\d)",
+    re.IGNORECASE,
+)
+_SAYS_EMPTY = re.compile(
+    r"\b(?:nothing (?:\w+ )?(?:planned|scheduled|found|here|to|on|yet)|not found|is empty"
+    r"|no (?:\w+ )?(?:results|posts|entries|items|articles|products|records|matches|events|bookings)"
+    r"|keine (?:ergebnisse|einträge|termine|veranstaltungen)|aucun (?:résultat|article|événement)"
+    r"|(?:no hay|sin) (?:resultados|eventos)|ничего не найдено)\b",
     re.IGNORECASE,
 )
 _YEAR = re.compile(
@@ -37,6 +48,11 @@ _YEAR = re.compile(
 class Sign:
     kind: str
     weight: int
+
+    @property
+    def site_weight(self) -> int:
+        """The whole site takes a little, for traps whose URLs share no folder."""
+        return min(self.weight, _SITE_WEIGHT)
 
 
 def endless_shape(parts: urls.UrlParts) -> str | None:
@@ -89,7 +105,7 @@ def offers_facets(url: str, parent: str, targets: Iterable[str], suspect: bool) 
     return sum(filters < _filters(variant) for variant in variants) >= 2
 
 
-def sign_of(url: str, parent: str, *, is_copy: bool, is_facet: bool) -> Sign:
+def sign_of(url: str, parent: str, page: Document, *, is_copy: bool, is_facet: bool) -> Sign:
     """What one more repeat, found only through repeats, points to."""
     parts = urls.split(url)
     if is_facet:
@@ -100,7 +116,11 @@ def sign_of(url: str, parent: str, *, is_copy: bool, is_facet: bool) -> Sign:
         return Sign("an empty calendar", _STRONG)
     if is_copy:
         return Sign("one page under endless addresses", _STRONG)
-    return Sign("pages that differ only in their numbers", _MEDIUM if "?" in parts.target else _WEAK)
+    if _SAYS_EMPTY.search(page.text):
+        return Sign("endless empty pages", _STRONG)
+    if not CALENDAR_WORDS.isdisjoint(page.title.lower().split()):
+        return Sign("pages that differ only in their dates", _MEDIUM)
+    return Sign("pages that differ only in their numbers", _WEAK)
 
 
 def _hosts_like(parts: urls.UrlParts) -> str:

@@ -45,6 +45,23 @@ def test_a_real_archive_is_crawled_whole(crawler, web):
     assert list(crawler.crawl_from("a.test/archive?page=0").values()) == ["indexed"] * 700
 
 
+def test_an_archive_whose_pages_differ_only_in_numbers_is_crawled_whole(crawler, web):
+    for page in range(260):
+        links = [f"?page={later}" for later in range(page + 1, min(page + 40, 260))]
+        web[f"http://a.test/archive?page={page}"] = html(f"Bulletin {page}", links if page % 39 == 0 else [])
+    assert list(crawler.crawl_from("a.test/archive?page=0").values()) == ["indexed"] * 260
+
+
+def test_a_pager_that_runs_on_past_its_last_page_ends(crawler, web):
+    def past_the_end(request):
+        page = number_in(request)
+        return html(f"Page {page}. No more posts.", [f"?page={page + step}" for step in range(1, 9)])
+
+    endless(web, past_the_end)
+    crawler.crawl_from("a.test/blog?page=1")
+    assert len(web.requested()) < 60 and Trap.objects.get(confirmed=True).kind == "endless empty pages"
+
+
 def test_look_alike_listings_that_lead_to_real_articles_are_crawled_whole(crawler, web):
     for year in range(1900, 1980):
         links = [web.page(f"http://a.test/story/{year}"), f"?year={min(year + 1, 1979)}"]
@@ -66,6 +83,16 @@ def test_a_soft_404_that_branches_ends(crawler, web):
     endless(web, lambda request: html("We lost that page", [f"{prose(n, 1)}/" for n in range(6)], "Oops"))
     crawler.crawl_from("a.test/missing/")
     assert len(web.requested()) < 200 and len(crawler.having("indexed")) == 1
+
+
+def test_one_page_that_shows_and_links_to_ever_new_tokens_ends(crawler, web):
+    def with_token(request):
+        tokens = [f"{prose(request.url + each, 2).replace(' ', '7')}" for each in "abcd"]
+        return html(f"{prose(1)}<p>Session {tokens[0]}", [f"?t={token}" for token in tokens], "Home")
+
+    endless(web, with_token)
+    crawler.crawl_from("a.test/shop", max_pages=100)
+    assert Trap.objects.get(confirmed=True).kind == "one page under endless addresses"
 
 
 def test_faceted_listings_end_and_their_products_are_kept(crawler, web):

@@ -32,13 +32,17 @@ class TrapWatch:
         came_from = parent.url if parent else ""
         is_facet = traps.offers_facets(url.url, came_from, reading.targets, url.suspect)
         model = self._model_of(url, fingerprint) if fingerprint else None
+        has_double = self._has_double(url)
         is_blank = fingerprint is None and not self._ledger.book.page(url).has_frames
-        url.repeats = is_facet or is_blank or model is not None
+        url.repeats = is_facet or is_blank or has_double or model is not None
         if not url.suspect:
             return
         if url.repeats:
-            is_copy = bool(model and fingerprint and self._exact_key(model) == fingerprint.exact)
-            self._accuse(url, traps.sign_of(url.url, came_from, is_copy=is_copy, is_facet=is_facet))
+            is_copy = has_double or bool(
+                model and fingerprint and self._exact_key(model) == fingerprint.exact
+            )
+            page = packing.unpack_content(reading.content, reading.format, reading.title)
+            self._accuse(url, traps.sign_of(url.url, came_from, page, is_copy=is_copy, is_facet=is_facet))
         else:
             for each in filter(None, (url.url, came_from)):
                 self._acquit(each)
@@ -62,6 +66,12 @@ class TrapWatch:
         is_twin = urls.split(model.url).target == urls.split(url.url).target != "/"
         return None if is_twin or model is url else model
 
+    def _has_double(self, url: Url) -> bool:
+        """Near duplicates, such as one page with ever new session tokens, need not share a skeleton."""
+        origin = urls.split(url.url).origin
+        pairs = (pair for pair in self._ledger.duplicates.joined if pair[0] is url or pair[1] is url)
+        return any(all(urls.split(each.url).origin == origin for each in pair) for pair in pairs)
+
     def _exact_key(self, url: Url) -> int | None:
         packed = self._ledger.book.page(url).fingerprint if url.is_stored else b""
         fingerprint = packing.unpack_fingerprint(bytes(packed))
@@ -69,9 +79,8 @@ class TrapWatch:
 
     def _accuse(self, url: Url, sign: traps.Sign) -> None:
         parts = urls.split(url.url)
-        # The whole site takes a little, for traps whose URLs share no folder.
         for pattern, weight in {
-            traps.site_pattern_of(parts): 1,
+            traps.site_pattern_of(parts): sign.site_weight,
             traps.pattern_of(parts): sign.weight,
         }.items():
             trap = self._trap(pattern)
