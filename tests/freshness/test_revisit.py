@@ -1,3 +1,5 @@
+import pytest
+
 from crawladmin.crawls import control, jobs
 from crawladmin.crawls.models import Change, Freshness, Page, Tally, Visit, Watch
 from tests.support.web import Reply, html, prose, redirect, text
@@ -57,11 +59,22 @@ def test_a_header_or_robots_txt_that_now_refuses_a_page_takes_it_out(crawler, we
     assert crawler.outcomes() == {HOME: "indexed", A: "noindex", B: "robots"}
 
 
+@pytest.mark.parametrize("before", ["/p0", "/"])
+def test_a_refresh_reads_robots_txt_again_first(crawler, web, keeper, before):
+    pages = web.site("http://site.test", 2)
+    web["http://site.test/robots.txt"] = text(f"User-agent: *\nDisallow: {before}")
+    crawler.crawl_from(HOME)
+    web["http://site.test/robots.txt"] = text("User-agent: *\nDisallow: /p1")
+    assert set(keeper.refresh()) == crawler.having("indexed") == set(pages[:2])
+
+
 def test_a_host_that_is_down_loses_no_pages(crawler, web, keeper):
     pages = web.site("http://site.test", 2)
     crawler.crawl_from(HOME, stay_fresh=True)
-    web.routes, web.fallback = {}, lambda request: Reply(status=500)
+    web.routes, web.fallback = {f"{HOME}robots.txt": text("")}, lambda request: Reply(status=500)
     assert keeper.refresh()
+    web.routes = {}
+    assert not keeper.refresh()
     assert crawler.having("indexed") == set(pages)
     assert keeper.changes() == {}
 
@@ -72,6 +85,35 @@ def test_page_limits_neither_count_nor_block_revisits(crawler, web, keeper):
     indexed = crawler.having("indexed")
     assert sorted(keeper.refresh()) == sorted(indexed)
     assert crawler.having("indexed") == indexed and len(indexed) == 4
+
+
+@pytest.mark.parametrize("limit", ["max_pages", "max_pages_per_host"])
+def test_a_page_that_comes_back_waits_for_room_under_the_page_limit(crawler, web, keeper, limit):
+    web.page(HOME, links=[A, web.page("http://site.test/other")])
+    crawler.crawl_from(HOME, **{limit: 2})
+    web.page(A)
+    keeper.refresh()
+    assert len(crawler.having("indexed")) == 2 and f"{limit} = 2" in crawler.reason(A)
+    crawler.edit(**{limit: 3})
+    assert crawler.run()[A] == "indexed"
+
+
+@pytest.mark.parametrize("by_way_of", [HOME, A])
+def test_a_page_behind_a_cookie_stays_in_the_index_while_it_is_revisited(crawler, web, keeper, by_way_of):
+    def behind_cookie(page):
+        return lambda request: page if "Cookie" in request.headers else redirect(by_way_of, 302, **cookie)
+
+    cookie = {"Set-Cookie": "k=v"}
+    web[HOME], web[A] = behind_cookie(html(prose("old"))), redirect(HOME, 302, **cookie)
+    crawler.crawl_from(HOME)
+    keeper.refresh()
+    assert not keeper.reindexed() and not keeper.changes()
+    web[HOME] = behind_cookie(html(prose("new")))
+    keeper.refresh()
+    assert keeper.changes() == {HOME: "changed"}
+    web[HOME] = behind_cookie(redirect(by_way_of, 302))
+    keeper.refresh()
+    assert not crawler.having("indexed")
 
 
 def test_a_temporary_redirect_is_revisited_by_its_source_with_its_cookie(crawler, web, keeper):

@@ -7,7 +7,9 @@ from django.db import transaction
 from crawladmin.crawls import clock, control, jobs, sql
 from crawladmin.crawls.freshness.policy import source_of
 from crawladmin.crawls.jobs import Steps
-from crawladmin.crawls.models import Crawl, Freshness, Job, Tally
+from crawladmin.crawls.ledger.queues import schedule_robots
+from crawladmin.crawls.models import Crawl, Freshness, Job, Origin, Tally
+from crawladmin.crawls.recording.origins import doubt_origin
 from crawladmin.crawls.tuning.settle import job_ledger
 
 _AT_ONCE = 500
@@ -27,6 +29,7 @@ def queue_everything(job: Job) -> Steps:
     """The "refresh" job. It spends no layer's budget."""
     began_at = Freshness.of(job.crawl_id).refreshed_at or 0
     job.total = max(job.total, Tally.of(job.crawl_id).get(Tally.PAGES, 0))
+    yield from _expire_robots(job.crawl_id, began_at)
     for ids in fetched_ids(job):
         with job_ledger(job.crawl_id) as ledger:
             found = [url for url in ledger.book.by_ids(ids) if (url.fetched_at or 0) < began_at]
@@ -38,6 +41,17 @@ def queue_everything(job: Job) -> Steps:
     with transaction.atomic():
         jobs.close(job)
         jobs.request(job.crawl_id, "holds")
+
+
+def _expire_robots(crawl_id: int, began_at: float) -> Steps:
+    """What a site permits may have changed along with its pages."""
+    origins = Origin.objects.filter(crawl_id=crawl_id, robots_read_at__lt=began_at, robots_expires_at__gt=0)
+    for ids in sql.chunks(list(origins.values_list("pk", flat=True)), _AT_ONCE):
+        with job_ledger(crawl_id) as ledger:
+            for origin_id in origins.filter(pk__in=ids).values_list("pk", flat=True):
+                doubt_origin(ledger, origin_id)
+                schedule_robots(origin_id, ledger.now)
+        yield
 
 
 def fetched_ids(job: Job) -> Iterator[list[int]]:

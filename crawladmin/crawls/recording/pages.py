@@ -1,12 +1,13 @@
 """What each request for a page came to."""
 
+from collections import Counter
 from typing import NamedTuple
 
 from crawladmin.crawls import sql
 from crawladmin.crawls.freshness.revisits import Revisits
 from crawladmin.crawls.ledger import Ledger
 from crawladmin.crawls.ledger.page_verdict import note_words
-from crawladmin.crawls.models import LISTING, PAGE, Page, Url
+from crawladmin.crawls.models import LISTING, PAGE, Page, Tally, Url
 from crawladmin.crawls.models import Visit as VisitRow
 from crawladmin.crawls.recording import frames, mirrors, redirects
 from crawladmin.crawls.recording.errand import Errand, Visit
@@ -33,6 +34,27 @@ class Fetched(NamedTuple):
     is_first: bool
 
 
+class _Room:
+    """Revisits are planned past the page limits, yet one may bring a page where there was none."""
+
+    def __init__(self, ledger: Ledger) -> None:
+        self._ledger = ledger
+        self._admitted: Counter[str] = Counter()
+        self.refused: list[Url] = []
+
+    def admits(self, url: Url, reading: Reading) -> bool:
+        if reading.format in LISTINGS:
+            return True
+        settings, stored = self._ledger.rules.settings, self._ledger.knowledge.pages_fetched
+        limits = {Tally.WHOLE_CRAWL: settings.max_pages, url.host: settings.max_pages_per_host}
+        is_full = any(limit and stored(key) + self._admitted[key] >= limit for key, limit in limits.items())
+        if is_full and url.result != PAGE:
+            self.refused.append(url)
+            return False
+        self._admitted.update(limits.keys())
+        return True
+
+
 def record_pages(ledger: Ledger, visits: list[Visit]) -> None:
     known = {
         url.pk: url for url in ledger.book.by_ids([visit.download.errand.url_id or 0 for visit in visits])
@@ -42,21 +64,27 @@ def record_pages(ledger: Ledger, visits: list[Visit]) -> None:
     revisits = Revisits(ledger, list(known.values()))
     fetched: list[Fetched] = []
     others: list[tuple[Url, Errand, Response | Failure, Redirect | Verdict]] = []
+    room = _Room(ledger)
     for visit in visits:
         errand, answer = visit.download.errand, visit.download.answer
         url = known[errand.url_id or 0]
         meaning = page_answer.interpret(url.url, answer, visit.reading)
+        if isinstance(meaning, Redirect) and redirects.takes_detour(ledger, url, meaning, errand, answer):
+            continue
         if not isinstance(meaning, Reading):
             if not revisits.keeps_after(url, errand, answer, meaning):
                 others.append((url, errand, answer, meaning))
         elif isinstance(answer, Response):
             page = _page(ledger, url, meaning, errand, answer)
             if not revisits.keeps_despite(url, page, meaning, errand, answer):
-                fetched.append(Fetched(url, page, meaning, not url.result))
+                if room.admits(url, meaning):
+                    fetched.append(Fetched(url, page, meaning, not url.result))
                 _begin_result(ledger, url, errand, answer)
                 url.conditions = conditions_from(answer)
     # Pages first, so that a redirect to one of them finds it fetched.
     _store(ledger, fetched)
+    for url in room.refused:
+        ledger.fetch_again(url)  # the judge refuses it until the limit is raised
     for other in others:
         _record_other(ledger, *other)
     revisits.finish()

@@ -6,9 +6,29 @@ from crawladmin.crawls.models import Url
 from crawladmin.crawls.recording import frames
 from crawladmin.crawls.recording.errand import Errand
 from fetcher.documents.document import Redirect
-from fetcher.download import Response
+from fetcher.download import Failure, Response
 from fetcher.outcomes import Outcome
 from fetcher.trail import Trail
+
+
+def takes_detour(
+    ledger: Ledger, url: Url, redirect: Redirect, errand: Errand, answer: Response | Failure
+) -> bool:
+    """A stored page stays while it sends the crawler for a cookie, by a way that has led back before."""
+    if not (url.is_stored and isinstance(answer, Response)):
+        return False
+    trail = Trail.load(errand.trail).after(url.url, answer)
+    target = ledger.book.find(links.storable(redirect.target))
+    if target is None or trail.dead_end(target.url):
+        return False
+    if target is not url:
+        if redirect.permanent or target.redirect_permanent or target.verdict or target.redirect_to != url.url:
+            return False
+        url.due_at, url.attempts, url.priority, url.trail = None, 0, 0.0, ""
+        ledger.settle(url)
+    target.trail = trail.dump()
+    ledger.fetch_again(target, first=True)
+    return True
 
 
 def record(ledger: Ledger, source: Url, redirect: Redirect, errand: Errand, answer: Response) -> None:
@@ -27,12 +47,12 @@ def record(ledger: Ledger, source: Url, redirect: Redirect, errand: Errand, answ
     target, _ = links.take_offer(
         ledger.book, ledger.book.find(text), text, links.redirect_offer(source, source.credit)
     )
-    comes_back = trail.has_been_to(target.url) and target.result == Outcome.REDIRECT
-    if comes_back:
+    comes_back = trail.has_been_to(target.url) and (target.result == Outcome.REDIRECT or target.is_stored)
+    if comes_back and not target.is_stored:
         target.result = target.redirect_to = ""
     # A temporary redirect's source stands for the page, so revisiting it means revisiting its own target.
     is_revisited = errand.is_revisit and not redirect.permanent and target.parent_id == source.pk
-    if target.result and not is_revisited:
+    if target.result and not (is_revisited or comes_back):
         ledger.settle_anew(target)
         return
     target.trail = trail.dump()
