@@ -50,6 +50,10 @@ class Sign:
     weight: int
 
     @property
+    def may_be_real(self) -> bool:
+        return self.weight == _WEAK
+
+    @property
     def site_weight(self) -> int:
         """The whole site takes a little, for traps whose URLs share no folder."""
         return min(self.weight, _SITE_WEIGHT)

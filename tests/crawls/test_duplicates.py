@@ -2,7 +2,8 @@ import random
 
 import pytest
 
-from tests.support.web import Reply, html, prose
+from crawladmin.crawls.models import Crawl, Mirror
+from tests.support.web import Reply, html, prose, redirect
 
 ARTICLE = prose("article", 300)
 
@@ -90,6 +91,18 @@ def test_a_page_that_only_the_mirror_has_is_not_lost(crawler, web):
     crawler.crawl_from("the-original.test/0", scope="web", delay_seconds=0.01)
     assert "http://the-original.test/extra" in crawler.having("gone")
     assert "http://a-mirror.test/extra" in crawler.having("indexed")
+
+
+@pytest.mark.parametrize(
+    "answer", [redirect("http://b.test/x"), Reply("x", headers={"X-Robots-Tag": "none"})]
+)
+def test_a_page_that_the_original_does_not_give_is_taken_from_the_mirror(crawler, web, answer):
+    web["http://a.test/x"] = answer
+    crawl = crawler.create(web.page("http://a.test/", links=[web.page("http://b.test/x")]), scope="web")
+    Mirror.objects.create(crawl=crawl, copy="http://b.test", original="http://a.test", confirmed=True)
+    Crawl.objects.update(findings_version=1)
+    assert crawler.run()["http://b.test/x"] == "indexed"
+    assert web.requested()[1:] == ["http://a.test/x", "http://b.test/x"]
 
 
 def test_sites_that_share_some_pages_are_not_mirrors(crawler, web):

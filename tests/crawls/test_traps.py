@@ -2,6 +2,8 @@ import re
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
 from crawladmin.crawls.models import Trap
+from fetcher.documents.document import Document
+from fetcher.rules import traps
 from tests.support.web import Reply, html, prose
 
 
@@ -45,11 +47,21 @@ def test_a_real_archive_is_crawled_whole(crawler, web):
     assert list(crawler.crawl_from("a.test/archive?page=0").values()) == ["indexed"] * 700
 
 
-def test_an_archive_whose_pages_differ_only_in_numbers_is_crawled_whole(crawler, web):
-    for page in range(260):
-        links = [f"?page={later}" for later in range(page + 1, min(page + 40, 260))]
-        web[f"http://a.test/archive?page={page}"] = html(f"Bulletin {page}", links if page % 39 == 0 else [])
-    assert list(crawler.crawl_from("a.test/archive?page=0").values()) == ["indexed"] * 260
+def test_thousands_of_pages_that_differ_only_in_numbers_are_too_few_for_a_trap():
+    page, archive = Document("html", "Archive page 9", "Bulletin 9"), "http://a.test/archive?page="
+    sign = traps.sign_of(f"{archive}9", f"{archive}8", page, is_copy=False, is_facet=False)
+    assert 0 < 10_000 * sign.weight < traps.EVIDENCE_NEEDED
+
+
+def test_identical_listings_of_numbered_items_are_crawled_whole(crawler, web, monkeypatch):
+    monkeypatch.setattr(traps, "EVIDENCE_NEEDED", traps.EVIDENCE_NEEDED // 8)
+    for page in range(9):
+        web[f"http://a.test/list?page={page}"] = html(
+            "Archive", [f"/item/{page}", f"?page={min(page + 1, 8)}"]
+        )
+        web[f"http://a.test/item/{page}"] = html(f"Item number {page}")
+    crawler.crawl_from("a.test/list?page=0")
+    assert len(web.requested()) == 18
 
 
 def test_a_pager_that_runs_on_past_its_last_page_ends(crawler, web):

@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from crawladmin.crawls import sql
 from crawladmin.crawls.ledger.book import Book
-from crawladmin.crawls.models import Crawl, Mirror, Origin, Tally, Trap, Url
+from crawladmin.crawls.models import PAGE, Crawl, Mirror, Origin, Tally, Trap, Url
 from crawladmin.crawls.rules import CrawlRules
 from fetcher import urls
 from fetcher.outcomes import Outcome
@@ -86,6 +86,10 @@ class CrawlKnowledge(Knowledge):
 
 def _is_dead_end(url: Url) -> bool:
     """What an original lacks or may not give is no copy, and must not be lost."""
+    if url.result == Outcome.REDIRECT and not url.redirect_to.startswith(f"{urls.split(url.url).origin}/"):
+        return True
+    if url.result == PAGE and url.page_verdict:
+        return True
     return url.result in (Outcome.GONE, Outcome.FAILED) or url.verdict not in ("", Outcome.DUPLICATE)
 
 

@@ -42,7 +42,10 @@ class TrapWatch:
                 model and fingerprint and self._exact_key(model) == fingerprint.exact
             )
             page = packing.unpack_content(reading.content, reading.format, reading.title)
-            self._accuse(url, traps.sign_of(url.url, came_from, page, is_copy=is_copy, is_facet=is_facet))
+            sign = traps.sign_of(url.url, came_from, page, is_copy=is_copy, is_facet=is_facet)
+            self._accuse(url, sign)
+            if sign.may_be_real and came_from:
+                self._acquit_listing(came_from, url.url)
         else:
             for each in filter(None, (url.url, came_from)):
                 self._acquit(each)
@@ -94,6 +97,13 @@ class TrapWatch:
     def _acquit(self, url: str) -> None:
         parts = urls.split(url)
         for pattern in (traps.site_pattern_of(parts), traps.pattern_of(parts)):
+            self._trap(pattern).evidence = 0
+
+    def _acquit_listing(self, listing: str, item: str) -> None:
+        """The site's own count stands, so that an endless listing of numbered items still ends."""
+        parts = urls.split(listing)
+        pattern = traps.pattern_of(parts)
+        if pattern not in (traps.pattern_of(urls.split(item)), traps.site_pattern_of(parts)):
             self._trap(pattern).evidence = 0
 
     def _trap(self, pattern: str) -> Trap:
