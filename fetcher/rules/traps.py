@@ -29,7 +29,8 @@ _SITE_WEIGHT = 20
 _DATE_NAME = r"(?:cal(?:endar)?_?)?(?:year|yr|month|week|day|date)"
 _CALENDAR = re.compile(
     rf"calend|kalend|agenda|[?&](?:{_DATE_NAME}|y|m)=-?\d|(?<!\d)(?:19|20)\d\d[-/](?:0?[1-9]|1[0-2])(?!\d)"
-    rf"|/(?:{_DATE_NAME})/\d|(?<!\d)(?:19|20)\d\d(?:0[1-9]|1[0-2])[0-3]\d(?!\d)",
+    rf"|/(?:{_DATE_NAME})/\d|(?<!\d)(?:19|20)\d\d(?:0[1-9]|1[0-2])[0-3]\d(?!\d)"
+    r"|(?:events?|diary|schedule)/(?:19|20)\d\d(?!\d)",
     re.IGNORECASE,
 )
 _SAYS_EMPTY = re.compile(

@@ -1,6 +1,8 @@
 import re
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
+import pytest
+
 from crawladmin.crawls.models import Trap
 from fetcher.documents.document import Document
 from fetcher.rules import traps
@@ -51,6 +53,12 @@ def test_thousands_of_pages_that_differ_only_in_numbers_are_too_few_for_a_trap()
     page, archive = Document("html", "Archive page 9", "Bulletin 9"), "http://a.test/archive?page="
     sign = traps.sign_of(f"{archive}9", f"{archive}8", page, is_copy=False, is_facet=False)
     assert 0 < 10_000 * sign.weight < traps.EVIDENCE_NEEDED
+
+
+@pytest.mark.parametrize("path", ["/events/2031", "/rota/week/7", "/diary?d=20310105"])
+def test_calendars_are_known_by_addresses_of_many_shapes(path):
+    sign = traps.sign_of(f"http://a.test{path}", "", Document("html"), is_copy=False, is_facet=False)
+    assert sign.kind == "an empty calendar"
 
 
 def test_identical_listings_of_numbered_items_are_crawled_whole(crawler, web, monkeypatch):
