@@ -1,7 +1,11 @@
 import re
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
+import pytest
+
 from crawladmin.crawls.models import Trap
+from fetcher.documents.document import Document
+from fetcher.rules import traps
 from tests.support.web import Reply, html, prose
 
 
@@ -45,6 +49,39 @@ def test_a_real_archive_is_crawled_whole(crawler, web):
     assert list(crawler.crawl_from("a.test/archive?page=0").values()) == ["indexed"] * 700
 
 
+def test_thousands_of_pages_that_differ_only_in_numbers_are_too_few_for_a_trap():
+    page, archive = Document("html", "Archive page 9", "Bulletin 9"), "http://a.test/archive?page="
+    sign = traps.sign_of(f"{archive}9", f"{archive}8", page, is_copy=False, is_facet=False)
+    assert 0 < 10_000 * sign.weight < traps.EVIDENCE_NEEDED
+
+
+@pytest.mark.parametrize("path", ["/events/2031", "/rota/week/7", "/diary?d=20310105"])
+def test_calendars_are_known_by_addresses_of_many_shapes(path):
+    sign = traps.sign_of(f"http://a.test{path}", "", Document("html"), is_copy=False, is_facet=False)
+    assert sign.kind == "an empty calendar"
+
+
+def test_identical_listings_of_numbered_items_are_crawled_whole(crawler, web, monkeypatch):
+    monkeypatch.setattr(traps, "EVIDENCE_NEEDED", traps.EVIDENCE_NEEDED // 8)
+    for page in range(9):
+        web[f"http://a.test/list?page={page}"] = html(
+            "Archive", [f"/item/{page}", f"?page={min(page + 1, 8)}"]
+        )
+        web[f"http://a.test/item/{page}"] = html(f"Item number {page}")
+    crawler.crawl_from("a.test/list?page=0")
+    assert len(web.requested()) == 18
+
+
+def test_a_pager_that_runs_on_past_its_last_page_ends(crawler, web):
+    def past_the_end(request):
+        page = number_in(request)
+        return html(f"Page {page}. No more posts.", [f"?page={page + step}" for step in range(1, 9)])
+
+    endless(web, past_the_end)
+    crawler.crawl_from("a.test/blog?page=1")
+    assert len(web.requested()) < 60 and Trap.objects.get(confirmed=True).kind == "endless empty pages"
+
+
 def test_look_alike_listings_that_lead_to_real_articles_are_crawled_whole(crawler, web):
     for year in range(1900, 1980):
         links = [web.page(f"http://a.test/story/{year}"), f"?year={min(year + 1, 1979)}"]
@@ -66,6 +103,16 @@ def test_a_soft_404_that_branches_ends(crawler, web):
     endless(web, lambda request: html("We lost that page", [f"{prose(n, 1)}/" for n in range(6)], "Oops"))
     crawler.crawl_from("a.test/missing/")
     assert len(web.requested()) < 200 and len(crawler.having("indexed")) == 1
+
+
+def test_one_page_that_shows_and_links_to_ever_new_tokens_ends(crawler, web):
+    def with_token(request):
+        tokens = [f"{prose(request.url + each, 2).replace(' ', '7')}" for each in "abcd"]
+        return html(f"{prose(1)}<p>Session {tokens[0]}", [f"?t={token}" for token in tokens], "Home")
+
+    endless(web, with_token)
+    crawler.crawl_from("a.test/shop", max_pages=100)
+    assert Trap.objects.get(confirmed=True).kind == "one page under endless addresses"
 
 
 def test_faceted_listings_end_and_their_products_are_kept(crawler, web):
