@@ -66,7 +66,9 @@ def main() -> None:
             product.crawl()
         code = _TIME.format(queries=queries_by_kind(arguments.queries))
         (times,) = re.findall(r"^TIMES (.*)", product.execute(f"exec({code!r}, {{'crawl': crawl}})"), re.M)
-    print_table([row_of(kind, each) for kind, each in json.loads(times).items()])
+    by_kind = json.loads(times)
+    by_kind["All of these"] = [each for kind in by_kind.values() for each in kind]
+    print_table([row_of(kind, each) for kind, each in by_kind.items()])
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """The matches of one crawl that are worth ranking, with what tantivy knows of each."""
 
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 
 from tantivy import Query, Searcher
@@ -13,6 +14,7 @@ from crawladmin.search.schema import FACETS
 RERANKED = 200
 PER_HOST = 3  # of each ten results, while other hosts have matches
 _BY_ANCHORS = 50
+_LIFT = 1024.0  # far above any score, and small enough to leave it its precision
 _FROM_OTHER_HOSTS = 30
 _FACET_VALUES = 10
 _COUNTS = {
@@ -49,12 +51,14 @@ class Matches:
 def find_matches(matcher: Matcher, depth: int) -> Matches:
     """Which are `best` does not depend on the depth, so that pages of results never overlap."""
     matches = Matches()
-    pages = matcher.index.pages
-    _count(matches, pages, matcher.pages)
-    found = _top(matcher, pages, matcher.pages, max(depth, RERANKED)) if matches.total else []
+    # tantivy lets go of the interpreter, so the matches are counted on another core meanwhile.
+    with ThreadPoolExecutor(1) as beside:
+        counting = beside.submit(_count, matches, matcher.index.pages, matcher.pages)
+        found, well_linked = _top_and_well_linked(matcher, max(depth, RERANKED))
+        counting.result()
     best, rest = found[:RERANKED], found[RERANKED:]
     if matches.total > RERANKED:
-        best += _well_linked(matcher) + _from_other_hosts(matcher, best, len(matches.facets["host"]))
+        best += well_linked + _from_other_hosts(matcher, best, len(matches.facets["host"]))
     if links := matcher.index.links:
         files = _files(matcher, links.anchors, matches, max(depth, RERANKED))
         best, rest = best + files[:RERANKED], rest + files[RERANKED:]
@@ -76,10 +80,15 @@ def _count(matches: Matches, searcher: Searcher, query: Query) -> None:
         matches.facets[name].update({each["key"]: each["doc_count"] for each in counts[name]["buckets"]})
 
 
-def _well_linked(matcher: Matcher) -> list[Candidate]:
-    if not (keys := matcher.best_by_anchors[:_BY_ANCHORS]):
-        return []
-    return _top(matcher, matcher.index.pages, within(matcher.pages, one_of("key", keys)), _BY_ANCHORS)
+def _top_and_well_linked(matcher: Matcher, limit: int) -> tuple[list[Candidate], list[Candidate]]:
+    """Scoring is what costs, so one pass finds both: a bonus lifts the well linked, and is taken off again."""
+    keys = set(matcher.best_by_anchors[:_BY_ANCHORS])
+    lifted = all_of([matcher.pages], optional=[Query.const_score_query(one_of("key", keys), _LIFT)])
+    found = _top(matcher, matcher.index.pages, lifted, limit + len(keys))
+    well_linked = [each for each in found if each.key in keys]
+    for each in well_linked:
+        each.words -= _LIFT
+    return sorted(found, key=lambda each: -each.words)[:limit], well_linked
 
 
 def _from_other_hosts(matcher: Matcher, best: list[Candidate], hosts_matching: int) -> list[Candidate]:

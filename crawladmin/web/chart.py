@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 
 from django.utils import timezone
 
-from crawladmin.crawls.history import Totals
+from crawladmin.crawls.overview.history import Totals
 
 _SERIES = (("queued", "Queued", "waiting"), ("pages", "Fetched", "passed"), ("indexed", "Indexed", "kept"))
 _STEPS = 4

@@ -11,7 +11,7 @@ from prometheus_client.registry import Collector
 
 from crawladmin.crawls.machines.overview import Machine, machines
 from crawladmin.crawls.models import Crawl, Job, Tally
-from crawladmin.crawls.status import totals_of
+from crawladmin.crawls.overview.status import totals_of
 from fetcher.outcomes import Outcome
 
 CONTENT_TYPE = CONTENT_TYPE_PLAIN_0_0_4

@@ -8,7 +8,7 @@ from tests.support.api import Api
 @pytest.fixture(autouse=True)
 def no_name_lookups(monkeypatch):
     """A save looks up the seeds of a crawl with no proxy, and tests stay on loopback."""
-    monkeypatch.setattr("crawladmin.crawls.seed_advice.resolve_seeds", lambda rules: {})
+    monkeypatch.setattr("crawladmin.crawls.overview.seed_advice.resolve_seeds", lambda rules: {})
 
 
 @pytest.fixture

@@ -11,7 +11,7 @@ def sample():
 @pytest.fixture
 def operator(client, crawler, django_user_model, monkeypatch):
     # A new crawl has no proxy, and its seeds' names must not go to a real name server.
-    monkeypatch.setattr("crawladmin.crawls.seed_advice.resolve_seeds", lambda rules: {})
+    monkeypatch.setattr("crawladmin.crawls.overview.seed_advice.resolve_seeds", lambda rules: {})
     user = django_user_model.objects.create(username="operator", is_staff=True)
     client.force_login(user, "django.contrib.auth.backends.ModelBackend")
     return client

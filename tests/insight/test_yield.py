@@ -3,8 +3,8 @@ import random
 from crawladmin.crawls.insight import reports
 from crawladmin.crawls.insight.lineage import Lineage
 from crawladmin.crawls.insight.walk import Seen
-from crawladmin.crawls.listing import UrlFilter, list_urls
 from crawladmin.crawls.models import Via
+from crawladmin.crawls.overview.listing import UrlFilter, list_urls
 from tests.support.web import HANG_UP, Reply, html, prose, redirect, text
 
 

@@ -2,8 +2,8 @@ from datetime import UTC, datetime
 
 from crawladmin.crawls import clock, control, sql
 from crawladmin.crawls.models import Crawl
+from crawladmin.crawls.overview.status import status_of
 from crawladmin.crawls.schedules import appointments
-from crawladmin.crawls.status import status_of
 
 A = "http://a.test"
 HOUR, DAY = 3600, 86_400

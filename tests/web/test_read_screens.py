@@ -1,8 +1,8 @@
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from crawladmin.crawls import listing
 from crawladmin.crawls.models import Queue
+from crawladmin.crawls.overview import listing
 from tests.support.web import text
 
 

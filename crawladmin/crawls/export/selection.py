@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from crawladmin.crawls import sql
-from crawladmin.crawls.listing import UrlFilter, list_urls, urls_by_id
 from crawladmin.crawls.models import Url
+from crawladmin.crawls.overview.listing import UrlFilter, list_urls, urls_by_id
 from fetcher.outcomes import Outcome
 
 Batches = Iterator[list[Url]]

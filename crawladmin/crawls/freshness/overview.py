@@ -8,8 +8,8 @@ from django.db.models import Q
 from crawladmin.crawls import clock, sql
 from crawladmin.crawls.freshness.policy import tally_name
 from crawladmin.crawls.freshness.watches import beliefs_of
-from crawladmin.crawls.listing import PAGE_SIZE, Listing, number_in, paged
 from crawladmin.crawls.models import Change, Crawl, Freshness, HeldRemoval, Hold, Tally, Watch
+from crawladmin.crawls.overview.listing import PAGE_SIZE, Listing, number_in, paged
 from crawladmin.crawls.settings.validation import DEFAULTS
 from fetcher import revisits
 from fetcher.revisits import DAY, Layer

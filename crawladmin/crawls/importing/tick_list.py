@@ -16,7 +16,7 @@ from pathlib import Path
 from django.conf import settings
 
 from crawladmin.crawls.importing.candidates import Candidate, SeedList, Skipped
-from crawladmin.crawls.listing import spelled_host
+from crawladmin.crawls.overview.listing import spelled_host
 from fetcher import urls
 
 PAGE_SIZE = 100

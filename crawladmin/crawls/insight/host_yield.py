@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from crawladmin.crawls.host_listing import top_hosts
 from crawladmin.crawls.insight.tables import MAX_ROWS, Table
 from crawladmin.crawls.jobs import Steps
 from crawladmin.crawls.models import Tally
+from crawladmin.crawls.overview.host_listing import top_hosts
 from fetcher.outcomes import Outcome
 
 _AT_ONCE = 400

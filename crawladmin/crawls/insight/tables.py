@@ -10,8 +10,8 @@ from django.db.models import QuerySet
 
 from crawladmin.crawls import clock, sql
 from crawladmin.crawls.jobs import Steps, writing_step
-from crawladmin.crawls.listing import PAGE_SIZE, number_in, paged
 from crawladmin.crawls.models import Report, ReportChunk
+from crawladmin.crawls.overview.listing import PAGE_SIZE, number_in, paged
 
 Row = dict[str, Any]  # JSON-ready, and with a "name"
 MAX_ROWS = 200_000

@@ -5,8 +5,8 @@ from django.db import transaction
 from crawladmin.crawls import clock, disk, sql
 from crawladmin.crawls.models import Crawl, Recipients
 from crawladmin.crawls.notifications.events import announce
+from crawladmin.crawls.overview.waiting import Cause, Waiting, waiting_of
 from crawladmin.crawls.schedules.hours import crawls_that_may_fetch
-from crawladmin.crawls.waiting import Cause, Waiting, waiting_of
 from crawladmin.crawls.wording import duration
 
 STALL_SECONDS = 15 * 60

@@ -22,7 +22,7 @@ from crawladmin.crawls.tuning.sweep import judge_again, sweep
 from fetcher.outcomes import Outcome
 
 ESTIMATE_SECONDS = 0.7
-_SAMPLE_ROUNDS = 40
+_SAMPLE_ROUNDS = 200
 _SAMPLE_RUN = 10
 
 

@@ -12,8 +12,8 @@ from django.utils.safestring import mark_safe
 
 from crawladmin.crawls import clock, wording
 from crawladmin.crawls.freshness.holds import warning_of
-from crawladmin.crawls.host_listing import Counts
 from crawladmin.crawls.models import Crawl, Hold, Installation, Suggestion
+from crawladmin.crawls.overview.host_listing import Counts
 from crawladmin.crawls.reasons import queue_waits_for, reason_of, time_of_day
 from crawladmin.crawls.settings.difference import in_words
 from crawladmin.web.navigation import place_of

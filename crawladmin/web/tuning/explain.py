@@ -6,9 +6,9 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
 from crawladmin.crawls.control import Refused
-from crawladmin.crawls.details import details_of, list_links
-from crawladmin.crawls.listing import urls_by_text
 from crawladmin.crawls.models import Crawl, Draft, Url
+from crawladmin.crawls.overview.details import details_of, list_links
+from crawladmin.crawls.overview.listing import urls_by_text
 from crawladmin.crawls.reasons import with_reasons
 from crawladmin.crawls.rules import CrawlRules
 from crawladmin.crawls.settings.rows import settings_of

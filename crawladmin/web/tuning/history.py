@@ -6,8 +6,8 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
 from crawladmin.crawls.control import Refused
-from crawladmin.crawls.listing import number_in, paged
 from crawladmin.crawls.models import Crawl, Tally
+from crawladmin.crawls.overview.listing import number_in, paged
 from crawladmin.crawls.settings.rows import settings_of
 from crawladmin.crawls.settings.validation import InvalidSettings
 from crawladmin.crawls.tuning.drafts import restoring

@@ -10,7 +10,7 @@ from django.views.decorators.http import require_POST
 
 from crawladmin.crawls.advice import Fix
 from crawladmin.crawls.models import Tally
-from crawladmin.crawls.seed_advice import check_seeds
+from crawladmin.crawls.overview.seed_advice import check_seeds
 from crawladmin.crawls.settings.revisions import StaleRevision, save_settings
 from crawladmin.crawls.settings.rows import settings_of
 from crawladmin.crawls.tuning.drafts import drafted_settings, end_draft, follow_job, on_latest

@@ -10,8 +10,8 @@ from django.shortcuts import redirect
 from django.utils.http import url_has_allowed_host_and_scheme
 
 from crawladmin.crawls.advice import Fix
-from crawladmin.crawls.listing import number_in
 from crawladmin.crawls.models import Crawl, Draft
+from crawladmin.crawls.overview.listing import number_in
 from crawladmin.crawls.settings.fields import ListField
 from crawladmin.crawls.settings.options import OPTIONS, CrawlSettings
 from crawladmin.crawls.settings.rows import settings_of

@@ -8,8 +8,8 @@ from django.views.decorators.http import require_POST
 from crawladmin.crawls import content
 from crawladmin.crawls.advice import Fix
 from crawladmin.crawls.control import Refused
-from crawladmin.crawls.listing import number_in, urls_by_id
 from crawladmin.crawls.models import Crawl, Tally, Url
+from crawladmin.crawls.overview.listing import number_in, urls_by_id
 from crawladmin.crawls.tuning.lines import exact_line, host_line, wildcard_warning
 from crawladmin.crawls.tuning.orders import order_retry
 from crawladmin.crawls.tuning.refetch import retry

@@ -2,8 +2,8 @@
 
 from django.http import HttpRequest
 
-from crawladmin.crawls.listing import urls_by_text
 from crawladmin.crawls.models import Crawl
+from crawladmin.crawls.overview.listing import urls_by_text
 from crawladmin.crawls.rules import CrawlRules
 from crawladmin.crawls.settings.options import OPTIONS
 from crawladmin.crawls.tuning.explain import explain

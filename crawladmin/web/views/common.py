@@ -5,8 +5,8 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.utils.http import url_has_allowed_host_and_scheme
 
-from crawladmin.crawls.listing import spelled_host
 from crawladmin.crawls.models import Crawl
+from crawladmin.crawls.overview.listing import spelled_host
 
 
 def visible_crawls() -> QuerySet[Crawl]:

@@ -11,16 +11,16 @@ from django.views.decorators.http import require_POST
 
 from crawladmin.crawls import clock, control, disk, jobs
 from crawladmin.crawls.freshness.refresh import refresh_now
-from crawladmin.crawls.history import history_of
-from crawladmin.crawls.host_listing import top_hosts, unreachable_origins
 from crawladmin.crawls.models import Crawl, Job, Tally
-from crawladmin.crawls.seed_advice import current_advice
+from crawladmin.crawls.overview.history import history_of
+from crawladmin.crawls.overview.host_listing import top_hosts, unreachable_origins
+from crawladmin.crawls.overview.seed_advice import current_advice
+from crawladmin.crawls.overview.status import recent_urls, status_of, totals_of
 from crawladmin.crawls.settings.fields import NameField
 from crawladmin.crawls.settings.options import OPTIONS
 from crawladmin.crawls.settings.revisions import create_crawl
 from crawladmin.crawls.settings.rows import settings_of
 from crawladmin.crawls.settings.validation import DEFAULTS, InvalidSettings
-from crawladmin.crawls.status import recent_urls, status_of, totals_of
 from crawladmin.web.chart import chart_of
 from crawladmin.web.middleware import is_htmx
 from crawladmin.web.roles import Role, locked_options, requires

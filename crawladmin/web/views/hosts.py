@@ -3,8 +3,9 @@
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import render
 
-from crawladmin.crawls import clock, finding_listing, host_listing, queue_listing
+from crawladmin.crawls import clock
 from crawladmin.crawls.models import Tally
+from crawladmin.crawls.overview import finding_listing, host_listing, queue_listing
 from crawladmin.crawls.reasons import pause_cause
 from crawladmin.web.roles import Role, requires
 from crawladmin.web.views.common import crawl_or_404, typed, typed_host

@@ -7,7 +7,7 @@ from django.views.decorators.http import require_POST
 
 from crawladmin.crawls.advice import Fix
 from crawladmin.crawls.models import Crawl
-from crawladmin.crawls.seed_advice import check_seeds, current_advice
+from crawladmin.crawls.overview.seed_advice import check_seeds, current_advice
 from crawladmin.crawls.settings.options import OPTIONS, CrawlSettings
 from crawladmin.crawls.settings.revisions import StaleRevision, create_crawl, save_settings
 from crawladmin.crawls.settings.rows import settings_of

@@ -3,9 +3,9 @@
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
-from crawladmin.crawls.host_listing import counts_of
-from crawladmin.crawls.listing import Listing, UrlFilter, list_among, list_urls
 from crawladmin.crawls.models import Crawl, Page, Url
+from crawladmin.crawls.overview.host_listing import counts_of
+from crawladmin.crawls.overview.listing import Listing, UrlFilter, list_among, list_urls
 from crawladmin.crawls.wording import GROUP_LABELS, GROUPS
 from crawladmin.search.lookup import matching_url_ids
 from crawladmin.web.roles import Role, requires

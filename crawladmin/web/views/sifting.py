@@ -16,7 +16,7 @@ from crawladmin.crawls.importing.tick_list import (
     open_tick_list,
 )
 from crawladmin.crawls.models import Crawl
-from crawladmin.crawls.seed_advice import check_seeds
+from crawladmin.crawls.overview.seed_advice import check_seeds
 from crawladmin.crawls.settings.fields import MAX_LINES, NameField, parse_seeds
 from crawladmin.crawls.settings.options import CrawlSettings
 from crawladmin.crawls.settings.revisions import StaleRevision, create_crawl, save_settings

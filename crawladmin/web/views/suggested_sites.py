@@ -7,8 +7,8 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
-from crawladmin.crawls.listing import number_in, paged
 from crawladmin.crawls.models import Crawl, Installation, Suggestion
+from crawladmin.crawls.overview.listing import number_in, paged
 from crawladmin.crawls.settings.revisions import StaleRevision
 from crawladmin.crawls.suggestions import inbox
 from crawladmin.crawls.wording import counted

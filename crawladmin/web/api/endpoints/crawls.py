@@ -5,11 +5,11 @@ from django.http import HttpRequest
 from ninja import Router
 
 from crawladmin.crawls import control, models
-from crawladmin.crawls.listing import PAGE_SIZE, number_in, paged
-from crawladmin.crawls.seed_advice import check_seeds, current_advice
+from crawladmin.crawls.overview.listing import PAGE_SIZE, number_in, paged
+from crawladmin.crawls.overview.seed_advice import check_seeds, current_advice
+from crawladmin.crawls.overview.status import status_of, totals_of
 from crawladmin.crawls.settings.revisions import create_crawl as create
 from crawladmin.crawls.settings.validation import DEFAULTS
-from crawladmin.crawls.status import status_of, totals_of
 from crawladmin.web.api.changes import replaced
 from crawladmin.web.api.schemas.crawls import Counts, Crawl, Crawls, Named, NewCrawl, Status
 from crawladmin.web.roles import Role, requires

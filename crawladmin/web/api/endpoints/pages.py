@@ -4,8 +4,9 @@ from typing import Any
 from django.http import Http404, HttpRequest
 from ninja import Query, Router
 
-from crawladmin.crawls import details, host_listing, listing, models
+from crawladmin.crawls import models
 from crawladmin.crawls.models import Tally
+from crawladmin.crawls.overview import details, host_listing, listing
 from crawladmin.crawls.reasons import reason_of
 from crawladmin.crawls.tuning.orders import order_fetch, order_purge, order_retry
 from crawladmin.crawls.tuning.refetch import retry

@@ -4,8 +4,8 @@ from django.http import Http404, HttpRequest
 from ninja import Router
 
 from crawladmin.crawls import models
-from crawladmin.crawls.listing import PAGE_SIZE, number_in, paged
-from crawladmin.crawls.seed_advice import check_seeds, current_advice
+from crawladmin.crawls.overview.listing import PAGE_SIZE, number_in, paged
+from crawladmin.crawls.overview.seed_advice import check_seeds, current_advice
 from crawladmin.crawls.settings.options import CrawlSettings
 from crawladmin.crawls.settings.revisions import save_settings
 from crawladmin.crawls.settings.rows import settings_of

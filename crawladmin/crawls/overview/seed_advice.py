@@ -5,8 +5,8 @@ from itertools import islice
 from weakref import WeakKeyDictionary
 
 from crawladmin.crawls.advice import MAX_ADVICE, Advice, advice_on, fix_for, resolve_seeds
-from crawladmin.crawls.listing import urls_by_text
 from crawladmin.crawls.models import Crawl, Origin, Url
+from crawladmin.crawls.overview.listing import urls_by_text
 from crawladmin.crawls.rules import CrawlRules, rules_of
 from fetcher import urls
 from fetcher.outcomes import Outcome, Verdict

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from django.db.models import Q
 
 from crawladmin.crawls.advice import Fix
-from crawladmin.crawls.listing import PAGE_SIZE, Listing, number_in, paged
 from crawladmin.crawls.models import Crawl, Mirror, Trap
+from crawladmin.crawls.overview.listing import PAGE_SIZE, Listing, number_in, paged
 from crawladmin.crawls.rules import rules_of
 from fetcher import urls
 from fetcher.rules.sites import SiteRule

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 from crawladmin.crawls import content
 from crawladmin.crawls.ledger.links import storable
-from crawladmin.crawls.listing import PAGE_SIZE, Listing, number_in, paged, urls_by_text
 from crawladmin.crawls.models import Page, Url, Visit
+from crawladmin.crawls.overview.listing import PAGE_SIZE, Listing, number_in, paged, urls_by_text
 from fetcher.documents.document import Document, LinkKind
 
 DUPLICATES_SHOWN = 50

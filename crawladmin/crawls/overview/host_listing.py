@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from django.db.models import Q
 
-from crawladmin.crawls.listing import PAGE_SIZE, Listing, UrlFilter, list_urls, number_in, paged
 from crawladmin.crawls.models import Host, Installation, Mirror, Origin, Tally, Url
+from crawladmin.crawls.overview.listing import PAGE_SIZE, Listing, UrlFilter, list_urls, number_in, paged
 from crawladmin.crawls.wording import GROUPS
 from fetcher.download import is_public
 

@@ -7,13 +7,14 @@ from dataclasses import dataclass
 from django.conf import settings
 from django.db.models import Count, Q
 
-from crawladmin.crawls import clock, disk, history, quotas
-from crawladmin.crawls.host_listing import Counts, counts_of
-from crawladmin.crawls.listing import urls_by_id
+from crawladmin.crawls import clock, disk, quotas
 from crawladmin.crawls.models import Crawl, Job, QuotaUse, Shift, Supervisor, Tally, Url, Visit
-from crawladmin.crawls.queue_listing import backlogs
+from crawladmin.crawls.overview import history
+from crawladmin.crawls.overview.host_listing import Counts, counts_of
+from crawladmin.crawls.overview.listing import urls_by_id
+from crawladmin.crawls.overview.queue_listing import backlogs
+from crawladmin.crawls.overview.waiting import Waiting, waiting_of
 from crawladmin.crawls.rules import rules_of
-from crawladmin.crawls.waiting import Waiting, waiting_of
 from fetcher.outcomes import Outcome
 from fetcher.rules.sites import SiteRule
 

@@ -3,8 +3,8 @@
 from django.db.models import QuerySet
 
 from crawladmin.crawls import sql
-from crawladmin.crawls.listing import PAGE_SIZE, Listing, number_in, paged, urls_by_id
 from crawladmin.crawls.models import Queue, Url
+from crawladmin.crawls.overview.listing import PAGE_SIZE, Listing, number_in, paged, urls_by_id
 
 
 def queues_of(crawl_id: int) -> QuerySet[Queue]:
