@@ -81,7 +81,7 @@ def _count(matches: Matches, searcher: Searcher, query: Query) -> None:
 
 
 def _top_and_well_linked(matcher: Matcher, limit: int) -> tuple[list[Candidate], list[Candidate]]:
-    """Scoring is what costs, so one pass finds both: a bonus lifts the well linked, and is taken off again."""
+    """Scoring is what costs, so one pass finds both: a bonus lifts the well linked, and then comes off."""
     keys = set(matcher.best_by_anchors[:_BY_ANCHORS])
     lifted = all_of([matcher.pages], optional=[Query.const_score_query(one_of("key", keys), _LIFT)])
     found = _top(matcher, matcher.index.pages, lifted, limit + len(keys))
