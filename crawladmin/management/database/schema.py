@@ -62,7 +62,8 @@ def _make_tables() -> None:
     """Straight from the models, which takes a tenth of the time that replaying the migrations does."""
     recorder = MigrationRecorder(connection)
     with connection.schema_editor() as editor:
-        for model in (recorder.Migration, *apps.get_models()):
+        editor.create_model(recorder.Migration)
+        for model in apps.get_models():
             if model._meta.managed and not model._meta.proxy:
                 editor.create_model(model)
         recorder.migration_qs.bulk_create(
