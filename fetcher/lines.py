@@ -48,5 +48,10 @@ def written_lines(text: str) -> Iterator[Line]:
             yield Line(number, trimmed)
 
 
+def text_of(lines: dict[int, str]) -> str:
+    """The text that has these lines at their numbers, and blank ones between."""
+    return "\n".join(lines.get(number, "") for number in range(1, max(lines, default=0) + 1))
+
+
 def entry_lines(text: str) -> Iterator[Line]:
     return (line for line in written_lines(text) if not line.is_comment)

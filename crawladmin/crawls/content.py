@@ -25,6 +25,12 @@ def documents_of(
     return {page.url_id: _with_frames(page, frames_of or stored_frames) for page in pages}
 
 
+def header_values(headers: str, name: str) -> list[str]:
+    """From the headers that a visit stored. `name` is in lower case."""
+    lines = (line.partition(": ") for line in headers.split("\n"))
+    return [value for each, _, value in lines if each.lower() == name]
+
+
 def links_of(url_id: int) -> Links:
     found = sql.rows("SELECT links FROM crawls_page WHERE url_id = %s", url_id)
     return packing.unpack_links(found[0][0]) if found else Links()

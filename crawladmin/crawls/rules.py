@@ -10,6 +10,7 @@ from crawladmin.crawls.settings.options import CrawlSettings
 from crawladmin.crawls.settings.rows import settings_of
 from fetcher.download import Access, AddressGuard
 from fetcher.identity import user_agent
+from fetcher.lines import text_of
 from fetcher.outcomes import Outcome
 from fetcher.rules.access import SiteAccess
 from fetcher.rules.judge import UrlRules
@@ -80,7 +81,7 @@ def rules_of(crawl: Crawl) -> CrawlRules:
 
 def blocklist_text() -> str:
     lines = dict(BlockedSite.objects.values_list("line", "text"))
-    return "\n".join(lines.get(number, "") for number in range(1, max(lines, default=0) + 1))
+    return text_of(lines)
 
 
 def digest(text: str) -> str:

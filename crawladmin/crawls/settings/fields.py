@@ -16,7 +16,7 @@ from django import forms
 
 from crawladmin.crawls.freshness.favours import parse_favour
 from fetcher import urls
-from fetcher.lines import InvalidLines, LineError, entry_lines, written_lines
+from fetcher.lines import InvalidLines, LineError, entry_lines, text_of, written_lines
 from fetcher.rules.access import MASK
 
 T = TypeVar("T")
@@ -40,7 +40,7 @@ class LinesField(forms.CharField):
         last = max(lines, default=0)
         if last > self.max_lines:
             raise forms.ValidationError(f"The limit is {self.max_lines:,} lines, and this has {last:,}.")
-        return "\n".join(lines.get(number, "") for number in range(1, last + 1))
+        return text_of(lines)
 
     def validate(self, value: str) -> None:
         if self.required and not any(entry_lines(value)):

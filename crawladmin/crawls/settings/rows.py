@@ -16,7 +16,7 @@ from crawladmin.crawls.models import (
     WordRule,
 )
 from crawladmin.crawls.settings.options import CrawlSettings
-from fetcher.lines import Line, written_lines
+from fetcher.lines import Line, text_of, written_lines
 from fetcher.rules.sites import parse_site_rules
 
 _MODELS: dict[str, tuple[type[SettingLine], ...]] = {
@@ -34,7 +34,7 @@ def settings_of(crawl: Crawl) -> CrawlSettings:
         lines = dict(Comment.objects.filter(crawl=crawl, option=option).values_list("line", "text"))
         for model in models:
             lines.update(model._default_manager.filter(crawl=crawl).values_list("line", "text"))
-        texts[option] = "\n".join(lines.get(number, "") for number in range(1, max(lines, default=0) + 1))
+        texts[option] = text_of(lines)
     return CrawlSettings.from_dict(crawl.options | texts)
 
 

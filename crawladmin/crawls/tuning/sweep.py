@@ -5,6 +5,7 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager
 
 from crawladmin.crawls import sql
+from crawladmin.crawls.content import header_values
 from crawladmin.crawls.jobs import Steps
 from crawladmin.crawls.ledger import Ledger
 from crawladmin.crawls.models import Job, Tally, Url, Via
@@ -74,6 +75,5 @@ def _is_wanted_now(ledger: Ledger, url: Url) -> bool:
     if not url.result_reason.endswith("among the file types"):
         return False
     headers = sql.rows("SELECT headers FROM crawls_visit WHERE url_id = %s ORDER BY id DESC LIMIT 1", url.pk)
-    lines = (line.partition(": ") for line in headers[0][0].split("\n")) if headers else ()
-    content_type = next((value for name, _, value in lines if name.lower() == "content-type"), "")
+    content_type = next(iter(header_values(headers[0][0] if headers else "", "content-type")), "")
     return wanted_body(content_type, url.url, ledger.rules.settings.file_types)

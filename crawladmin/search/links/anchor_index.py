@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from crawladmin.crawls import clock, sql
+from crawladmin.crawls.content import header_values
 from crawladmin.crawls.jobs import Steps
 from crawladmin.crawls.ledger import Ledger
 from crawladmin.crawls.ledger.ledger import case_of
@@ -64,20 +65,17 @@ class AnchorIndex:
             own = headers.get(url.pk, "")
             # A file's type is judged before robots.txt and the limits, which may refuse it too.
             refusal = judge_url(case_of(url)._replace(is_fetched=True), ledger.rules.urls, ledger.knowledge)
-            if refusal is None and Directive.NOINDEX not in parse_directives(_values(own, "x-robots-tag")):
+            if refusal is None and Directive.NOINDEX not in parse_directives(
+                header_values(own, "x-robots-tag")
+            ):
                 yield _File(
                     url.pk, url.url, _type_of(url.url, own), modified_at(own) or url.fetched_at or now
                 )
-
-
-def _values(headers: str, name: str) -> list[str]:
-    lines = (line.partition(": ") for line in headers.split("\n"))
-    return [value for each, _, value in lines if each.lower() == name]
 
 
 def _type_of(url: str, headers: str) -> str:
     _, dot, extension = url.partition("?")[0].rpartition("/")[2].rpartition(".")
     if dot and extension.isalnum() and len(extension) <= _LONGEST_EXTENSION:
         return type_name(extension)
-    content_type = next(iter(_values(headers, "content-type")), "")
+    content_type = next(iter(header_values(headers, "content-type")), "")
     return type_name(content_type.partition(";")[0].partition("/")[2].strip()[:40])
