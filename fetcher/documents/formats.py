@@ -66,6 +66,8 @@ _FIRST_TAG = re.compile(
 _XML_ROOTS = {b"urlset": "sitemap", b"sitemapindex": "sitemap", b"rss": "feed", b"feed": "feed"}
 _HTML_START = re.compile(rb"<(!doctype html|html|head|body|title|meta|script|div|p|h1|a|table)[\s>]", re.I)
 _READABLE = (*FORMATS, "sitemap", "feed")
+# These reasons are stored and read back. The second wording is in rows that version 0.1.0 wrote.
+_TYPE_REFUSAL = re.compile(r"(.*) is not among (?:the file types|this crawl's formats)", re.DOTALL)
 
 
 def unwanted_extension(url: str, formats: Collection[str]) -> str | None:
@@ -88,6 +90,20 @@ def wanted_body(content_type: str, url: str, formats: Collection[str]) -> bool:
     return named == "xml" or named in formats or bool(_SITEMAP_NAME.search(url))
 
 
+def type_refusal(kind: str) -> str:
+    """Why a format, a media type or an extension is passed over."""
+    return f"{kind} is not among the file types"
+
+
+def is_refusal_lifted(reason: str, content_type: str, url: str, formats: Collection[str]) -> bool:
+    """Whether `reason` passed a body over for its type, and these formats would now have it read."""
+    refused = _TYPE_REFUSAL.fullmatch(reason)
+    # A format is named where the body's first bytes told it, whatever the header claims.
+    if refused is None or (refused[1] in FORMATS and refused[1] not in formats):
+        return False
+    return wanted_body(content_type, url, formats)
+
+
 def read_document(
     url: str, content_type: str, body: bytes, formats: Collection[str], expect_sitemap: bool = False
 ) -> Document:
@@ -103,7 +119,7 @@ def read_document(
         kind = _media_type(content_type) or "no type"
         raise UnsupportedDocument(f"not a page, document, sitemap or feed that can be read ({kind})")
     if name in FORMATS and name not in formats:
-        raise UnsupportedDocument(f"{name} is not among this crawl's formats")
+        raise UnsupportedDocument(type_refusal(name))
     return _read(name, url, content_type, body)
 
 

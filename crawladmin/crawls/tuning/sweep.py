@@ -11,7 +11,7 @@ from crawladmin.crawls.ledger import Ledger
 from crawladmin.crawls.models import Job, Tally, Url, Via
 from crawladmin.crawls.rules import CrawlRules
 from crawladmin.crawls.tuning.reach import Reach
-from fetcher.documents.formats import wanted_body
+from fetcher.documents.formats import is_refusal_lifted
 from fetcher.outcomes import Outcome
 
 OpenLedger = Callable[[], AbstractContextManager[Ledger]]
@@ -72,8 +72,6 @@ def _judge_for_a_step(ledger: Ledger, url_ids: list[int], reach: Reach) -> int:
 
 def _is_wanted_now(ledger: Ledger, url: Url) -> bool:
     """Whether a body that was passed over for its type has since become one of the file types."""
-    if not url.result_reason.endswith("among the file types"):
-        return False
     headers = sql.rows("SELECT headers FROM crawls_visit WHERE url_id = %s ORDER BY id DESC LIMIT 1", url.pk)
     content_type = next(iter(header_values(headers[0][0] if headers else "", "content-type")), "")
-    return wanted_body(content_type, url.url, ledger.rules.settings.file_types)
+    return is_refusal_lifted(url.result_reason, content_type, url.url, ledger.rules.settings.file_types)
