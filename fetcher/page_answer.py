@@ -5,6 +5,7 @@ from http.client import responses
 from fetcher import urls
 from fetcher.documents.directives import parse_refresh
 from fetcher.documents.document import Redirect
+from fetcher.documents.formats import type_refusal
 from fetcher.download import Failure, FailureKind, Response
 from fetcher.outcomes import Outcome, Verdict
 from fetcher.reading.reading import Reading
@@ -36,7 +37,7 @@ def interpret(
         return reading.refresh or reading if isinstance(reading, Reading) else reading
     if 200 <= answer.status < 300:
         content_type = answer.header("Content-Type").partition(";")[0].strip()[:100]
-        return Verdict(Outcome.UNSUPPORTED, f"{content_type or 'its type'} is not among the file types")
+        return Verdict(Outcome.UNSUPPORTED, type_refusal(content_type or "its type"))
     status = f"HTTP {answer.status} {responses.get(answer.status, '')}".strip()
     if answer.status in REDIRECTS:
         return Verdict(Outcome.FAILED, f"{status}, but not to an http or https address")

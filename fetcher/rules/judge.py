@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from fetcher import urls
-from fetcher.documents.formats import unwanted_extension
+from fetcher.documents.formats import type_refusal, unwanted_extension
 from fetcher.download import AddressGuard
 from fetcher.outcomes import Outcome, Verdict
 from fetcher.robots import Robots
@@ -113,7 +113,7 @@ def _form(case: Case, rules: UrlRules, _: Knowledge) -> Verdict | None:
     if rules.skip_query_urls and "?" in case.url:
         return Verdict(Outcome.DISALLOWED, "it has a query string, and skip_query_urls is on")
     if not case.is_fetched and (extension := unwanted_extension(case.url, rules.formats)):
-        return Verdict(Outcome.UNSUPPORTED, f".{extension.lstrip('.')} is not among the file types")
+        return Verdict(Outcome.UNSUPPORTED, type_refusal(f".{extension}"))
     return None
 
 

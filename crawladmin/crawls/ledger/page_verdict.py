@@ -2,6 +2,7 @@
 
 from crawladmin.crawls.models import LISTING, Page, Url, Via
 from crawladmin.crawls.rules import CrawlRules
+from fetcher.documents.formats import type_refusal
 from fetcher.outcomes import Directive, Outcome, Verdict
 from fetcher.rules.words import WordVerdict
 
@@ -18,7 +19,7 @@ def judge_page(url: Url, page: Page, rules: CrawlRules) -> Verdict | None:
     if url.result == LISTING:
         return Verdict(Outcome.FOLLOWED, f"a {page.format}, read for its links")
     if page.format not in rules.settings.file_types:
-        return Verdict(Outcome.UNSUPPORTED, f"{page.format} is not among the file types")
+        return Verdict(Outcome.UNSUPPORTED, type_refusal(page.format))
     if page.filter_verdict:
         return Verdict(Outcome(page.filter_verdict), page.filter_reason)
     if page.header_directives & Directive.NOINDEX.value:
