@@ -17,7 +17,9 @@ def fetch_now(crawl: Crawl, text: str) -> None:
     """Puts a URL, known or not, at the front of its host's queue."""
     with open_ledger(crawl.pk) as ledger:
         url = ledger.book.find(text)
-        ledger.offer(text, Offer(url.depth if url else 0, url.parent_id if url else None, Via.LINK.value))
+        # The order stands in for a link only where there is none, so a frame stays part of its parent.
+        if url is None or url.via == Via.UNLINKED:
+            ledger.offer(text, Offer(url.depth if url else 0, url.parent_id if url else None, Via.LINK.value))
         ledger.finish()
         ledger.fetch_again(ledger.book.find_all([text])[text], first=True)
         control.reopen_if_finished(crawl)
