@@ -1,6 +1,7 @@
 import random
 
 import pytest
+from django.db import connection
 
 from crawladmin.crawls import jobs
 from crawladmin.crawls.ledger import ledger
@@ -8,7 +9,8 @@ from crawladmin.crawls.models import Job, Page, Tally, Url
 from crawladmin.crawls.settings.revisions import save_settings
 from crawladmin.crawls.settings.rows import settings_of
 from crawladmin.crawls.settings.validation import validate
-from crawladmin.crawls.tuning import preview, refetch, sweep
+from crawladmin.crawls.tuning import orphans, preview, refetch, sweep
+from crawladmin.crawls.tuning.apply import apply_rules
 from tests.support.web import Reply, html, in_turn, prose, redirect
 
 HOSTS = ["a.test", "b.test", "c.test", "d.test"]
@@ -187,3 +189,54 @@ def test_failures_can_be_retried_and_any_url_fetched_now(crawler, web):
     outcomes = crawler.run()
     assert (outcomes[pages[1]], outcomes["http://a.test/unlinked"]) == ("gone", "indexed")
     assert not web.requests("elsewhere.test") and Page.objects.count() == 4
+
+
+@pytest.mark.parametrize("stored_reason", [None, "text is not among this crawl's formats"])
+def test_a_file_known_only_by_its_first_bytes_is_fetched_again_once_its_type_is_allowed(
+    crawler, web, stored_reason
+):
+    notes = "http://a.test/notes"
+    web[notes] = Reply(prose("notes"), content_type="")
+    assert crawler.crawl_from(notes, file_types=["html"]) == {notes: "unsupported"}
+    if stored_reason:
+        Url.objects.update(result_reason=stored_reason)
+    crawler.edit(file_types=["html", "pdf"])
+    assert crawler.outcomes() == {notes: "unsupported"}
+    crawler.edit(file_types=["html", "text"])
+    assert crawler.run() == {notes: "indexed"}
+
+
+def test_a_frame_that_is_fetched_now_stays_a_frame(crawler, web):
+    frame = web.page("http://a.test/inner")
+    web["http://a.test/"] = html(prose("outer")) + f'<iframe src="{frame}"></iframe>'
+    before = crawler.crawl_from("a.test")
+    refetch.fetch_now(crawler.crawl, frame)
+    assert crawler.run() == before and before[frame] == "followed"
+    assert web.requested().count(frame) == 2
+
+
+def test_pages_fetched_during_the_search_for_orphans_are_read_outside_its_transactions(
+    crawler, web, monkeypatch
+):
+    monkeypatch.setattr(orphans, "_AT_ONCE", 3)
+    only, _ = hub_with_backlog(crawler, web)
+    meanwhile = [web.page(f"http://a.test/new{number}", links=[only] * (number == 0)) for number in range(7)]
+    save_settings(crawler.crawl, changed(crawler, word_filter="casino:NOPROCESS"), "tester")
+    job, batches, search, under_lock = Job.objects.get(kind="apply"), orphans._batches, orphans._search, []
+    Job.objects.all().delete()
+
+    def crawl_on_after(crawl_id, where, first):
+        yield from batches(crawl_id, where, first)
+        if "'page'" in where:
+            for url in meanwhile:
+                refetch.fetch_now(crawler.crawl, url)
+            crawler.run()
+
+    def counting(ledger, sources, *rest):
+        under_lock.append(len(sources) * connection.in_atomic_block)
+        search(ledger, sources, *rest)
+
+    monkeypatch.setattr(orphans, "_batches", crawl_on_after)
+    monkeypatch.setattr(orphans, "_search", counting)
+    list(apply_rules(job))
+    assert crawler.row(only).outcome == "queued" and max(under_lock) < 3

@@ -16,9 +16,30 @@ from crawladmin.crawls.tuning.sweep import OpenLedger
 _AT_ONCE = 500
 
 
+class _LaterVisits:
+    """Those that the crawl makes from now on."""
+
+    def __init__(self, crawl_id: int) -> None:
+        self._crawl_id = crawl_id
+        self._after = sql.rows("SELECT MAX(id) FROM crawls_visit WHERE crawl_id = %s", crawl_id)[0][0] or 0
+
+    def has_backlog(self) -> bool:
+        return len(self._next()) == _AT_ONCE
+
+    def take(self) -> set[int]:
+        """The ids of the URLs of the next few."""
+        if found := self._next():
+            self._after = found[-1][0]
+        return {url_id for _, url_id in found}
+
+    def _next(self) -> list[tuple[int, int]]:
+        statement = "SELECT id, url_id FROM crawls_visit WHERE crawl_id = %s AND id > %s ORDER BY id LIMIT %s"
+        return sql.rows(statement, self._crawl_id, self._after, _AT_ONCE)
+
+
 def drop_orphans(crawl_id: int, step: OpenLedger, reading: OpenLedger, drafted: list[str]) -> Steps:
     """`reading` gives a ledger that takes no lock. `drafted` URLs may be queued though their rows are not."""
-    last_visit = _last_visit(crawl_id)
+    visits = _LaterVisits(crawl_id)
     doubtful: set[str] = set()
     for texts in _batches(crawl_id, "queue_id IS NOT NULL AND result = ''", drafted):
         with reading() as ledger:
@@ -30,19 +51,26 @@ def drop_orphans(crawl_id: int, step: OpenLedger, reading: OpenLedger, drafted: 
             _search(ledger, list(ledger.book.find_all(texts).values()), doubtful, adopters)
         yield
     for chunk in sql.chunks(sorted(doubtful), _AT_ONCE):
+        # The crawl has gone on meanwhile, and what it fetched may link to them. After a long search that
+        # is a great deal, so only the last of it is read with the lock held.
+        while visits.has_backlog():
+            with reading() as ledger:
+                _search(ledger, ledger.book.by_ids(visits.take()), doubtful, adopters)
+            yield
         with step() as ledger:
-            # The crawl has gone on meanwhile, and what it fetched may link to them.
-            statement = "SELECT url_id FROM crawls_visit WHERE crawl_id = %s AND id > %s"
-            fetched = {url_id for (url_id,) in sql.rows(statement, crawl_id, last_visit)}
-            last_visit = _last_visit(crawl_id)
-            _search(ledger, ledger.book.by_ids(fetched), doubtful, adopters)
-            for url in ledger.book.find_all(chunk).values():
-                if url.url in adopters:
-                    url.parent_id = adopters[url.url]
-                elif not url.result and url.via != Via.SEED:
-                    url.via = Via.UNLINKED.value
-                    ledger.settle(url)
+            while fetched := visits.take():
+                _search(ledger, ledger.book.by_ids(fetched), doubtful, adopters)
+            _adopt_or_drop(ledger, list(ledger.book.find_all(chunk).values()), adopters)
         yield
+
+
+def _adopt_or_drop(ledger: Ledger, found: list[Url], adopters: dict[str, int]) -> None:
+    for url in found:
+        if url.url in adopters:
+            url.parent_id = adopters[url.url]
+        elif not url.result and url.via != Via.SEED:
+            url.via = Via.UNLINKED.value
+            ledger.settle(url)
 
 
 def _without_followed_parent(ledger: Ledger, found: list[Url]) -> list[str]:
@@ -80,7 +108,3 @@ def _batches(crawl_id: int, where: str, first: list[str]) -> Iterator[list[str]]
     texts = [""]
     while texts := [text for (text,) in sql.rows(find, crawl_id, texts[-1], _AT_ONCE)]:
         yield texts
-
-
-def _last_visit(crawl_id: int) -> int:
-    return int(sql.rows("SELECT MAX(id) FROM crawls_visit WHERE crawl_id = %s", crawl_id)[0][0] or 0)
