@@ -68,7 +68,7 @@ def fingerprint(url: str, document: Document) -> Fingerprint | None:
     if document.needs_javascript or len(document.text[:_LEAST_BYTES].encode()) < _LEAST_BYTES:
         return None
     content = _without_echoes(f"{document.title}\n{document.text}", url)
-    if len(content) <= _LONGEST_ERROR_PAGE and _ERROR_PAGE.search(content):
+    if says_not_found(content):
         content = _without_particulars(content, url)
     # Where there are only headings, what looks like a menu or a sidebar is all that the page has to say.
     is_bare = document.text == document.headings and not _NOT_FOUND.search(content)
@@ -84,6 +84,11 @@ def fingerprint(url: str, document: Document) -> Fingerprint | None:
         sketch=_min_hashes(words, _SKETCH_BYTES).astype(np.uint8).tobytes() if has_bands else b"",
         skeleton=_digest(_bytes(skeleton) + content[_HASHED_CHARACTERS:].encode()),
     )
+
+
+def says_not_found(content: str) -> bool:
+    """Whether a page's title and text, with a line break between, are those of an error page."""
+    return len(content) <= _LONGEST_ERROR_PAGE and bool(_ERROR_PAGE.search(content))
 
 
 def may_be_near(a_sketch: bytes, b_sketch: bytes) -> bool:
