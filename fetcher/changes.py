@@ -4,13 +4,21 @@ import re
 
 from fetcher.documents.document import Document
 from fetcher.documents.passing import is_advertisement, without_passing
-from fetcher.similarity import are_near, is_rewording
+from fetcher.similarity import are_near, is_rewording, says_not_found
 
 _MOST_CHANGED_LINES = 20
 _LONGEST_ADVERTISEMENT = 200
 _LONGEST_CLOCK = 100
 _SECONDS = re.compile(r"\d:\d\d:\d\d")
 _ZONE = re.compile(r"[A-Z]{2,5}|at|\W+")
+_LONGEST_OUTAGE_NOTICE = 600
+_OUTAGE = re.compile(
+    r"\b(?:(?:for|under(?:going)?|scheduled) maintenance|maintenance mode|be (?:right )?back (?:soon|shortly)"
+    r"|(?:service|temporarily|currently) (?:unavailable|offline)|account (?:has been )?suspended"
+    r"|(?:server|database|fatal|critical|unexpected) error|database connection|bad gateway|gateway time-?out"
+    r"|something went wrong|an error (?:has )?occurred)\b",
+    re.IGNORECASE,
+)
 
 
 def has_changed(old: Document, new: Document) -> bool:
@@ -27,6 +35,13 @@ def has_changed(old: Document, new: Document) -> bool:
     swaps = [pair for pair in zip(old_lasting, new_lasting, strict=True) if pair[0] != pair[1]]
     # One short line that gives way to an unrelated one, in a long article, is an unlabelled advertisement.
     return bool(swaps) and (len(swaps) > 1 or is_rewording(*swaps[0]) or not are_near(old, new))
+
+
+def is_error_page(document: Document) -> bool:
+    """Whether it says little more than that the page is missing or the site is down."""
+    content = f"{document.title}\n{document.text}"
+    is_outage = len(content) <= _LONGEST_OUTAGE_NOTICE and bool(_OUTAGE.search(content))
+    return is_outage or says_not_found(content)
 
 
 def _lasting(lines: list[str], differing: set[str]) -> list[str]:

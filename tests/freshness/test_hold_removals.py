@@ -3,7 +3,7 @@ import pytest
 from crawladmin.crawls.freshness import holds
 from crawladmin.crawls.models import HeldRemoval, Hold
 from crawladmin.crawls.tuning.refetch import fetch_now
-from tests.support.web import redirect
+from tests.support.web import html, redirect
 
 ROOT = "http://site.test"
 DAY = 86_400
@@ -50,3 +50,25 @@ def test_one_revisit_uncovers_a_bad_deployment_and_the_operator_may_overrule(cra
     crawler.run_jobs()
     crawler.run()
     assert not crawler.having("indexed") and crawler.having("redirect") == set(pages[1:])
+
+
+OUTAGE = html("We are down for maintenance. Please come back soon.", title="Sorry")
+
+
+def test_error_pages_sent_as_200_are_held_and_replace_nothing_before_three_days(crawler, web, keeper, pages):
+    removed = remove(web, pages)
+    web.fallback = lambda request: None if request.path == "/robots.txt" else OUTAGE
+    keeper.refresh()
+    assert crawler.having("indexed") == set(pages) and not keeper.reindexed() and not keeper.changes()
+    assert Hold.objects.get(state="held").size == 25
+    web.routes = {url: removed[url] for url in pages[:-2]}
+    keeper.after(2 * DAY)
+    assert Hold.objects.get().size == 2 and not keeper.changes()
+    keeper.after(DAY)
+    assert keeper.changes() == dict.fromkeys(pages[-2:], "changed") and not Hold.objects.exists()
+
+
+def test_a_lone_error_page_sent_as_200_is_a_change(crawler, web, keeper, pages):
+    web[pages[1]] = html("That page was not found.")
+    keeper.refresh()
+    assert keeper.changes() == {pages[1]: "changed"} and not Hold.objects.exists()

@@ -3,7 +3,7 @@ import random
 import pytest
 
 from fetcher import packing
-from fetcher.changes import has_changed
+from fetcher.changes import has_changed, is_error_page
 from fetcher.documents.document import Document
 from fetcher.documents.sitemap import read_sitemap
 from tests.support.web import prose
@@ -42,3 +42,17 @@ def test_each_sitemap_entry_keeps_its_own_date_through_packing():
     assert packing.unpack_links(packing.pack_links(links)).dates == [
         date.replace("soon", "") for date in dates
     ]
+
+
+@pytest.mark.parametrize(
+    ("text", "is_error"),
+    [
+        ("The page you asked for could not be found.", True),
+        ("Error establishing a database connection", True),
+        ("503 Service Unavailable", True),
+        ("Bicycle maintenance, on Saturdays", False),
+        (f"What to do when a service is temporarily unavailable\n{prose(1, 200)}", False),
+    ],
+)
+def test_only_a_short_page_that_tells_of_a_fault_is_an_error_page(text, is_error):
+    assert is_error_page(Document("html", "Title", text)) is is_error

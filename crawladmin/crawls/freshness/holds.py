@@ -11,6 +11,7 @@ from django.db import transaction
 from crawladmin.crawls import clock, control, jobs, sql
 from crawladmin.crawls.freshness.changes import note_changes, versions_of
 from crawladmin.crawls.freshness.policy import source_of
+from crawladmin.crawls.freshness.vanishing import ERROR_PAGE
 from crawladmin.crawls.freshness.watches import Watches
 from crawladmin.crawls.jobs import Steps
 from crawladmin.crawls.ledger import Ledger
@@ -157,21 +158,29 @@ def _remove_some(ledger: Ledger, hold: Hold) -> None:
     versions = versions_of(removals)
     ledger.book.load_pages(found)
     for url in found:
-        removal = removals[url.pk]
-        ledger.drop_page(url)
-        url.result, url.result_reason, url.status = removal.outcome, removal.reason, removal.status
-        if removal.outcome == Outcome.REDIRECT:
-            # Asked for again, so that the redirect is followed like any other.
-            url.result = Outcome.FAILED.value
-            ledger.fetch_again(url)
-        ledger.settle(url)
-    note_changes(ledger, [(url, Change.Kind.GONE, versions[url.pk]) for url in found])
+        _let_through(ledger, url, removals[url.pk])
+    note_changes(ledger, [(url, Change.Kind.GONE, versions[url.pk]) for url in found if not url.is_stored])
     if any(url.due_at is not None for url in found):
         control.reopen_if_finished(ledger.crawl)
     if ledger.crawl.stays_fresh:
         watches = Watches(ledger, found)
         watches.place(Freshness.of(hold.crawl_id))
         watches.write()
+
+
+def _let_through(ledger: Ledger, url: Url, removal: HeldRemoval) -> None:
+    url.result_reason = removal.reason
+    if removal.reason == ERROR_PAGE.reason:
+        # It was not kept. Asked for again, it replaces the page like any other change.
+        ledger.fetch_again(url)
+        return
+    ledger.drop_page(url)
+    url.result, url.status = removal.outcome, removal.status
+    if removal.outcome == Outcome.REDIRECT:
+        # Asked for again, so that the redirect is followed like any other.
+        url.result = Outcome.FAILED.value
+        ledger.fetch_again(url)
+    ledger.settle(url)
 
 
 _REVIEWS = {Hold.State.PROBING: _weigh, Hold.State.HELD: _recheck_some, Hold.State.RELEASED: _remove_some}

@@ -3,13 +3,13 @@
 from crawladmin.crawls import jobs, sql
 from crawladmin.crawls.freshness.changes import Version, note_changes, versions_of
 from crawladmin.crawls.freshness.policy import source_of
-from crawladmin.crawls.freshness.vanishing import Vanishing
+from crawladmin.crawls.freshness.vanishing import ERROR_PAGE, Vanishing
 from crawladmin.crawls.freshness.watches import Finding, Watches
 from crawladmin.crawls.ledger import Ledger
 from crawladmin.crawls.models import LISTING, PAGE, Change, Freshness, Page, Url
 from crawladmin.crawls.recording.errand import Errand
 from fetcher import pace, packing, urls
-from fetcher.changes import has_changed
+from fetcher.changes import has_changed, is_error_page
 from fetcher.conditions import NOT_MODIFIED, conditions_from
 from fetcher.documents.directives import parse_directives
 from fetcher.documents.document import Redirect
@@ -43,7 +43,7 @@ class Revisits:
         self._findings: dict[int, Finding] = {}
 
     def keeps_despite(self, url: Url, page: Page, reading: Reading, errand: Errand, answer: Response) -> bool:
-        """Whether the stored page stays, because the new one is no different."""
+        """Whether the stored page stays, because the new one is no different or is an error that is held."""
         if not (self._vanishing and url.is_stored):
             return False
         self._vanishing.forget(url)
@@ -51,6 +51,9 @@ class Revisits:
         if any(getattr(stored, name) != getattr(page, name) for name in _STANDING) or _differs(
             url, old, page
         ):
+            if _gives_way_to_error(url, old, reading) and self._vanishing.holds_back(url, answer, ERROR_PAGE):
+                self._leave_queue(url)
+                return True
             # A page that is not to be kept leaves no earlier version behind either.
             self._replaced[url.pk] = old if page.stored_bytes else Version()
             self._find(url, errand, changed=True)
@@ -185,6 +188,15 @@ def _differs(url: Url, old: Version, page: Page) -> bool:
     return has_changed(
         *(packing.unpack_content(each.content, page.format, each.title) for each in (old, new))
     )
+
+
+def _gives_way_to_error(url: Url, old: Version, reading: Reading) -> bool:
+    """False once a hold has let the error page through, which leaves its reason on the URL."""
+    if url.result_reason == ERROR_PAGE.reason or not old.content:
+        return False
+    if not is_error_page(packing.unpack_content(reading.content, reading.format, reading.title)):
+        return False
+    return not is_error_page(packing.unpack_content(old.content, reading.format, old.title))
 
 
 def _own_links(url: Url, version: Version) -> set[str]:

@@ -9,6 +9,7 @@ from fetcher.outcomes import Outcome, Verdict
 from fetcher.revisits import DAY
 
 SIZEABLE = 20  # pages
+ERROR_PAGE = Verdict(Outcome.FAILED, "an error page, sent as if it were the page")
 _REMOVALS = sql.table(HeldRemoval)
 
 
