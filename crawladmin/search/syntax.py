@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 from crawladmin.search.words import words_of
 from fetcher import urls
 from fetcher.documents.text import one_line
+from fetcher.domains import without_www
 
 MAX_LENGTH = 2500
 MAX_WORDS = 64
@@ -15,7 +16,7 @@ FILTERS = ("site", "filetype", "lang", "link", "before", "after")
 
 _QUOTES = str.maketrans(dict.fromkeys("“”„‟«»「」＂", '"'))
 _TOKEN = re.compile(
-    rf'(?P<sign>[-−–](?=["\w]))?(?:(?P<operator>{"|".join(FILTERS)}|title):)?'
+    rf'(?P<sign>[-−–](?="|(?u:\w)))?(?:(?P<operator>{"|".join(FILTERS)}|title):)?'
     r'(?:"(?P<quoted>[^"]*)"?|(?P<bare>[^\s"]+))',
     re.IGNORECASE | re.ASCII,
 )
@@ -94,7 +95,7 @@ def _filter_value(operator: str, text: str) -> str:
     match operator:
         case "site":
             _, host, path = urls.split(urls.from_typed(text.lstrip("*.")))
-            return host.removeprefix("www.") + path.lower()
+            return without_www(host) + path.lower()
         case "link":
             return urls.from_typed(text)
         case "filetype":

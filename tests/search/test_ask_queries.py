@@ -38,6 +38,8 @@ def test_each_operator_and_kind_of_word_finds_the_right_pages(crawler, web, find
         "path.os": set(),
         "天気": {TOKYO},
         "気天": set(),
+        "案内 -天気": set(),
+        "tall -天気": {OAK, ELM},
     }
     assert {query: set(find(query)) for query in expected} == expected
     assert ask("tall tress").suggestion == "tall trees"
