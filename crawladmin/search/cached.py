@@ -4,6 +4,7 @@ from html import escape
 
 import nh3
 from bs4 import BeautifulSoup, Tag
+from selectolax.lexbor import LexborHTMLParser
 
 from crawladmin.crawls import sql
 from crawladmin.search.highlighting import Highlighter
@@ -25,11 +26,13 @@ _UNSEEN = {"script", "style", "title", "template", "iframe", "noframes", "noembe
 
 
 def cached_copy(listing: Listing, highlighter: Highlighter) -> str:
-    soup = BeautifulSoup(_clean_markup(listing) or _paragraphs(listing.document.text), "html.parser")
+    markup = _stored_markup(listing)
+    clean = nh3.clean(markup, _TAGS, _UNSEEN, _ATTRIBUTES) or _paragraphs(listing.document.text)
+    soup, base = BeautifulSoup(clean, "html.parser"), _base_of(markup, listing.url)
     for image in soup.select("img"):
         image.replace_with(f"[{image['alt']}]" if image.get("alt") else "")
     for link in soup.select("a[href]"):
-        _make_absolute(link, listing.url)
+        _make_absolute(link, base)
     for text in [each for each in soup.find_all(string=True) if highlighter.occurs_in(each)]:
         pieces = highlighter.mark(str(text))
         text.replace_with(
@@ -38,14 +41,19 @@ def cached_copy(listing: Listing, highlighter: Highlighter) -> str:
     return str(soup)
 
 
-def _clean_markup(listing: Listing) -> str:
+def _stored_markup(listing: Listing) -> str:
     statement = (
         "SELECT content_type, body FROM crawls_page WHERE url_id = %s AND format = 'html' AND NOT has_frames"
     )
     for content_type, packed in sql.rows(statement, listing.url_id):
         if (body := packing.unpack_body(bytes(packed))).count(b"<") <= 2 * MAX_TAGS:
-            return nh3.clean(decode(content_type, body), _TAGS, _UNSEEN, _ATTRIBUTES)
+            return decode(content_type, body)
     return ""
+
+
+def _base_of(markup: str, url: str) -> str:
+    base = LexborHTMLParser(markup).css_first("base[href]")
+    return (base and urls.normalize(base.attributes["href"] or "", url)) or url
 
 
 def _paragraphs(text: str) -> str:

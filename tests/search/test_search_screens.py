@@ -90,3 +90,20 @@ def test_clicks_count_only_from_several_visitors(client, site, ask):
     for number in range(2, 8):
         client.get(link, REMOTE_ADDR=f"127.0.0.{number}")
     assert 0 < boost() < 0.4
+
+
+def test_the_links_of_a_cached_copy_follow_its_base(admin, crawler, web):
+    page = web.page("http://b.test/deep/page", links=["next"], head='<base href="/docs/">')
+    crawler.crawl_from(page, name="other")
+    copy = admin.get(reverse("cached", args=[crawler.crawl.pk, crawler.row(page).pk])).text
+    assert 'href="http://b.test/docs/next"' in copy
+
+
+def test_a_full_last_page_of_corrections_leads_to_no_empty_one(admin, site, monkeypatch):
+    monkeypatch.setattr("crawladmin.web.search.views._CORRECTIONS_SHOWN", 1)
+    for url in (HOME, INNER):
+        admin.post(reverse("correct", args=site[url]), {"hidden": "on"})
+    address = reverse("corrections", args=site[HOME][:1])
+    assert 'rel="next"' in admin.get(address).text
+    last = admin.get(address, {"after": HOME}).text
+    assert INNER in last and 'rel="next"' not in last

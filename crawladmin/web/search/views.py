@@ -5,6 +5,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
 from crawladmin.crawls.models import Crawl, Installation, Url
+from crawladmin.crawls.overview.listing import Listing, paged
 from crawladmin.search import corrections as correcting
 from crawladmin.search.models import Correction, PublicSearch
 from crawladmin.search.service import NOTHING_WITHHELD
@@ -77,10 +78,8 @@ def configure_public(request: HttpRequest) -> HttpResponse:
     )
 
 
-def _corrections_after(crawl: Crawl, after: str) -> dict[str, object]:
-    found = list(Correction.objects.filter(crawl=crawl, url__gt=after).order_by("url")[:_CORRECTIONS_SHOWN])
+def _corrections_after(crawl: Crawl, after: str) -> Listing[tuple[Correction, int]]:
+    """Each with the id of its URL."""
+    found = Correction.objects.filter(crawl=crawl, url__gt=after).order_by("url")[: _CORRECTIONS_SHOWN + 1]
     ids = dict(Url.objects.filter(crawl=crawl, url__in=[each.url for each in found]).values_list("url", "pk"))
-    return {
-        "rows": [(each, ids[each.url]) for each in found],
-        "after": found[-1].url if len(found) == _CORRECTIONS_SHOWN else "",
-    }
+    return paged([(each, ids[each.url]) for each in found], lambda row: row[0].url, _CORRECTIONS_SHOWN)
