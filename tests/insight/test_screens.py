@@ -95,3 +95,28 @@ def test_a_viewer_compares_pages_settings_and_queries(crawler, crawls, viewer):
     results = compared(part="queries", queries="maple")
     assert ">lost<" in results and "&lt;script&gt;maple" in results
     assert "at most 25" in compared(part="queries", queries="\n".join(map(str, range(30))))
+
+
+def test_each_number_of_the_yield_that_is_a_link_lists_that_many_urls(crawler, web, viewer):
+    web.page("http://a.test/", links=[web.page("http://a.test/junk", "casino"), "/x.php", "//b.test/y.php"])
+    web["http://b.test/"] = redirect(web.site("http://www.b.test", 2)[0])
+    shared = web.page("http://c.test/1"), web.page("http://c.test/2")
+    options = {"allowed": ["domain:test"], "disallowed": ["*/*.php$"], "word_filter": "casino:NOPROCESS"}
+    crawler.crawl_from("a.test", "b.test", *shared, **options)
+    viewer.get(address("yield", crawler.crawl))
+    crawler.run_jobs()
+
+    def linked(table):
+        page = viewer.get(address("yield", crawler.crawl), {"table": table}).text
+        links = re.findall(r'<a href="([^"]*/urls/(?:\?[^"]*)?)">(\d+)</a>', page)
+        for link, count in links:
+            assert len(viewer.get(unescape(link)).context["rows"]) == int(count), link
+        return sorted(int(count) for _, count in links)
+
+    assert {table: linked(table) for table in ("", "seeds", "allowed", "disallowed", "words")} == {
+        "": [1, 6, 6, 7, 7],
+        "seeds": [1, 2, 3, 3],
+        "allowed": [6, 7, 10],
+        "disallowed": [2],
+        "words": [1],
+    }

@@ -13,7 +13,7 @@ from crawladmin.crawls.models import LISTING, PAGE, Via
 from fetcher.domains import without_www
 from fetcher.outcomes import Outcome
 
-_SEED, _FROM_ROBOTS, _PAGE, _STORED, _KEPT = 1, 2, 4, 8, 16
+_SEED, _FROM_ROBOTS, _PAGE, _STORED, _KEPT, _WWW = 1, 2, 4, 8, 16, 32
 _PAGES_AT_ONCE = 100
 
 
@@ -36,6 +36,7 @@ class SeedCounts(NamedTuple):
     ids: NDArray[np.int64]
     fetched: NDArray[np.int64]
     kept: NDArray[np.int64]
+    host_pages: NDArray[np.int64]  # the id of one of its pages, if they are just those of one host; else 0
 
 
 class Lineage:
@@ -56,6 +57,7 @@ class Lineage:
                     | _PAGE * (url.result == PAGE)
                     | _STORED * (url.result in (PAGE, LISTING))
                     | _KEPT * (url.outcome == Outcome.INDEXED)
+                    | _WWW * (url.host != without_www(url.host))
                 )
 
     def stored_by_host(self) -> Iterator[list[Stored]]:
@@ -76,7 +78,21 @@ class Lineage:
         fetched, kept = (
             np.bincount(roots[self._having(flag)], minlength=len(roots)) for flag in (_PAGE, _KEPT)
         )
-        return SeedCounts(np.asarray(self._ids)[is_seed], fetched[is_seed], kept[is_seed])
+        columns = np.asarray(self._ids), fetched, kept, self._host_pages(roots, fetched)
+        return SeedCounts(*(column[is_seed] for column in columns))
+
+    def _host_pages(self, roots: NDArray[np.int64], fetched: NDArray[np.int64]) -> NDArray[np.int64]:
+        pages = np.flatnonzero(self._having(_PAGE))
+        hosts = (np.asarray(self._hosts) ^ self._having(_WWW))[pages]
+        _, firsts, host_of, sizes = np.unique(
+            hosts, return_index=True, return_inverse=True, return_counts=True
+        )
+        owners = roots[pages[firsts]]
+        owned = np.bincount(host_of[roots[pages] == owners[host_of]], minlength=len(sizes))
+        is_whole = (owned == sizes) & (fetched[owners] == sizes)
+        found = np.zeros(len(roots), np.int64)
+        found[owners[is_whole]] = np.asarray(self._ids)[pages[firsts[is_whole]]]
+        return found
 
     def _roots(self) -> NDArray[np.int64]:
         """The position at which each one's chain of parents ends."""

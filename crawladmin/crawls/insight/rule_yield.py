@@ -26,6 +26,7 @@ class _Matches:
     queued: int = 0
     examples: list[tuple[int, str]] = field(default_factory=list)
     start: str = ""  # what all of the URLs start with, after the scheme
+    shared_outcome: str = ""  # empty unless all of them have it
     first_line: str = ""  # an earlier line that matched too; empty once this one was the first
 
     def add(self, url: Seen | Stored) -> None:
@@ -33,7 +34,9 @@ class _Matches:
         if self.urls < EXAMPLES:
             self.examples.append((url.id, url.url))
         if not self.urls:
-            self.start = rest
+            self.start, self.shared_outcome = rest, url.outcome
+        elif url.outcome != self.shared_outcome:
+            self.shared_outcome = ""
         while not rest.startswith(self.start):
             self.start = self.start[:-1]
         self.urls += 1
@@ -42,9 +45,11 @@ class _Matches:
         self.queued += url.outcome == _QUEUED
 
     def row(self, kind: str, line: int, text: str) -> Row:
-        counts = {name: getattr(self, name) for name in ("urls", "fetched", "kept", "queued")}
+        plain = {
+            name: getattr(self, name) for name in ("urls", "fetched", "kept", "queued", "shared_outcome")
+        }
         examples = [{"url_id": pk, "url": url} for pk, url in self.examples]
-        return {"name": text, "kind": kind, "line": line, **counts, "examples": examples}
+        return {"name": text, "kind": kind, "line": line, **plain, "examples": examples}
 
 
 _NONE = _Matches()

@@ -47,7 +47,7 @@ class SeedYield:
             yield
 
     def tables(self) -> Iterator[Table]:
-        ids, fetched, kept = self._counts
+        ids, fetched, kept, _ = self._counts
         yield Table("seeds", self._rows(np.argsort(-fetched, kind="stable")), len(ids))
         wasteful = np.argsort(kept - fetched, kind="stable")[: np.count_nonzero(fetched > kept)]
         yield Table("wasteful-seeds", self._rows(wasteful), len(wasteful))
@@ -55,9 +55,10 @@ class SeedYield:
 
     def _rows(self, order: NDArray[np.int64]) -> Iterator[Row]:
         for positions in sql.chunks(order[:MAX_ROWS].tolist()):
-            ids, fetched, kept = (column[positions].tolist() for column in self._counts)
+            ids, fetched, kept, host_pages = (column[positions].tolist() for column in self._counts)
             seeds = {seed.id: seed for seed in _fates("id IN ({})", ids)}
-            for pk, pages, indexed in zip(ids, fetched, kept, strict=True):
+            hosts = dict(sql.rows_in("SELECT id, host FROM crawls_url WHERE id IN ({})", host_pages))
+            for pk, pages, indexed, host_page in zip(ids, fetched, kept, host_pages, strict=True):
                 seed = seeds[pk]
                 yield {
                     "name": seed.url,
@@ -65,6 +66,7 @@ class SeedYield:
                     "outcome": seed.outcome,
                     "fetched": pages,
                     "kept": indexed,
+                    "listed_by": {"host": hosts[host_page]} if host_page else None,
                 }
 
     def _ends_of(self, ends: list[_Fate]) -> list[_Fate]:

@@ -47,8 +47,10 @@ class Spread:
     def __init__(self) -> None:
         self._types, self._languages, self._statuses, self._depths = _Bars(), _Bars(), _Bars(), _Bars()
         self._outcomes: Counter[tuple[int, str]] = Counter()  # by status
+        self._known: Counter[str] = Counter()  # every URL, by outcome
 
     def add_urls(self, found: list[Seen]) -> None:
+        self._known.update(url.outcome for url in found)
         for url in found:
             if url.result:
                 self._outcomes[url.status, url.outcome] += 1
@@ -67,6 +69,7 @@ class Spread:
         return {
             "fetched": self._depths.fetched.total(),
             "kept": self._depths.kept.total(),
+            "outcomes": dict(self._known),
             "charts": {
                 "types": self._types.commonest({}),
                 "languages": self._languages.commonest(languages | {"": "unknown"}),

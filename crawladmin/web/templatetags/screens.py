@@ -12,11 +12,13 @@ from django.utils.safestring import mark_safe
 
 from crawladmin.crawls import clock, wording
 from crawladmin.crawls.freshness.holds import warning_of
+from crawladmin.crawls.insight.tables import Row
 from crawladmin.crawls.models import Crawl, Hold, Installation, Suggestion
 from crawladmin.crawls.overview.host_listing import Counts
 from crawladmin.crawls.reasons import queue_waits_for, reason_of, time_of_day
 from crawladmin.crawls.settings.difference import in_words
 from crawladmin.web.navigation import place_of
+from crawladmin.web.reports.links import list_filter
 from fetcher import urls
 from fetcher.lines import written_lines
 from fetcher.outcomes import Outcome
@@ -102,9 +104,21 @@ def held_hosts(crawl: Crawl) -> list[tuple[Hold, str]]:
 @register.simple_tag
 def count_link(count: int, crawl: Crawl, outcome: str, host: str = "") -> str:
     """A number that links to the URLs behind it."""
+    return _count(count, crawl, {"host": host, "outcome": outcome})
+
+
+@register.simple_tag(takes_context=True)
+def yield_count(context: template.Context, row: Row, column: str) -> str:
+    """A number of the yield report, which is a link if the URL list can give its URLs."""
+    return _count(row[column], context["crawl"], list_filter(row, column, context["summary"]))
+
+
+def _count(count: int, crawl: Crawl, wanted: dict[str, str] | None) -> str:
     if not count:
         return mark_safe('<span class="muted">0</span>')
-    return format_html('<a href="{}">{}</a>', link("urls", crawl, host=host, outcome=outcome), f"{count:,}")
+    if wanted is None:
+        return f"{count:,}"
+    return format_html('<a href="{}">{}</a>', link("urls", crawl, **wanted), f"{count:,}")
 
 
 @register.inclusion_tag("parts/outcomes.html")
