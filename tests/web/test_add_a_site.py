@@ -62,3 +62,12 @@ def test_nothing_is_fetched_or_resolved_until_an_operator_accepts(
     operator.post(f"{path}decide/", {"chosen": bad.pk, "dismiss": ""})
     assert crawler.run() == {"http://a.test/": "gone", "http://good.test/": "indexed"}
     assert not Suggestion.objects.exists() and log_in(Role.VIEWER).get(path).status_code == 403
+
+
+def test_suggestions_that_would_pass_the_limit_of_seeds_keep_waiting(crawler, open_form, log_in, monkeypatch):
+    monkeypatch.setattr("crawladmin.crawls.importing.adding.MAX_LINES", 1)
+    crawl = crawler.create("a.test")
+    suggest("b.test", "192.0.2.4")
+    fields = {"chosen": Suggestion.objects.get().pk, "accept": ""}
+    page = log_in(Role.OPERATOR).post(f"/crawls/{crawl.pk}/suggested-sites/decide/", fields, follow=True)
+    assert "this makes 2" in page.text and Suggestion.objects.exists() and crawl.revisions.count() == 1

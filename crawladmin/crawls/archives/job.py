@@ -8,14 +8,13 @@ from crawladmin.crawls import control, disk, jobs, sql
 from crawladmin.crawls.archives.replay import Replay
 from crawladmin.crawls.archives.spool import Spool, remove_folder
 from crawladmin.crawls.archives.warc_file import WarcFile
+from crawladmin.crawls.importing.adding import new_seeds, room_for_seeds, with_seeds
 from crawladmin.crawls.jobs import Steps
 from crawladmin.crawls.ledger.links import Offer
 from crawladmin.crawls.ledger.writing import disk_limit_reached
 from crawladmin.crawls.models import Job, Tally, Via
-from crawladmin.crawls.settings.fields import MAX_LINES
 from crawladmin.crawls.settings.revisions import save_settings
 from crawladmin.crawls.settings.rows import settings_of
-from crawladmin.crawls.settings.validation import with_line
 from crawladmin.crawls.tuning.settle import job_ledger
 
 _AT_ONCE = 100
@@ -54,9 +53,8 @@ def _fill(job: Job, spool: Spool) -> Steps:
     if author := job.arguments["seeds_by"]:
         job.crawl.refresh_from_db()
         settings = settings_of(job.crawl)
-        known = set(settings.seeds.split("\n"))
-        if seeds := [url for url in spool.entry_pages(MAX_LINES - len(known)) if url not in known]:
-            save_settings(job.crawl, with_line(settings, "seeds", "\n".join(seeds)), author)
+        seeds = new_seeds(settings, spool.entry_pages(room_for_seeds(settings)))
+        save_settings(job.crawl, with_seeds(settings, seeds), author)
     job.total = len(spool)
     damaged = [file.path.name for file in files if file.is_damaged]
     job.result = {"captures": job.total, "read": 0, "damaged": damaged, "after_id": 0, "position": 0}

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from django.db import transaction
 from django.db.models import F
 
+from crawladmin.crawls.importing.adding import with_seeds
 from crawladmin.crawls.models import Crawl, Suggestion
 from crawladmin.crawls.rules import CrawlRules, rules_of
-from crawladmin.crawls.settings.options import CrawlSettings
 from crawladmin.crawls.settings.revisions import save_settings
 from crawladmin.crawls.settings.validation import with_line
 from crawladmin.crawls.tuning.explain import Explanation, explain
@@ -42,7 +42,7 @@ def prospects(crawl: Crawl, suggestions: Sequence[Suggestion]) -> list[Prospect]
     if not suggestions:
         return []
     rules = rules_of(crawl)
-    proposed = CrawlRules(_with_seeds(rules, suggestions))
+    proposed = CrawlRules(with_line(rules.settings, "seeds", "\n".join(_new_urls(rules, suggestions))))
     return [
         Prospect(
             each,
@@ -54,11 +54,11 @@ def prospects(crawl: Crawl, suggestions: Sequence[Suggestion]) -> list[Prospect]
 
 
 def accept(crawl: Crawl, suggestions: Sequence[Suggestion], author: str) -> None:
-    """Adds them to the seeds, as one revision. Raises StaleRevision."""
-    save_settings(crawl, _with_seeds(rules_of(crawl), suggestions), author, crawl.revision)
+    """Adds them to the seeds, as one revision. Raises StaleRevision or InvalidSettings."""
+    rules = rules_of(crawl)
+    save_settings(crawl, with_seeds(rules.settings, _new_urls(rules, suggestions)), author, crawl.revision)
     Suggestion.objects.filter(pk__in=[each.pk for each in suggestions]).delete()
 
 
-def _with_seeds(rules: CrawlRules, suggestions: Sequence[Suggestion]) -> CrawlSettings:
-    new = [each.url for each in suggestions if each.url not in rules.seeds]
-    return with_line(rules.settings, "seeds", "\n".join(new)) if new else rules.settings
+def _new_urls(rules: CrawlRules, suggestions: Sequence[Suggestion]) -> list[str]:
+    return [each.url for each in suggestions if each.url not in rules.seeds]

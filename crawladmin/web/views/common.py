@@ -8,6 +8,8 @@ from django.utils.http import url_has_allowed_host_and_scheme
 from crawladmin.crawls.models import Crawl
 from crawladmin.crawls.overview.listing import spelled_host
 
+SAVED_MEANWHILE = "Someone else saved the options just now. Try again."
+
 
 def visible_crawls() -> QuerySet[Crawl]:
     return Crawl.objects.exclude(state=Crawl.State.DELETING)

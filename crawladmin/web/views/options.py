@@ -19,7 +19,7 @@ from crawladmin.web.roles import Role, check_options, requires
 from crawladmin.web.tuning.history import progress_of_applying
 from crawladmin.web.tuning.proposing import FixForm, draft_in_query, is_valid_list, propose
 from crawladmin.web.tuning.tester import try_rules
-from crawladmin.web.views.common import back, crawl_or_404
+from crawladmin.web.views.common import SAVED_MEANWHILE, back, crawl_or_404
 from crawladmin.web.views.crawls import perform
 
 
@@ -99,7 +99,7 @@ def fix(request: HttpRequest, crawl_id: int) -> HttpResponse:
     try:
         save_settings(crawl, settings, request.user.get_username(), crawl.revision)
     except StaleRevision:
-        messages.error(request, "Someone else saved the options just now. Try again.")
+        messages.error(request, SAVED_MEANWHILE)
     else:
         check_seeds(crawl)
         did = f"Removed {change.line} from" if change.removes else f"Added {change.line} to"

@@ -1,6 +1,5 @@
 """The tick-list in which imported seeds are sifted, and what becomes of the ticked ones."""
 
-from dataclasses import replace
 from urllib.parse import urlencode
 
 from django import forms
@@ -8,6 +7,7 @@ from django.contrib import messages
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
+from crawladmin.crawls.importing.adding import new_seeds, with_seeds
 from crawladmin.crawls.importing.tick_list import (
     PAGE_SIZE,
     Expired,
@@ -16,14 +16,15 @@ from crawladmin.crawls.importing.tick_list import (
     open_tick_list,
 )
 from crawladmin.crawls.models import Crawl
+from crawladmin.crawls.overview.listing import number_in
 from crawladmin.crawls.overview.seed_advice import check_seeds
-from crawladmin.crawls.settings.fields import MAX_LINES, NameField, parse_seeds
-from crawladmin.crawls.settings.options import CrawlSettings
+from crawladmin.crawls.settings.fields import NameField
 from crawladmin.crawls.settings.revisions import StaleRevision, create_crawl, save_settings
 from crawladmin.crawls.settings.rows import settings_of
 from crawladmin.crawls.settings.validation import DEFAULTS, InvalidSettings
+from crawladmin.crawls.wording import counted
 from crawladmin.web.roles import Role, requires
-from crawladmin.web.views.common import crawl_or_404, typed
+from crawladmin.web.views.common import SAVED_MEANWHILE, crawl_or_404, typed
 
 
 @requires(Role.OPERATOR)
@@ -50,8 +51,8 @@ def sift(request: HttpRequest, token: str, crawl_id: int | None = None) -> HttpR
 
 
 def _show(request: HttpRequest, ticks: TickList, crawl: Crawl | None) -> HttpResponse:
-    wanted, after = typed(request, "filter"), _number(typed(request, "after"))
-    skipped_after = _number(typed(request, "skipped"))
+    wanted, after = typed(request, "filter"), number_in(typed(request, "after"))
+    skipped_after = number_in(typed(request, "skipped"))
     rows = ticks.page(wanted, after)
     context = {
         "crawl": crawl,
@@ -71,7 +72,7 @@ def _show(request: HttpRequest, ticks: TickList, crawl: Crawl | None) -> HttpRes
 def _change(request: HttpRequest, ticks: TickList) -> str:
     """Every button first saves the page's own boxes. Gives the query of the page to show next."""
     posted, action = request.POST, request.POST.get("do")
-    shown, ticked = ({_number(each) for each in posted.getlist(name)} for name in ("shown", "ticked"))
+    shown, ticked = ({number_in(each) for each in posted.getlist(name)} for name in ("shown", "ticked"))
     ticks.set_ticks(shown, ticked)
     wanted = posted.get("filter", "").replace("\0", "").strip()
     if action == "untick":
@@ -81,7 +82,7 @@ def _change(request: HttpRequest, ticks: TickList) -> str:
     elif action == "only":
         ticks.untick("")
         ticks.tick(wanted)
-    elif action == "top" and (top := _number(posted.get("top", ""))):
+    elif action == "top" and (top := number_in(posted.get("top", ""))):
         ticks.untick("")
         ticks.tick(wanted, top)
     elif action == "top":
@@ -94,36 +95,21 @@ def _save(request: HttpRequest, ticked: list[str], crawl: Crawl | None) -> Crawl
     if not ticked:
         raise forms.ValidationError("Tick at least one address.")
     stored, author = settings_of(crawl) if crawl else DEFAULTS, request.user.get_username()
-    known = set(parse_seeds(stored.seeds))
-    added = [url for url in ticked if url not in known]
+    added = new_seeds(stored, ticked)
     try:
         if crawl:
-            save_settings(crawl, _with_seeds(stored, added), author, crawl.revision)
+            save_settings(crawl, with_seeds(stored, added), author, crawl.revision)
         else:
             name = NameField(error_messages={"required": "Name the new crawl."}).clean(
                 request.POST.get("name")
             )
-            crawl = create_crawl(name, _with_seeds(stored, added), author)
+            crawl = create_crawl(name, with_seeds(stored, added), author)
     except InvalidSettings as invalid:
         raise forms.ValidationError(invalid.problems[0].message) from None
     except StaleRevision:
-        raise forms.ValidationError("Someone else saved the options just now. Try again.") from None
+        raise forms.ValidationError(SAVED_MEANWHILE) from None
     already = (
         f" It already had {len(ticked) - len(added):,} of those ticked." if len(added) < len(ticked) else ""
     )
-    messages.success(request, f"Added {len(added):,} seed{'s' * (len(added) != 1)} to {crawl.name}.{already}")
+    messages.success(request, f"Added {counted(len(added), 'seed')} to {crawl.name}.{already}")
     return crawl
-
-
-def _with_seeds(stored: CrawlSettings, added: list[str]) -> CrawlSettings:
-    """Each was checked when the list was read."""
-    seeds = "\n".join(filter(None, [stored.seeds, *added]))
-    if (lines := seeds.count("\n") + 1) > MAX_LINES:
-        raise forms.ValidationError(
-            f"A crawl may have {MAX_LINES:,} lines of seeds, and this makes {lines:,}."
-        )
-    return replace(stored, seeds=seeds)
-
-
-def _number(text: str) -> int:
-    return int(text) if text.isdecimal() and len(text) < 10 else 0

@@ -10,11 +10,12 @@ from django.views.decorators.http import require_POST
 from crawladmin.crawls.models import Crawl, Installation, Suggestion
 from crawladmin.crawls.overview.listing import number_in, paged
 from crawladmin.crawls.settings.revisions import StaleRevision
+from crawladmin.crawls.settings.validation import InvalidSettings
 from crawladmin.crawls.suggestions import inbox
 from crawladmin.crawls.wording import counted
 from crawladmin.web.roles import Role, requires
 from crawladmin.web.search.visitors import RateLimit, visitor_of
-from crawladmin.web.views.common import back, crawl_or_404, typed, visible_crawls
+from crawladmin.web.views.common import SAVED_MEANWHILE, back, crawl_or_404, typed, visible_crawls
 from fetcher import urls
 
 PER_HOUR = 10
@@ -96,4 +97,6 @@ def _accept(request: HttpRequest, crawl: Crawl, suggestions: list[Suggestion]) -
         inbox.accept(crawl, suggestions, request.user.get_username())
         messages.success(request, f"Added {counted(len(suggestions), 'site')} to the seeds of {crawl.name}.")
     except StaleRevision:
-        messages.error(request, "Someone else saved the options just now. Try again.")
+        messages.error(request, SAVED_MEANWHILE)
+    except InvalidSettings as invalid:
+        messages.error(request, invalid.problems[0].message)
