@@ -7,11 +7,12 @@ from django import forms
 from django.http import HttpRequest
 
 from crawladmin.crawls.models import Crawl
-from crawladmin.crawls.settings.fields import LinesField, NameField
+from crawladmin.crawls.settings.fields import LinesField, ListField, NameField
 from crawladmin.crawls.settings.options import FRESHNESS_OPTIONS, OPTIONS, CrawlSettings
 from crawladmin.crawls.settings.validation import DEFAULTS, SettingsForm
 from crawladmin.web.roles import locked_options, refuse_option
 
+LIST_OPTIONS = tuple(name for name, field in OPTIONS.items() if isinstance(field, ListField))
 LIST_ATTRIBUTES = {"wrap": "off", "spellcheck": "false", "autocapitalize": "off"}
 IMPORTED = "imported"  # in the session: options from a file, by the path of the form that is to show them
 _FIRST = ("seeds", "scope")

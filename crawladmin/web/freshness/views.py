@@ -6,12 +6,12 @@ from django.contrib import messages
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
-from crawladmin.crawls import control
 from crawladmin.crawls.freshness import holds, overview
 from crawladmin.crawls.freshness.changes import difference_of
 from crawladmin.crawls.models import Change, Hold
 from crawladmin.crawls.settings.revisions import save_settings
 from crawladmin.crawls.settings.rows import settings_of
+from crawladmin.web.actions import refusal_shown
 from crawladmin.web.roles import Role, requires
 from crawladmin.web.views.common import crawl_or_404, typed
 from fetcher.revisits import Layer
@@ -73,13 +73,11 @@ def held_removals(request: HttpRequest, crawl_id: int, hold_id: int) -> HttpResp
         listing = overview.list_held(hold, typed(request, "after"))
         context = {"crawl": crawl, "hold": hold, "listing": listing}
         return render(request, "freshness/hold.html", context)
-    try:
+    with refusal_shown(request, crawl):
         if request.POST.get("do") == "remove":
             holds.release(hold)
             messages.success(request, f"The vanished pages of {hold.host} are leaving the index.")
         else:
             holds.recheck(hold)
             messages.success(request, f"The vanished pages of {hold.host} are being asked for again.")
-    except control.Refused as refusal:
-        messages.error(request, f"{crawl.name} cannot go on. {refusal}")
     return redirect("changes", crawl.pk)

@@ -2,7 +2,7 @@
 
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import redirect, render
 
 from crawladmin.crawls.models import Crawl, Installation, Url
 from crawladmin.crawls.overview.listing import Listing, paged
@@ -12,18 +12,16 @@ from crawladmin.search.service import NOTHING_WITHHELD
 from crawladmin.web.roles import Role, requires
 from crawladmin.web.search import asking
 from crawladmin.web.search.forms import CorrectionForm, PublicSearchForm
-from crawladmin.web.views.common import crawl_or_404, typed, visible_crawls
+from crawladmin.web.views.common import crawl_or_404, typed, url_or_404, visible_crawls
 
 _CORRECTIONS_SHOWN = 100
 
 
 @requires(Role.VIEWER)
 def search_default(request: HttpRequest) -> HttpResponse:
-    """The crawls that were ticked, or else the default index, or else all of them."""
     crawls = list(visible_crawls().order_by("name").only("name"))
-    default_id = Installation.get().default_crawl_id
-    chosen = [crawl.pk for crawl in crawls if str(crawl.pk) in request.GET.getlist("crawl")]
-    chosen = chosen or ([default_id] if default_id else [crawl.pk for crawl in crawls])
+    ticked = [crawl.pk for crawl in crawls if str(crawl.pk) in request.GET.getlist("crawl")]
+    chosen = asking.crawls_to_search(ticked)
     context = asking.shown(request, asking.ask(request, chosen, NOTHING_WITHHELD))
     return render(request, "search/default.html", {**context, "crawls": crawls, "chosen": chosen})
 
@@ -48,7 +46,7 @@ def cached(request: HttpRequest, crawl_id: int, url_id: int) -> HttpResponse:
 @requires(Role.OPERATOR)
 def correct(request: HttpRequest, crawl_id: int, url_id: int) -> HttpResponse:
     crawl = crawl_or_404(crawl_id)
-    url = get_object_or_404(Url, crawl=crawl, pk=url_id)
+    url = url_or_404(crawl, url_id)
     stored = Correction.objects.filter(crawl=crawl, url=url.url).values(*CorrectionForm.base_fields).first()
     form = CorrectionForm(request.POST if request.method == "POST" else None, initial=stored)
     if form.is_valid():

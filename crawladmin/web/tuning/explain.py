@@ -1,7 +1,7 @@
 """One URL, seen or not: why it has its outcome, what is stored of it, and the ways to change that."""
 
 from django.contrib import messages
-from django.http import Http404, HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
@@ -9,7 +9,6 @@ from crawladmin.crawls.control import Refused
 from crawladmin.crawls.models import Crawl, Draft, Url
 from crawladmin.crawls.overview.details import details_of, list_links
 from crawladmin.crawls.overview.listing import urls_by_text
-from crawladmin.crawls.reasons import with_reasons
 from crawladmin.crawls.rules import CrawlRules
 from crawladmin.crawls.settings.rows import settings_of
 from crawladmin.crawls.tuning.drafts import drafted_settings
@@ -20,7 +19,7 @@ from crawladmin.web.roles import Role, requires
 from crawladmin.web.templatetags.screens import link
 from crawladmin.web.tuning.judgement import judgement_of
 from crawladmin.web.tuning.proposing import draft_in_query
-from crawladmin.web.views.common import back, crawl_or_404, typed
+from crawladmin.web.views.common import back, crawl_or_404, typed, url_or_404
 from fetcher import urls
 
 _TEXT_SHOWN = 20_000
@@ -62,12 +61,6 @@ def fetch(request: HttpRequest, crawl_id: int) -> HttpResponse:
         waits = "" if crawl.state == Crawl.State.RUNNING else " It is fetched once the crawl runs."
         messages.success(request, f"It is first in its host’s queue. Pauses and quotas still hold.{waits}")
     return redirect(link("explain", crawl, url=text))
-
-
-def url_or_404(crawl: Crawl, url_id: int) -> Url:
-    if url := with_reasons(Url.objects.filter(crawl=crawl, pk=url_id)).first():
-        return url
-    raise Http404("This crawl has no such URL.")
 
 
 def spelled(crawl: Crawl, given: str) -> str:

@@ -1,13 +1,13 @@
 """A crawl's revisions, the applying of the latest, and the purge."""
 
 from django.contrib import messages
-from django.http import Http404, HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
 from crawladmin.crawls.control import Refused
-from crawladmin.crawls.models import Crawl, Tally
-from crawladmin.crawls.overview.listing import number_in, paged
+from crawladmin.crawls.models import Crawl, Revision, Tally
+from crawladmin.crawls.overview.listing import Listing, number_in, paged
 from crawladmin.crawls.settings.rows import settings_of
 from crawladmin.crawls.settings.validation import InvalidSettings
 from crawladmin.crawls.tuning.drafts import restoring
@@ -15,8 +15,8 @@ from crawladmin.crawls.tuning.orders import order_purge
 from crawladmin.crawls.tuning.purge import REFUSED
 from crawladmin.web.middleware import is_htmx
 from crawladmin.web.roles import Role, locked_options, requires
-from crawladmin.web.tuning.proposing import local_path, propose
-from crawladmin.web.views.common import crawl_or_404, typed
+from crawladmin.web.tuning.proposing import propose
+from crawladmin.web.views.common import crawl_or_404, local_path, revision_or_404, typed
 
 _REVISIONS_SHOWN = 20
 
@@ -24,11 +24,9 @@ _REVISIONS_SHOWN = 20
 @requires(Role.VIEWER)
 def index(request: HttpRequest, crawl_id: int) -> HttpResponse:
     crawl = crawl_or_404(crawl_id)
-    before = number_in(typed(request, "after")) or crawl.revision + 1
-    revisions = crawl.revisions.filter(number__lt=before).defer("settings").order_by("-number")
     context = {
         "crawl": crawl,
-        "listing": paged(list(revisions[: _REVISIONS_SHOWN + 1]), lambda each: each.number, _REVISIONS_SHOWN),
+        "listing": list_revisions(crawl, typed(request, "after"), _REVISIONS_SHOWN),
         "back": local_path(typed(request, "back")),
     }
     return render(request, "tuning/history.html", context | progress_of_applying(crawl))
@@ -40,6 +38,14 @@ def applying(request: HttpRequest, crawl_id: int) -> HttpResponse:
     return render(request, "tuning/applying.html", {"crawl": crawl} | progress_of_applying(crawl))
 
 
+def list_revisions(crawl: Crawl, after: str, size: int) -> Listing[Revision]:
+    """The latest first."""
+    earlier = crawl.revisions.filter(number__lt=number_in(after) or crawl.revision + 1)
+    return paged(
+        list(earlier.defer("settings").order_by("-number")[: size + 1]), lambda row: row.number, size
+    )
+
+
 def progress_of_applying(crawl: Crawl) -> dict[str, object]:
     return {"applying": crawl.jobs.filter(kind="apply").first(), "tally": Tally.of(crawl.pk)}
 
@@ -48,9 +54,7 @@ def progress_of_applying(crawl: Crawl) -> dict[str, object]:
 @require_POST
 def restore(request: HttpRequest, crawl_id: int, number: int) -> HttpResponse:
     crawl = crawl_or_404(crawl_id)
-    if (revision := crawl.revisions.filter(number=number).first()) is None:
-        raise Http404("This crawl has no such revision.")
-    stored = settings_of(crawl)
+    revision, stored = revision_or_404(crawl, number), settings_of(crawl)
     try:
         proposal = restoring(revision.settings, stored, locked_options(request.user))
     except InvalidSettings as invalid:

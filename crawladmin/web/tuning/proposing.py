@@ -1,30 +1,26 @@
 """What every screen that proposes a change of settings shares."""
 
 from collections.abc import Iterable
-from urllib.parse import urlsplit
 
 from django import forms
 from django.contrib import messages
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
-from django.utils.http import url_has_allowed_host_and_scheme
 
 from crawladmin.crawls.advice import Fix
 from crawladmin.crawls.models import Crawl, Draft
 from crawladmin.crawls.overview.listing import number_in
-from crawladmin.crawls.settings.fields import ListField
 from crawladmin.crawls.settings.options import OPTIONS, CrawlSettings
 from crawladmin.crawls.settings.rows import settings_of
 from crawladmin.crawls.tuning.drafts import begin_draft
+from crawladmin.web.options_form import LIST_OPTIONS
 from crawladmin.web.roles import check_options
-from crawladmin.web.views.common import back, typed
+from crawladmin.web.views.common import back, referring_path, typed
 from fetcher.rules.site_rule import MAX_QUOTA
 
 
 class FixForm(forms.Form):
-    option = forms.ChoiceField(
-        choices=[(name, name) for name, field in OPTIONS.items() if isinstance(field, ListField)]
-    )
+    option = forms.ChoiceField(choices=[(name, name) for name in LIST_OPTIONS])
     line = forms.RegexField(r"^[^\r\n]+\Z", strip=True)
     removes = forms.BooleanField(required=False)
 
@@ -42,7 +38,7 @@ def propose(
 ) -> HttpResponse:
     """Leads to the preview of valid settings."""
     check_options(request.user, proposed, stored)
-    came_from = _referring_path(request) if came_from is None else came_from
+    came_from = referring_path(request) if came_from is None else came_from
     if proposed == stored:
         messages.info(request, "The options already say that, so there is nothing to preview.")
         return redirect(came_from) if came_from else redirect("options", crawl.pk)
@@ -84,15 +80,3 @@ def draft_or_404(request: HttpRequest, crawl: Crawl, draft_id: int) -> Draft:
 def draft_in_query(request: HttpRequest, crawl: Crawl) -> Draft | None:
     named = typed(request, "draft")
     return draft_or_404(request, crawl, number_in(named)) if named else None
-
-
-def local_path(path: str) -> str:
-    """Empty unless it leads to one of our own screens."""
-    return path if path.startswith("/") and url_has_allowed_host_and_scheme(path, None) else ""
-
-
-def _referring_path(request: HttpRequest) -> str:
-    referrer = request.headers.get("Referer", "")
-    if not url_has_allowed_host_and_scheme(referrer, {request.get_host()}):
-        return ""
-    return local_path(urlsplit(referrer)._replace(scheme="", netloc="").geturl())

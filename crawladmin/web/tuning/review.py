@@ -15,9 +15,8 @@ from crawladmin.crawls.tuning.orders import order_retry
 from crawladmin.crawls.tuning.refetch import retry
 from crawladmin.crawls.wording import counted
 from crawladmin.web.roles import Role, requires
-from crawladmin.web.tuning.explain import url_or_404
 from crawladmin.web.tuning.proposing import propose_fixes
-from crawladmin.web.views.common import back, crawl_or_404, typed_host
+from crawladmin.web.views.common import back, crawl_or_404, typed_host, url_or_404
 from crawladmin.web.views.pages import listed
 from fetcher.outcomes import Outcome
 from fetcher.urls import MAX_URL_LENGTH

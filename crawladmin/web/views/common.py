@@ -1,12 +1,17 @@
+"""What many views share: finding what an address names, reading a query, and the way back."""
+
 import re
+from urllib.parse import urlsplit
 
 from django.db.models import QuerySet
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.utils.http import url_has_allowed_host_and_scheme
 
-from crawladmin.crawls.models import Crawl
+from crawladmin.crawls.models import Crawl, Revision, Url
+from crawladmin.crawls.overview.host_listing import HostReport, report_on
 from crawladmin.crawls.overview.listing import spelled_host
+from crawladmin.crawls.reasons import with_reasons
 
 SAVED_MEANWHILE = "Someone else saved the options just now. Try again."
 
@@ -21,12 +26,40 @@ def crawl_or_404(crawl_id: int) -> Crawl:
     raise Http404("There is no such crawl. It may have been deleted.")
 
 
+def url_or_404(crawl: Crawl, url_id: int) -> Url:
+    if url := with_reasons(Url.objects.filter(crawl=crawl, pk=url_id)).first():
+        return url
+    raise Http404("This crawl has no such URL.")
+
+
+def revision_or_404(crawl: Crawl, number: int) -> Revision:
+    if revision := crawl.revisions.filter(number=number).first():
+        return revision
+    raise Http404("This crawl has no such revision.")
+
+
+def host_report_or_404(crawl: Crawl, host: str) -> HostReport:
+    if host and (report := report_on(crawl.pk, host)):
+        return report
+    raise Http404("This crawl has seen no URL of that host.")
+
+
 def back(request: HttpRequest, crawl: Crawl) -> HttpResponse:
     """To the screen whose button was pressed."""
+    path = referring_path(request)
+    return redirect(path) if path else redirect("dashboard", crawl.pk)
+
+
+def local_path(path: str) -> str:
+    """Empty unless it leads to one of our own screens."""
+    return path if path.startswith("/") and url_has_allowed_host_and_scheme(path, None) else ""
+
+
+def referring_path(request: HttpRequest) -> str:
     referrer = request.headers.get("Referer", "")
-    if url_has_allowed_host_and_scheme(referrer, {request.get_host()}) and "/" in referrer:
-        return redirect(referrer)
-    return redirect("dashboard", crawl.pk)
+    if not url_has_allowed_host_and_scheme(referrer, {request.get_host()}):
+        return ""
+    return local_path(urlsplit(referrer)._replace(scheme="", netloc="").geturl())
 
 
 def typed(request: HttpRequest, name: str) -> str:

@@ -1,16 +1,12 @@
 """The list of crawls, the dashboard, and the buttons that act on a whole crawl."""
 
-from collections.abc import Callable
-from dataclasses import replace
-
 from django import forms
 from django.contrib import messages
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
-from crawladmin.crawls import clock, control, disk, jobs
-from crawladmin.crawls.freshness.refresh import refresh_now
+from crawladmin.crawls import clock, control, disk
 from crawladmin.crawls.models import Crawl, Job, Tally
 from crawladmin.crawls.overview.history import history_of
 from crawladmin.crawls.overview.host_listing import top_hosts, unreachable_origins
@@ -18,9 +14,8 @@ from crawladmin.crawls.overview.seed_advice import current_advice
 from crawladmin.crawls.overview.status import recent_urls, status_of, totals_of
 from crawladmin.crawls.settings.fields import NameField
 from crawladmin.crawls.settings.options import OPTIONS
-from crawladmin.crawls.settings.revisions import create_crawl
-from crawladmin.crawls.settings.rows import settings_of
-from crawladmin.crawls.settings.validation import DEFAULTS, InvalidSettings
+from crawladmin.crawls.settings.validation import InvalidSettings
+from crawladmin.web.actions import ACTIONS, clone_as, refusal_shown
 from crawladmin.web.chart import chart_of
 from crawladmin.web.middleware import is_htmx
 from crawladmin.web.roles import Role, locked_options, requires
@@ -29,22 +24,6 @@ from crawladmin.web.views.common import back, crawl_or_404, visible_crawls
 _BUSY_POLL_SECONDS = 2
 _IDLE_POLL_SECONDS = 10
 _ROWS = 10
-
-
-def _retry_hosts(crawl: Crawl) -> None:
-    control.retry_unreachable(crawl.pk)
-    control.reopen_if_finished(crawl)
-
-
-ACTIONS: dict[str, Callable[[Crawl], None]] = {
-    "start": control.start,
-    "pause": control.pause,
-    "stop": control.stop,
-    "refresh": refresh_now,
-    "make-default": control.make_default,
-    "retry-hosts": _retry_hosts,
-    "retry-jobs": lambda crawl: jobs.retry_failed(crawl.pk),
-}
 
 
 @requires(Role.VIEWER)
@@ -89,15 +68,9 @@ def act(request: HttpRequest, crawl_id: int) -> HttpResponse:
     crawl = crawl_or_404(crawl_id)
     if (action := request.POST.get("do", "")) not in ACTIONS:
         raise Http404("There is no such action.")
-    perform(request, action, crawl)
-    return back(request, crawl)
-
-
-def perform(request: HttpRequest, action: str, crawl: Crawl) -> None:
-    try:
+    with refusal_shown(request, crawl):
         ACTIONS[action](crawl)
-    except control.Refused as refusal:
-        messages.error(request, f"{crawl.name} cannot go on. {refusal}")
+    return back(request, crawl)
 
 
 class _CloneForm(forms.Form):
@@ -116,12 +89,6 @@ def clone(request: HttpRequest, crawl_id: int) -> HttpResponse:
             form.add_error("name", invalid.problems[0].message)
     context = {"crawl": crawl, "form": form, "withheld": [OPTIONS[name].label for name in withheld]}
     return render(request, "crawls/clone.html", context)
-
-
-def clone_as(request: HttpRequest, crawl: Crawl, name: str) -> Crawl:
-    """The copy goes without the options that the user's role may not set."""
-    withheld = {option: getattr(DEFAULTS, option) for option in locked_options(request.user)}
-    return create_crawl(name, replace(settings_of(crawl), **withheld), request.user.get_username())
 
 
 @requires(Role.OPERATOR)

@@ -11,7 +11,7 @@ from crawladmin.web.roles import Role, requires
 from crawladmin.web.views.common import crawl_or_404, typed
 from crawladmin.web.views.pages import filter_in
 
-TEXT_MATCHES = 100_000
+_MOST_MATCHES_EXPORTED = 100_000
 _CONTENT_TYPES = {
     "jsonl": "application/jsonl; charset=utf-8",
     "csv": "text/csv; charset=utf-8",
@@ -32,7 +32,7 @@ def download(request: HttpRequest, crawl_id: int) -> StreamingHttpResponse:
 def streamed(request: HttpRequest, crawl: Crawl, format: str, *, every_url: bool) -> StreamingHttpResponse:
     """Of what the filters in the query let through."""
     wanted, text = filter_in(request), typed(request, "text")
-    among = matching_url_ids(crawl.pk, text, host=wanted.host, limit=TEXT_MATCHES) if text else None
+    among = matching_url_ids(crawl.pk, text, host=wanted.host, limit=_MOST_MATCHES_EXPORTED) if text else None
     stem = f"{slugify(crawl.name, allow_unicode=True) or 'crawl'}{'-urls' if every_url else ''}"
     name = f"{stem}.{'warc.gz' if format == 'warc' else format}"
     return StreamingHttpResponse(

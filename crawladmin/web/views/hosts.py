@@ -8,7 +8,7 @@ from crawladmin.crawls.models import Tally
 from crawladmin.crawls.overview import finding_listing, host_listing, queue_listing
 from crawladmin.crawls.reasons import pause_cause
 from crawladmin.web.roles import Role, requires
-from crawladmin.web.views.common import crawl_or_404, typed, typed_host
+from crawladmin.web.views.common import crawl_or_404, host_report_or_404, typed, typed_host
 from fetcher.outcomes import Outcome
 
 _ORDERS: dict[str, str] = {
@@ -40,8 +40,7 @@ def index(request: HttpRequest, crawl_id: int) -> HttpResponse:
 @requires(Role.VIEWER)
 def show(request: HttpRequest, crawl_id: int) -> HttpResponse:
     crawl, host = crawl_or_404(crawl_id), typed_host(request)
-    if not host or (report := host_listing.report_on(crawl.pk, host)) is None:
-        raise Http404("This crawl has seen no URL of that host.")
+    report = host_report_or_404(crawl, host)
     pace = report.pace
     context = {
         "crawl": crawl,

@@ -5,6 +5,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
+from crawladmin.crawls import control
 from crawladmin.crawls.advice import Fix
 from crawladmin.crawls.models import Crawl
 from crawladmin.crawls.overview.seed_advice import check_seeds, current_advice
@@ -13,6 +14,7 @@ from crawladmin.crawls.settings.revisions import StaleRevision, create_crawl, sa
 from crawladmin.crawls.settings.rows import settings_of
 from crawladmin.crawls.settings.validation import InvalidSettings
 from crawladmin.crawls.tuning.drafts import drafted_settings
+from crawladmin.web.actions import refusal_shown
 from crawladmin.web.middleware import is_htmx
 from crawladmin.web.options_form import EditCrawlForm, NewCrawlForm
 from crawladmin.web.roles import Role, check_options, requires
@@ -20,7 +22,6 @@ from crawladmin.web.tuning.history import progress_of_applying
 from crawladmin.web.tuning.proposing import FixForm, draft_in_query, is_valid_list, propose
 from crawladmin.web.tuning.tester import try_rules
 from crawladmin.web.views.common import SAVED_MEANWHILE, back, crawl_or_404
-from crawladmin.web.views.crawls import perform
 
 
 @requires(Role.OPERATOR)
@@ -80,7 +81,8 @@ def _after_save(request: HttpRequest, crawl: Crawl, route: str) -> HttpResponse:
     check_seeds(crawl)
     if "start" not in request.POST:
         return redirect(route, crawl.pk)
-    perform(request, "start", crawl)
+    with refusal_shown(request, crawl):
+        control.start(crawl)
     return redirect("dashboard", crawl.pk)
 
 

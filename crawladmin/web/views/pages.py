@@ -5,7 +5,7 @@ from django.shortcuts import render
 
 from crawladmin.crawls.models import Crawl, Page, Url
 from crawladmin.crawls.overview.host_listing import counts_of
-from crawladmin.crawls.overview.listing import Listing, UrlFilter, list_among, list_urls
+from crawladmin.crawls.overview.listing import UrlFilter, list_among, list_urls
 from crawladmin.crawls.wording import GROUP_LABELS, GROUPS
 from crawladmin.search.lookup import matching_url_ids
 from crawladmin.web.roles import Role, requires
@@ -14,7 +14,7 @@ from fetcher.outcomes import Outcome
 
 TEXT_MATCHES = 1000
 _FETCHED = (Outcome.INDEXED, Outcome.FILTERED, Outcome.FOLLOWED, Outcome.NOINDEX, Outcome.DUPLICATE)
-_SELECTIONS = {"fetched": _FETCHED, **GROUPS, **{outcome.value: (outcome,) for outcome in Outcome}}
+SELECTIONS = {"fetched": _FETCHED, **GROUPS, **{outcome.value: (outcome,) for outcome in Outcome}}
 _GROUP_CHOICES = {
     "fetched": "Fetched",
     **{name: GROUP_LABELS[name] for name in GROUPS if len(GROUPS[name]) > 1},
@@ -37,7 +37,7 @@ def listed(request: HttpRequest, crawl: Crawl) -> dict[str, object]:
         "crawl": crawl,
         "wanted": wanted,
         "listing": listing,
-        "rows": _with_titles(listing),
+        "rows": with_titles(listing.rows),
         "is_filtered": bool(text) or wanted != UrlFilter(),
         "match_limit": TEXT_MATCHES if len(matches) >= TEXT_MATCHES else None,
         "total": None if text or wanted.prefix else sum(tally[each] for each in wanted.outcomes or Outcome),
@@ -47,10 +47,10 @@ def listed(request: HttpRequest, crawl: Crawl) -> dict[str, object]:
 
 
 def filter_in(request: HttpRequest) -> UrlFilter:
-    outcomes = _SELECTIONS.get(typed(request, "outcome"), ())
+    outcomes = SELECTIONS.get(typed(request, "outcome"), ())
     return UrlFilter(typed_host(request), outcomes, typed(request, "prefix"))
 
 
-def _with_titles(listing: Listing[Url]) -> list[tuple[Url, str]]:
-    titles = dict(Page.objects.filter(url__in=listing.rows).values_list("url_id", "title"))
-    return [(url, titles.get(url.pk, "")) for url in listing.rows]
+def with_titles(urls: list[Url]) -> list[tuple[Url, str]]:
+    titles = dict(Page.objects.filter(url__in=urls).values_list("url_id", "title"))
+    return [(url, titles.get(url.pk, "")) for url in urls]

@@ -10,11 +10,11 @@ from crawladmin.crawls.overview.seed_advice import check_seeds, current_advice
 from crawladmin.crawls.overview.status import status_of, totals_of
 from crawladmin.crawls.settings.revisions import create_crawl as create
 from crawladmin.crawls.settings.validation import DEFAULTS
+from crawladmin.web.actions import ACTIONS, clone_as
 from crawladmin.web.api.changes import replaced
 from crawladmin.web.api.schemas.crawls import Counts, Crawl, Crawls, Named, NewCrawl, Status
 from crawladmin.web.roles import Role, requires
 from crawladmin.web.views.common import crawl_or_404, visible_crawls
-from crawladmin.web.views.crawls import ACTIONS, clone_as
 
 router = Router(tags=["Crawls"])
 

@@ -29,9 +29,8 @@ from crawladmin.web.api.schemas.pages import (
     Urls,
 )
 from crawladmin.web.roles import Role, requires
-from crawladmin.web.tuning.explain import url_or_404
-from crawladmin.web.views.common import crawl_or_404, typed_host
-from crawladmin.web.views.pages import TEXT_MATCHES, filter_in
+from crawladmin.web.views.common import crawl_or_404, host_report_or_404, typed_host, url_or_404
+from crawladmin.web.views.pages import TEXT_MATCHES, filter_in, with_titles
 from fetcher.outcomes import Outcome
 
 router = Router(tags=["URLs and pages"])
@@ -149,8 +148,7 @@ def list_hosts(
 def read_host(request: HttpRequest, crawl_id: int, host: str) -> Any:
     """Its counts, pace, robots.txt and first errors."""
     crawl, host = crawl_or_404(crawl_id), typed_host(request)
-    if not host or (report := host_listing.report_on(crawl.pk, host)) is None:
-        raise Http404("This crawl has seen no URL of that host.")
+    report = host_report_or_404(crawl, host)
     return {
         "host": host,
         "counts": Counts.of(report.counts.tally),
@@ -170,5 +168,4 @@ def _listed(crawl: models.Crawl, wanted: listing.UrlFilter, query: PagedFilters)
 
 
 def _described(crawl: models.Crawl, urls: list[models.Url]) -> list[dict[str, Any]]:
-    titles = dict(models.Page.objects.filter(url__in=urls).values_list("url_id", "title"))
-    return [vars(url) | {"reason": reason_of(url, crawl), "title": titles.get(url.pk, "")} for url in urls]
+    return [vars(url) | {"reason": reason_of(url, crawl), "title": title} for url, title in with_titles(urls)]

@@ -3,11 +3,11 @@ from typing import Any
 from django.http import HttpRequest
 from ninja import Query, Router
 
-from crawladmin.crawls.models import Installation
 from crawladmin.search.service import search
 from crawladmin.web.api.schemas.search import Answer, Question, QuestionToCrawls
 from crawladmin.web.roles import Role, requires
-from crawladmin.web.views.common import crawl_or_404, visible_crawls
+from crawladmin.web.search.asking import crawls_to_search
+from crawladmin.web.views.common import crawl_or_404
 
 router = Router(tags=["Search"])
 
@@ -16,9 +16,7 @@ router = Router(tags=["Search"])
 @requires(Role.VIEWER)
 def search_crawls(request: HttpRequest, question: Query[QuestionToCrawls]) -> Any:
     """The crawls that are named, or else the default index, or else all of them."""
-    named = question.crawl or filter(None, [Installation.get().default_crawl_id])
-    crawl_ids = [crawl_or_404(each).pk for each in named]
-    return _answer(crawl_ids or list(visible_crawls().values_list("pk", flat=True)), question)
+    return _answer(crawls_to_search([crawl_or_404(each).pk for each in question.crawl]), question)
 
 
 @router.get("/crawls/{int:crawl_id}/search", response=Answer)

@@ -1,10 +1,10 @@
 from typing import Any
 
-from django.http import Http404, HttpRequest
+from django.http import HttpRequest
 from ninja import Router
 
 from crawladmin.crawls import models
-from crawladmin.crawls.overview.listing import PAGE_SIZE, number_in, paged
+from crawladmin.crawls.overview.listing import PAGE_SIZE
 from crawladmin.crawls.overview.seed_advice import check_seeds, current_advice
 from crawladmin.crawls.settings.options import CrawlSettings
 from crawladmin.crawls.settings.revisions import save_settings
@@ -22,7 +22,8 @@ from crawladmin.web.api.schemas.settings import (
     shown,
 )
 from crawladmin.web.roles import Role, check_options, locked_options, requires
-from crawladmin.web.views.common import crawl_or_404
+from crawladmin.web.tuning import history
+from crawladmin.web.views.common import crawl_or_404, revision_or_404
 
 router = Router(tags=["Settings"])
 _UNGUARDED = Guard(revision=None)
@@ -56,15 +57,13 @@ def patch_settings(request: HttpRequest, crawl_id: int, body: Patch) -> Any:
 @requires(Role.VIEWER)
 def list_revisions(request: HttpRequest, crawl_id: int, after: str = "") -> Any:
     """The latest first."""
-    crawl = crawl_or_404(crawl_id)
-    earlier = crawl.revisions.filter(number__lt=number_in(after) or crawl.revision + 1)
-    return paged(list(earlier.defer("settings").order_by("-number")[: PAGE_SIZE + 1]), lambda row: row.number)
+    return history.list_revisions(crawl_or_404(crawl_id), after, PAGE_SIZE)
 
 
 @router.get("/crawls/{int:crawl_id}/revisions/{int:number}", response=Revised)
 @requires(Role.VIEWER)
 def read_revision(request: HttpRequest, crawl_id: int, number: int) -> Any:
-    settings = CrawlSettings.from_dict(_settings_in(crawl_or_404(crawl_id), number))
+    settings = CrawlSettings.from_dict(revision_or_404(crawl_or_404(crawl_id), number).settings)
     return {"revision": number, "settings": shown(settings)}
 
 
@@ -74,7 +73,7 @@ def restore_revision(request: HttpRequest, crawl_id: int, number: int, body: Gua
     """Saves its settings as a new revision."""
     crawl = crawl_or_404(crawl_id)
     stored = settings_of(crawl)
-    proposal = restoring(_settings_in(crawl, number), stored, locked_options(request.user))
+    proposal = restoring(revision_or_404(crawl, number).settings, stored, locked_options(request.user))
     check_options(request.user, proposal.settings, stored)
     return save(request, crawl, proposal.settings, body.revision) | {"left_as_they_are": proposal.doubtful}
 
@@ -86,9 +85,3 @@ def save(
     is_changed = save_settings(crawl, settings, request.user.get_username(), based_on or crawl.revision)
     check_seeds(crawl)
     return {"revision": crawl.revision, "changed": is_changed, "advice": current_advice(crawl)}
-
-
-def _settings_in(crawl: models.Crawl, number: int) -> dict[str, Any]:
-    if revision := crawl.revisions.filter(number=number).first():
-        return revision.settings
-    raise Http404("This crawl has no such revision.")

@@ -6,15 +6,15 @@ from pydantic import BaseModel, Field
 
 from crawladmin.crawls.export import FORMATS
 from crawladmin.crawls.models import Tally
-from crawladmin.crawls.wording import GROUPS
 from crawladmin.web.api.schemas.common import Input, Job, Output, Paged, Time
 from crawladmin.web.api.schemas.crawls import Counts
 from crawladmin.web.api.schemas.settings import one_of
 from crawladmin.web.api.schemas.tuning import Visit
+from crawladmin.web.views.pages import SELECTIONS
 from fetcher.outcomes import Outcome
 
 MAX_RETRIED = 500
-OutcomeOrGroup: Any = one_of("", *(each.value for each in Outcome), *GROUPS, "fetched")
+OutcomeOrGroup: Any = one_of("", *SELECTIONS)
 ExportFormat: Any = one_of(*FORMATS)
 HostOrder: Any = one_of(
     Tally.REQUESTS, Tally.PAGES, Tally.STORED_BYTES, Tally.WIRE_BYTES, *(each.value for each in Outcome)

@@ -10,9 +10,9 @@ from crawladmin.crawls.advice import Advice
 from crawladmin.crawls.settings.fields import ListField
 from crawladmin.crawls.settings.options import ADMINISTRATOR_OPTIONS, OPTIONS, CrawlSettings
 from crawladmin.web.api.schemas.common import Input, Output, Paged, Time
+from crawladmin.web.options_form import LIST_OPTIONS
 
 MAX_FIXES = 100
-_LISTS = tuple(name for name, field in OPTIONS.items() if isinstance(field, ListField))
 
 
 def one_of(*values: str) -> Any:
@@ -21,7 +21,7 @@ def one_of(*values: str) -> Any:
 
 def as_json(option: str, value: Any) -> Any:
     """A list is an array of its lines, as in a crawl file."""
-    if option in _LISTS:
+    if option in LIST_OPTIONS:
         return value.split("\n") if value else []
     return list(value) if isinstance(value, tuple) else value
 
@@ -56,7 +56,7 @@ def _an_object(value: object) -> object:
 Settings: Any = create_model("Settings", **{name: _declared(name, field) for name, field in OPTIONS.items()})
 # The schema describes them, and the validator of the form and the crawl file judges them.
 GivenSettings = Annotated[dict[str, Any], PlainValidator(_an_object, json_schema_input_type=Settings)]
-ListOption: Any = one_of(*_LISTS)
+ListOption: Any = one_of(*LIST_OPTIONS)
 
 
 class Guard(Input):
