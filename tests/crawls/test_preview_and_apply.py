@@ -147,11 +147,13 @@ def test_a_change_that_is_replaced_or_interrupted_half_way_is_still_applied_whol
     assert crawler.having("noindex") == set(pages) and len(judged) == len(pages)
 
 
-def test_the_estimate_is_near_the_exact_answer(crawler, web):
-    pages = [web.page(f"http://a.test/{number}", "casino" * (number % 4 == 0)) for number in range(900)]
+def test_the_estimate_is_near_the_exact_answer(crawler, web, monkeypatch):
+    monkeypatch.setattr(preview, "_SAMPLE_ROUNDS", 6)  # too few to see a third of the pages
+    monkeypatch.setattr(preview, "ESTIMATE_SECONDS", 60)
+    pages = [web.page(f"http://a.test/{number}", "casino" * (number % 4 == 0)) for number in range(200)]
     crawler.crawl_from(*pages)
     summary = preview.estimate(crawler.crawl, changed(crawler, word_filter="casino:NOPROCESS"))
-    assert not summary["exact"] and 150 < summary["leave_index"]["count"] < 300
+    assert not summary["exact"] and 35 < summary["leave_index"]["count"] < 70
 
 
 def test_a_purge_deletes_refused_content_and_a_page_let_back_in_is_fetched_again(crawler, web):

@@ -72,7 +72,8 @@ def test_any_line_is_understood_or_refused():
     for _ in range(3000):
         line = " ".join(chance.choices(words, k=chance.randint(1, 4)))
         with suppress(InvalidLines):
-            understood += all(0 < window.length <= 1440 for window in parse_hours(line))
+            assert all(0 < window.length <= 1440 for window in parse_hours(line))
+            understood += 1
         with suppress(InvalidLines):
             assert (parse_schedule(f"start {line}")[0].next_after(1.8e9, ZoneInfo(ZONE)) or 0) > 1.8e9
     assert understood > 50
