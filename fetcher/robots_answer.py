@@ -7,11 +7,11 @@ from fetcher.domains import is_address, site_of
 from fetcher.download import Failure, FailureKind, Response
 from fetcher.pace import is_transient
 from fetcher.page_answer import REDIRECTS
-from fetcher.robots import decode_robots
+from fetcher.robots import MAX_ROBOTS_BYTES, decode_robots
 from fetcher.rules.judge import UrlRules
 
 MAX_HOPS = 5
-MAX_BYTES = 500 * 1024
+MAX_BYTES = MAX_ROBOTS_BYTES  # decoding knows a file that was cut off by this very length
 
 
 @dataclass(frozen=True, slots=True)

@@ -10,6 +10,8 @@ from crawladmin.crawls.models import Crawl, Host, Queue, Url, Wait
 from crawladmin.crawls.schedules.hours import closed_until
 from fetcher.outcomes import Outcome
 
+_FAR_FUTURE = 32_503_680_000  # the year 3000
+
 
 def with_reasons(rows: QuerySet[Url]) -> QuerySet[Url]:
     """Brings along what `reason_of` needs, so that it makes no query."""
@@ -73,6 +75,3 @@ def pause_cause(host: Host) -> str:
     if host.crawl_delay:
         return f"robots.txt sets a Crawl-delay of {host.crawl_delay:,.10g} s"
     return "the host’s pause is not over"
-
-
-_FAR_FUTURE = 32_503_680_000  # the year 3000

@@ -31,7 +31,6 @@ class UnreadableArchive(GivingUp):
 class WarcFile:
     def __init__(self, path: Path) -> None:
         self.path = path
-        self.position = 0  # in the file as it lies on disk
         self.is_damaged = False  # known once the captures have run out
 
     def captures(self) -> Iterator[Capture]:
@@ -39,9 +38,7 @@ class WarcFile:
             with self.path.open("rb") as file:
                 is_gzipped = file.peek(2).startswith(b"\x1f\x8b")
                 source = _Source(gzip.GzipFile(fileobj=file) if is_gzipped else file)
-                for capture in _answers_to_get(self._records(source)):
-                    self.position = file.tell()
-                    yield capture
+                yield from _answers_to_get(self._records(source))
         except OSError as error:
             raise UnreadableArchive(f"Cannot read {self.path}: {error.strerror}.") from None
 

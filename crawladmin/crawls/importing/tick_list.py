@@ -24,6 +24,7 @@ TICKED_AT_FIRST = 1000  # a longer list is there to be picked from
 KEPT_SECONDS = 86_400
 _MAX_SHOWN_TEXT = 200
 _MAX_FILTER_WORDS = 20
+_DOMAIN_MARKS = (".", "*.", "domain:")
 _Test = tuple[str, list[object]]  # SQL, and its values
 _SCHEMA = """
 PRAGMA synchronous = OFF;
@@ -157,14 +158,14 @@ def _condition(wanted: str) -> _Test:
         if is_negated:
             musts.append((f"NOT {test}", values))
         else:
-            (domains if len(values) > 1 else musts).append((test, values))
+            (domains if word.startswith(_DOMAIN_MARKS) else musts).append((test, values))
     any_domain = " OR ".join(test for test, _ in domains) or "1"
     where = " AND ".join([*(test for test, _ in musts), f"({any_domain})"])
     return where, [value for _, values in musts + domains for value in values]
 
 
 def _test(word: str) -> _Test:
-    if word.startswith((".", "*.", "domain:")):
+    if word.startswith(_DOMAIN_MARKS):
         ending = f".{spelled_host(word.removeprefix('domain:').lstrip('*.'))}"
         return "substr(dotted_host, ?) = ?", [-len(ending), ending]
     return "instr(words, ?)", [word]

@@ -25,8 +25,8 @@ class _Broken:
     holders: "array[int]" = field(default_factory=lambda: array("q"))
 
 
-def unreachable_origins(crawl_id: int) -> dict[str, str]:
-    """The reason for each. Their URLs stay queued, so no outcome tells of them."""
+def reasons_unreachable(crawl_id: int) -> dict[str, str]:
+    """By origin. Their URLs stay queued, so no outcome tells of them."""
     failing = Origin.objects.filter(crawl_id=crawl_id, failures__gt=0, failures__gte=pace.UNREACHABLE_AFTER)
     return {
         root: f"its host cannot be reached: {why}" for root, why in failing.values_list("root", "failure")

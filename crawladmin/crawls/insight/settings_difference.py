@@ -7,6 +7,7 @@ from crawladmin.crawls.insight.tables import Row
 from crawladmin.crawls.models import Crawl
 from crawladmin.crawls.settings.fields import LinesField
 from crawladmin.crawls.settings.options import OPTIONS, CrawlSettings
+from fetcher.lines import entry_lines
 from fetcher.rules.word_rule import parse_word_rules
 
 LINES_SHOWN = 100
@@ -54,7 +55,7 @@ def _entries(option: str, text: str) -> dict[str, None]:
     """Order and comments mean nothing, but a line means something else under another block's header."""
     if option == "word_filter":
         return dict.fromkeys(rule.quoted for rule in parse_word_rules(text))
-    lines = [line for line in map(str.strip, text.split("\n")) if line and line[0] not in ";#"]
+    lines = [line.text for line in entry_lines(text)]
     return dict.fromkeys(_under_headers(lines) if option == "site_access" else lines)
 
 

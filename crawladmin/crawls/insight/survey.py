@@ -2,7 +2,7 @@
 
 from itertools import chain
 
-from crawladmin.crawls.insight.broken_links import BrokenLinks, unreachable_origins
+from crawladmin.crawls.insight.broken_links import BrokenLinks, reasons_unreachable
 from crawladmin.crawls.insight.floods import floods
 from crawladmin.crawls.insight.host_yield import HostYield
 from crawladmin.crawls.insight.lineage import Lineage, Stored
@@ -50,7 +50,7 @@ class _Survey:
     def __init__(self, crawl: Crawl) -> None:
         self._crawl_id = crawl.pk
         self.rules = rules_of(crawl)
-        self.unreachable = unreachable_origins(crawl.pk)
+        self.unreachable = reasons_unreachable(crawl.pk)
         self.lineage, self.spread = Lineage(), Spread()
         self.lines = RuleYield(self.rules)
         self.broken = BrokenLinks(self.unreachable)

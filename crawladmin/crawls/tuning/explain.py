@@ -7,7 +7,7 @@ from crawladmin.crawls.advice import Fix, fix_for
 from crawladmin.crawls.freshness.placement import Placement, placement_of
 from crawladmin.crawls.ledger import Ledger
 from crawladmin.crawls.ledger.ledger import case_of
-from crawladmin.crawls.models import Crawl, Url, Via, Visit
+from crawladmin.crawls.models import PAGE, Crawl, Url, Via, Visit
 from crawladmin.crawls.reasons import reason_of
 from crawladmin.crawls.rules import CrawlRules, rules_of
 from crawladmin.crawls.tuning.reach import Reach
@@ -81,7 +81,7 @@ def explain(crawl: Crawl, text: str, proposed: CrawlRules | None = None) -> Expl
 
 
 def _has_text(ledger: Ledger, url: Url) -> bool:
-    return url.result == "page" and ledger.book.page(url).stored_bytes > 0
+    return url.result == PAGE and ledger.book.page(url).stored_bytes > 0
 
 
 def _reason(url: Url, crawl: Crawl, is_seed: bool) -> str:
