@@ -18,11 +18,12 @@ def exported(crawl, format, **options):
 def test_the_archive_is_valid_decoded_and_free_of_secrets_and_noarchive_pages(crawler, web):
     body = html(prose(1), ["/meta", "/header", "/rule"]).encode()
     headers = {"Content-Encoding": "gzip", "Set-Cookie": "id=hush", "X-Echo": "sesame42", "Server": "café"}
-    web[f"{A}/"] = Reply(gzip.compress(body), headers=headers)
+    web[f"{A}/"] = Reply(gzip.compress(body), headers=headers | {"X-Visit": "sesame43"})
     web.page(f"{A}/meta", head='<meta name="robots" content="noarchive">')
     web.page(f"{A}/header", headers={"X-Robots-Tag": "noarchive"})
     web.page(f"{A}/rule", "quince")
-    crawler.crawl_from(A, word_filter="quince:NOARCHIVE", site_access="[a.test]\nX-Pass: sesame42")
+    access = "[a.test]\nX-Pass: sesame42\nCookie: visit=sesame43; theme=dark"
+    crawler.crawl_from(A, word_filter="quince:NOARCHIVE", site_access=access)
     assert len(crawler.having("indexed")) == 4
 
     data = exported(crawler.crawl, "warc")

@@ -1,9 +1,10 @@
 import pytest
 
+from crawladmin.crawls import export
 from crawladmin.crawls.freshness import holds
 from crawladmin.crawls.models import HeldRemoval, Hold
 from crawladmin.crawls.tuning.refetch import fetch_now
-from tests.support.web import html, redirect
+from tests.support.web import Reply, html, redirect
 
 ROOT = "http://site.test"
 DAY = 86_400
@@ -52,7 +53,7 @@ def test_one_revisit_uncovers_a_bad_deployment_and_the_operator_may_overrule(cra
     assert not crawler.having("indexed") and crawler.having("redirect") == set(pages[1:])
 
 
-OUTAGE = html("We are down for maintenance. Please come back soon.", title="Sorry")
+OUTAGE = Reply(html("We are down for maintenance."), headers={"X-Robots-Tag": "noindex"})
 
 
 def test_error_pages_sent_as_200_are_held_and_replace_nothing_before_three_days(crawler, web, keeper, pages):
@@ -61,6 +62,7 @@ def test_error_pages_sent_as_200_are_held_and_replace_nothing_before_three_days(
     keeper.refresh()
     assert crawler.having("indexed") == set(pages) and not keeper.reindexed() and not keeper.changes()
     assert Hold.objects.get(state="held").size == 25
+    assert b"noindex" not in b"".join(export.stream(crawler.crawl, "warc"))
     web.routes = {url: removed[url] for url in pages[:-2]}
     keeper.after(2 * DAY)
     assert Hold.objects.get().size == 2 and not keeper.changes()

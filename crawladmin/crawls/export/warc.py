@@ -25,7 +25,8 @@ _OF_THE_WIRE = re.compile(
     re.IGNORECASE,
 )
 _SECRET = re.compile(r"cookie|auth|token|secret|session|key|csrf", re.IGNORECASE)
-_SHORTEST_SECRET = 6  # shorter values, such as a language, turn up in headers by chance
+# A token, or any one cookie's value. Shorter ones, such as a language, turn up in headers by chance.
+_SECRET_PART = re.compile(r'[^\s;="]{6,}')
 
 
 def records(crawl: Crawl, batches: Batches, *, gzip: bool) -> Iterator[bytes]:
@@ -62,13 +63,14 @@ def _own_frames(parent: Url) -> list[Url]:
 
 
 def _headers(url: Url, page: Page, credentials: Iterable[str]) -> Headers:
+    # A later answer with status 200 is an error page that is being held back.
     found = sql.rows(
         "SELECT headers FROM crawls_visit WHERE url_id = %s AND status BETWEEN 200 AND 299 AND failure = '' "
-        "ORDER BY id DESC LIMIT 1",
-        url.pk,
+        "AND at <= %s ORDER BY id DESC LIMIT 1",
+        *(url.pk, url.fetched_at),
     )
     received = _HEADER_LINE.findall(found[0][0] if found else "")
-    secrets = [secret for each in credentials if len(secret := each.split()[-1]) >= _SHORTEST_SECRET]
+    secrets = [part for each in credentials for part in _SECRET_PART.findall(each)]
     kept = [
         (name, value)
         for name, value in received
