@@ -39,7 +39,7 @@ def read_html(url: str, content_type: str, body: bytes) -> Document:
     collector = LinkCollector(url, base)
     metas = _metas(elements)
     title = _title(elements) or _first(metas, "og:title")
-    links = _resolve(candidates, collector, may_refuse="ollow" in source or "OLLOW" in source)
+    links = _resolve(candidates, collector)
     layout = lay_out(tree, elements, [node for node, _, _ in links])
     _collect(links, layout, collector)
     canonical = _read_link_tags(elements, base, collector)
@@ -88,19 +88,16 @@ def _title(elements: Elements) -> str:
     return next((node.text().strip() for node in elements["title"] if not _is_inside(node, "svg")), "")
 
 
-def _resolve(
-    candidates: list[tuple[LexborNode, str]], collector: LinkCollector, may_refuse: bool
-) -> list[_Link]:
-    """Asking each link for its `rel` is slow, so that is done only if the page may have a nofollow."""
+def _resolve(candidates: list[tuple[LexborNode, str]], collector: LinkCollector) -> list[_Link]:
     links: list[_Link] = []
     for node, tag in candidates:
-        attributes = node.attrs
+        attributes = node.attributes
         href = attributes.get(_ADDRESS_ATTRIBUTES.get(tag, "src"))
         if not href or not (target := collector.resolve(href)):
             continue
         if tag in ("frame", "iframe"):
             links.append((node, target, _FRAME))
-        elif may_refuse and (rel := attributes.get("rel")) and _NOFOLLOW.search(rel):
+        elif (rel := attributes.get("rel")) and _NOFOLLOW.search(rel):
             links.append((node, target, LinkKind.NOFOLLOW))
         else:
             links.append((node, target, _LINK))

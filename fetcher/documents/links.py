@@ -61,8 +61,7 @@ class LinkCollector:
 
     def add_target(self, target: str, kind: str, anchor: str, context: str) -> None:
         """The context is as words_around gives it."""
-        if len(anchor) > MAX_ANCHOR or "  " in anchor or not anchor.isprintable() or anchor != anchor.strip():
-            anchor = one_line(anchor, MAX_ANCHOR)
+        anchor = one_line(anchor, MAX_ANCHOR)
         known = self._entries.get(target)
         if known is None:
             if len(self._entries) < MAX_LINKS:

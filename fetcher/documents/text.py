@@ -26,23 +26,23 @@ def decode(content_type: str, body: bytes) -> str:
 
 
 def one_line(text: str, limit: int = MAX_TEXT) -> str:
-    line = _single_spaced(text)
+    line = text.strip()
+    if not _is_single_spaced(line):
+        line = " ".join(line.split())
+        line = line if line.isprintable() else " ".join(_UNWANTED.sub("", line).split())
     return line if len(line) <= limit else line[:limit].rstrip()
 
 
 def tidy_lines(text: str) -> str:
     lines = list(filter(None, map(str.strip, text.splitlines())))
-    if "  " in (joined := "".join(lines)) or not joined.isprintable():
-        lines = [line if "  " not in line and line.isprintable() else _single_spaced(line) for line in lines]
+    if not _is_single_spaced("".join(lines)):
+        lines = list(map(one_line, lines))
     return "\n".join(filter(None, lines))[:MAX_TEXT].rstrip()
 
 
-def _single_spaced(text: str) -> str:
-    # Splitting into words costs the most, and many lines need none.
-    if "  " not in text and text.isprintable():
-        return text.strip()
-    line = " ".join(text.split())
-    return line if line.isprintable() else " ".join(_UNWANTED.sub("", line).split())
+def _is_single_spaced(text: str) -> bool:
+    """Splitting into words costs the most, and many lines need none."""
+    return "  " not in text and text.isprintable()
 
 
 def up_to_limit(blocks: Iterable[str]) -> str:
