@@ -96,6 +96,15 @@ class Running:
         """So far."""
         return cpu_seconds_of(self._process)
 
+    def largest_process_bytes(self) -> int:
+        """As of now, and less mapped files, which the system frees at will."""
+        sizes = [0]
+        for process in self._process.children(recursive=True):
+            with suppress(psutil.NoSuchProcess):
+                memory = process.memory_info()
+                sizes.append(memory.rss - memory.shared)
+        return max(sizes)
+
     def _failure(self, what: str) -> Failed:
         return Failed(f"`{' '.join(self._command)[:300]}` {what}:\n{self.output()[-3000:]}")
 

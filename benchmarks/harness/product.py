@@ -27,6 +27,7 @@ def crawl_file_text(seeds: Sequence[str], **options: object) -> str:
 class Product:
     def __init__(self, folder: Path) -> None:
         self.data = folder / "data"
+        self.database = self.data / "crawladmin.sqlite3"
         self.search_folder = self.data / "search" / "1"
         self.crawl_file = folder / "crawl.toml"
         self._folder = folder
@@ -82,12 +83,13 @@ class Product:
             running.wait()
             return [json.loads(line) for line in running.output().split("\n") if line.startswith("{")]
 
-    def expect_indexed(self, web: Web) -> Usage:
-        """Returns what the export used."""
-        usage = self.export()
-        expect_exactly("Pages indexed", (row["url"] for row in self.exported_rows()), web.urls())
+    def expect_indexed(self, web: Web) -> None:
+        self.export()
+        self.expect_exported(web)
         self.expect_searchable(web)
-        return usage
+
+    def expect_exported(self, web: Web) -> None:
+        expect_exactly("Pages indexed", (row["url"] for row in self.exported_rows()), web.urls())
 
     def expect_searchable(self, web: Web) -> None:
         self.expect_found(web.sample_queries())
@@ -104,7 +106,7 @@ class Product:
 
     def rows(self, query: str) -> list[Any]:
         """For watching a crawl without the cost of a command. Empty until the tables exist."""
-        address = f"file:{self.data / 'crawladmin.sqlite3'}?mode=ro"
+        address = f"file:{self.database}?mode=ro"
         try:
             with closing(sqlite3.connect(address, uri=True, timeout=20)) as database:
                 return database.execute(query).fetchall()
