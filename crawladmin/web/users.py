@@ -7,9 +7,11 @@ from django.contrib import admin
 from django.contrib.auth.admin import UserAdmin
 from django.contrib.auth.forms import BaseUserCreationForm, UserChangeForm, UserCreationForm
 from django.contrib.auth.models import User
+from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
+from crawladmin.web.models import Token
 from crawladmin.web.roles import Role, role_of, set_role
 
 
@@ -45,12 +47,22 @@ class _Accounts(UserAdmin):
     add_form = _NewUserForm
     add_fieldsets = [(None, {"fields": ["username", "password1", "password2", "role"]})]
     fieldsets = [(None, {"fields": ["username", "password", "role", "is_active"]})]
-    list_display = ["username", "role", "is_active", "last_login"]
+    list_display = ["username", "role", "is_active", "api_tokens", "last_login"]
     list_filter = ["is_active"]
+    actions = ["revoke_tokens"]
 
     @admin.display
     def role(self, user: User) -> str:
         return role_of(user).label
+
+    @admin.display(description="API tokens")
+    def api_tokens(self, user: User) -> int:
+        return user.tokens.count()
+
+    @admin.action(description="Revoke the API tokens of selected users")
+    def revoke_tokens(self, request: HttpRequest, users: QuerySet[User]) -> None:
+        count, _ = Token.objects.filter(user__in=users).delete()
+        self.message_user(request, f"API tokens revoked: {count}.")
 
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
         return super().changelist_view(request, {"title": "Users"})

@@ -4,6 +4,7 @@ import sys
 from datetime import timedelta
 
 from django.test import Client
+from django.urls import reverse
 from django.utils import timezone
 
 from crawladmin.web.models import Token
@@ -51,6 +52,32 @@ def test_a_token_follows_its_users_role_and_dies_with_the_account(api):
     api.user.is_active = False
     api.user.save()
     api.get("/crawls", 401)
+
+
+def test_tokens_outlast_a_password_unless_their_user_says_otherwise(api):
+    api.user.set_password("the first of three")
+    api.user.save()
+    browser, path, other = logged_in(api.user), reverse("password"), Api(Role.VIEWER)
+
+    def change(old, new, **more):
+        browser.post(path, {"old_password": old, "new_password1": new, "new_password2": new} | more)
+        return status_with(api.secret)
+
+    assert "Also revoke my API tokens" in browser.get(path).text
+    assert change("the first of three", "the second of three") == 200
+    assert change("a wrong one", "the third of three", revoke_tokens="on") == 200
+    assert change("the second of three", "the third of three", revoke_tokens="on") == 401
+    assert "Also revoke" not in browser.get(path).text and status_with(other.secret) == 200
+
+
+def test_an_administrator_revokes_the_tokens_of_chosen_users(transactional_db):
+    administrator, operator = Api(Role.ADMINISTRATOR), Api(Role.OPERATOR)
+    path = reverse("admin:auth_user_changelist")
+    revoke = {"action": "revoke_tokens", "_selected_action": operator.user.pk}
+    logged_in(operator.user).post(path, revoke)
+    assert status_with(operator.secret) == 200
+    assert "API tokens revoked: 1" in logged_in(administrator.user).post(path, revoke, follow=True).text
+    assert (status_with(operator.secret), status_with(administrator.secret)) == (401, 200)
 
 
 def test_the_last_use_is_noted_only_now_and_then(api):
