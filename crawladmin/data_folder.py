@@ -3,8 +3,11 @@
 import os
 import secrets
 import tempfile
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
+
+_REMEDY = "Run this as the user who owns it, or make the data folder's files yours with chown and chmod."
 
 
 def data_folder() -> Path:
@@ -19,7 +22,27 @@ def data_folder() -> Path:
             f"Cannot write to the data folder {folder}: {error.strerror}. "
             "Make it writable, or name another in CRAWLADMIN_DATA_DIR."
         ) from None
+    for pattern in ("locks", "locks/*", "search", "search/*"):
+        require_writable(folder, pattern)
     return folder
+
+
+def require_writable(folder: Path, pattern: str) -> None:
+    """One command under sudo is enough to leave files here that belong to root."""
+    for path in folder.glob(pattern):
+        # SQLite's journal comes and goes as other commands run, so a refusal is checked again.
+        if not os.access(path, os.W_OK) and path.exists() and not os.access(path, os.W_OK):
+            raise SystemExit(f"Cannot write to {path}. {_REMEDY}")
+
+
+@contextmanager
+def private_files() -> Iterator[None]:
+    """Only their owner can read the files made meanwhile, even in a folder that is open to all."""
+    usual = os.umask(0o077)
+    try:
+        yield
+    finally:
+        os.umask(usual)
 
 
 def secret_key(folder: Path) -> str:
@@ -31,4 +54,7 @@ def secret_key(folder: Path) -> str:
             draft.flush()
             os.fsync(draft.fileno())
             os.link(draft.name, path)
-    return path.read_text().strip()
+    try:
+        return path.read_text().strip()
+    except OSError as error:
+        raise SystemExit(f"Cannot read {path}: {error.strerror}. {_REMEDY}") from None

@@ -6,6 +6,9 @@ from typing import Any
 
 import environ
 
+from crawladmin.data_folder import require_writable
+
+_SQLITE_FILE = "crawladmin.sqlite3"
 _KEPT_OPEN = {"CONN_MAX_AGE": None, "CONN_HEALTH_CHECKS": True}
 _SESSION = {
     # Frees the locks of any frozen process. Those of a fetch worker are freed sooner, by the supervisors.
@@ -19,9 +22,11 @@ _SESSION = {
 
 
 def sqlite_in(folder: Path) -> dict[str, Any]:
+    for suffix in ("", "-wal", "-shm"):
+        require_writable(folder, _SQLITE_FILE + suffix)
     return _KEPT_OPEN | {
         "ENGINE": "django.db.backends.sqlite3",
-        "NAME": folder / "crawladmin.sqlite3",
+        "NAME": folder / _SQLITE_FILE,
         "OPTIONS": {
             # A transaction that reads and then writes fails at once on a busy database, unless IMMEDIATE.
             "transaction_mode": "IMMEDIATE",

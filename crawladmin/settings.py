@@ -1,30 +1,26 @@
 """Django settings. An installation differs from another only by its environment variables."""
 
-import os
 from datetime import timedelta
 from pathlib import Path
 
-import environ
-
+from crawladmin import environment
 from crawladmin.data_folder import data_folder, secret_key
 from crawladmin.database import postgresql_at, sqlite_in
 from crawladmin.public_address import host_of, origin_of
 
-env = environ.Env()
 PACKAGE_DIR = Path(__file__).resolve().parent
 
 DATA_DIR = data_folder()
-# Secrets are read as they stand: `env` would take one that starts with $ for the name of another variable.
-_given_key = os.environ.get("CRAWLADMIN_SECRET_KEY", "").strip()
+_given_key = environment.text("CRAWLADMIN_SECRET_KEY")
 IS_SECRET_KEY_GIVEN = bool(_given_key)
 SECRET_KEY = _given_key or secret_key(DATA_DIR)
-METRICS_TOKEN = os.environ.get("CRAWLADMIN_METRICS_TOKEN", "").strip()
+METRICS_TOKEN = environment.text("CRAWLADMIN_METRICS_TOKEN")
 DEBUG = False
-NAMED_HOSTS = env.list("CRAWLADMIN_ALLOWED_HOSTS", default=[])
+NAMED_HOSTS = environment.names("CRAWLADMIN_ALLOWED_HOSTS")
 
-PUBLIC_ORIGIN = origin_of(env.str("CRAWLADMIN_PUBLIC_URL", ""))
+PUBLIC_ORIGIN = origin_of(environment.text("CRAWLADMIN_PUBLIC_URL"))
 # Only this peer is believed about a visitor's address and scheme, and only under a public address.
-PROXY_ADDRESS = env.str("CRAWLADMIN_PROXY_ADDRESS", "127.0.0.1").strip()
+PROXY_ADDRESS = environment.text("CRAWLADMIN_PROXY_ADDRESS", "127.0.0.1")
 if PUBLIC_ORIGIN:
     NAMED_HOSTS.append(host_of(PUBLIC_ORIGIN))
     CSRF_TRUSTED_ORIGINS = [PUBLIC_ORIGIN]
@@ -119,27 +115,29 @@ AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = False
 AXES_DISABLE_ACCESS_LOG = True
 AXES_LOCKOUT_TEMPLATE = "accounts/locked_out.html"
 
-if _database_url := env.str("DATABASE_URL", "").strip():
-    DATABASES = {"default": postgresql_at(_database_url, env.str("CRAWLADMIN_CLUSTER_QUEUE", "main"))}
+if _database_url := environment.text("DATABASE_URL"):
+    DATABASES = {
+        "default": postgresql_at(_database_url, environment.text("CRAWLADMIN_CLUSTER_QUEUE", "main"))
+    }
 else:
     DATABASES = {"default": sqlite_in(DATA_DIR)}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 USE_TZ = True
-TIME_ZONE = env.str("CRAWLADMIN_TIME_ZONE", "UTC")
+TIME_ZONE = environment.time_zone("CRAWLADMIN_TIME_ZONE")
 USE_I18N = False
 
 # How long a silent shift keeps its hosts.
-LEASE_SECONDS = env.float("CRAWLADMIN_LEASE_SECONDS", 10.0)
+LEASE_SECONDS = environment.seconds("CRAWLADMIN_LEASE_SECONDS", 10.0)
 
 # The supervisor names each cluster's queue and size. Our own leases make a lost or doubled task harmless,
 # so nothing is retried and no result is kept.
 Q_CLUSTER = {
     "name": "crawladmin",
-    "cluster_name": env.str("CRAWLADMIN_CLUSTER_QUEUE", "crawladmin"),
+    "cluster_name": environment.text("CRAWLADMIN_CLUSTER_QUEUE", "crawladmin"),
     "orm": "default",
     "broker_class": "crawladmin.management.supervision.broker.PatientBroker",
-    "workers": env.int("CRAWLADMIN_CLUSTER_WORKERS", 1),
+    "workers": int(environment.text("CRAWLADMIN_CLUSTER_WORKERS", "1")),
     "queue_limit": 1,
     "poll": 0.25,
     "timeout": 86_400,
@@ -159,6 +157,8 @@ LOGGING = {
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {
         "django.request": {"level": "ERROR"},
+        # The error page names the variable to set. The log would add a traceback for every stray request.
+        "django.security.DisallowedHost": {"level": "CRITICAL"},
         "urllib3": {"level": "ERROR"},
         "waitress.queue": {"level": "ERROR"},
     },
