@@ -9,7 +9,7 @@ from threading import Thread
 from typing import Any
 
 from crawladmin.crawls.rules import CrawlRules
-from crawladmin.crawls.settings.options import CrawlSettings
+from crawladmin.crawls.settings.options import OPTIONS, CrawlSettings
 from crawladmin.crawls.settings.validation import with_line
 from fetcher import urls
 from fetcher.domains import is_address
@@ -20,6 +20,7 @@ from fetcher.rules.sites import SiteRule
 MAX_ADVICE = 20
 _NAMES_RESOLVED = 20
 _RESOLVE_SECONDS = 1.0
+_UNLISTED = f", and is not listed under {OPTIONS['private_networks'].label}"
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,6 +54,7 @@ def advice_on(rules: CrawlRules, addresses: dict[str, str] | None = None) -> lis
     return [
         *islice(_refused_seeds(rules, addresses or {}), MAX_ADVICE),
         *islice(_idle_quotas(rules), MAX_ADVICE),
+        *islice(_exposed_logins(rules), 1),
     ]
 
 
@@ -94,7 +96,7 @@ def _refused_seeds(rules: CrawlRules, addresses: dict[str, str]) -> Iterator[Adv
         if address and (reason := rules.urls.guard.refusal(address)):
             verdict = Verdict(Outcome.PRIVATE, reason)
         if verdict:
-            hint = " (list it in private_networks to allow it)" if verdict.outcome is Outcome.PRIVATE else ""
+            hint = _UNLISTED if verdict.outcome is Outcome.PRIVATE else ""
             message = f"The seed {seed} will not be fetched: {verdict.reason}{hint}."
             yield Advice("seeds", message, fix_for(seed, verdict, rules, address))
 
@@ -111,6 +113,17 @@ def _idle_quotas(rules: CrawlRules) -> Iterator[Advice]:
                 f"The quota {quota.text} can never apply: its URLs are out of scope, and a quota grants none."
             )
             yield Advice("disallowed", message, Fix(f"Allow {_site_of(quota)}", "allowed", _site_of(quota)))
+
+
+def _exposed_logins(rules: CrawlRules) -> Iterator[Advice]:
+    """A seed with no scheme means http, so this is easily done unawares."""
+    for seed in rules.seeds if rules.settings.site_access else ():
+        if seed.startswith("http:") and "Authorization" in rules.site_access.grant_for(seed).headers:
+            yield Advice(
+                "site_access",
+                f"The login for {seed} travels unencrypted. If the site has https, "
+                f"start the seed and its rule under {OPTIONS['site_access'].label} with https://.",
+            )
 
 
 def _site_of(quota: SiteRule) -> str:

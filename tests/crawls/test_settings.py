@@ -74,7 +74,7 @@ def test_deleting_a_crawl_leaves_none_of_its_rows_and_all_of_anothers(crawler, w
         ({"scope": "allowed"}, "no line of the allowed sites"),
         ({"disallowed": ["x.test", "domain:a.test"]}, "disallowed by domain:a.test"),
         ({"seeds": ["127.0.0.1:9/"]}, "private address"),
-        ({"seeds": ["localhost:9/"]}, "private"),
+        ({"seeds": ["localhost:9/"]}, "not listed under Private networks"),
         ({"disallowed": ["b.test#5"]}, "a quota grants none"),
         ({"disallowed": ["a.test/x/", "a.test/x/y#5"]}, "a.test/x/ refuses all"),
     ],
@@ -84,3 +84,13 @@ def test_settings_that_cannot_be_meant_are_pointed_out_and_the_fix_works(db, opt
     (advice,) = advice_on(CrawlRules(settings))
     assert message in advice.message
     assert advice_on(CrawlRules(advice.fix.applied_to(settings))) == []
+
+
+@pytest.mark.parametrize(
+    ("seed", "site", "is_exposed"),
+    [("a.test", "a.test", True), ("https://a.test", "a.test", False), ("a.test", "https://a.test", False)],
+)
+def test_a_login_that_would_travel_unencrypted_is_pointed_out(db, seed, site, is_exposed):
+    settings = validate({"seeds": [seed], "site_access": f"[{site}]\nlogin = ann:quince"})
+    messages = [advice.message for advice in advice_on(CrawlRules(settings))]
+    assert ["travels unencrypted" in message for message in messages] == [True] * is_exposed
