@@ -37,11 +37,11 @@ database on first use. The folder is `CRAWLADMIN_DATA_DIR`, or else `~/.local/sh
 [Deployment](deployment.md) lists the other environment variables.
 
 Results go to standard output, and progress to standard error. Bad input exits with a non-zero status,
-names the file, line and cause, and changes nothing.
-For a forgotten password, run `crawladmin changepassword NAME`."""
+names the file, line and cause, and changes nothing. `crawladmin --version` prints the version."""
 
 NOTES = {
-    "start": "Ctrl-C or SIGTERM stops everything within 5 seconds.",
+    "start": "Ctrl-C or SIGTERM stops everything within 5 seconds. It serves plain http, so "
+    "keep it on loopback and see [Deployment](deployment.md#serve-it-over-https).",
     "crawl": "It waits out quotas and pauses, and reports hosts that stay unreachable. It returns 0 when the "
     "crawl is done or paused, with all that was fetched searchable and ranked, and 130 when interrupted. Run "
     "again, it goes on. It works beside `start` or another `crawl`, and its workers fetch only its crawl.",

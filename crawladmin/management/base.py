@@ -3,6 +3,7 @@
 import difflib
 import getpass
 import os
+import shlex
 import sys
 from argparse import ArgumentParser, ArgumentTypeError
 from collections.abc import Callable
@@ -23,6 +24,7 @@ from crawladmin.crawls.settings.fields import NameField
 from crawladmin.crawls.settings.options import CrawlSettings
 from crawladmin.crawls.settings.revisions import stored_settings
 from crawladmin.crawls.terminal import for_terminal
+from crawladmin.data_folder import private_files
 from crawladmin.management.database.schema import prepare_database
 from fetcher.lines import InvalidLines, decode_typed
 
@@ -45,7 +47,9 @@ class ProductCommand(BaseCommand):
     def execute(self, *args: Any, **options: Any) -> str | None:
         try:
             if self.prepares_database:
-                prepare_database()
+                # The database holds sessions, and the passwords of sites as typed.
+                with private_files():
+                    prepare_database()
             return super().execute(*args, **options)
         except OUTAGES as error:
             raise CommandError(_database_trouble(error)) from None
@@ -55,8 +59,6 @@ class ProductCommand(BaseCommand):
             # The reader, such as `head`, has what it wanted.
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
             return None
-        except KeyboardInterrupt:
-            raise SystemExit(130) from None
 
     def say(self, message: str) -> None:
         """To standard error. Crawled text in it cannot drive the terminal."""
@@ -111,6 +113,8 @@ def load_crawl_file(
     path: Path, name: str | None, say: Callable[[str], None]
 ) -> tuple[str, CrawlSettings, Crawl | None]:
     """The crawl's name, the file's settings, and the stored crawl of that name if there is one."""
+    if not os.path.lexists(path):
+        raise CommandError(f"Cannot read {path}: there is no such file. {_instead_of(path)}")
     text = read_text(path)
     try:
         if is_crawl_ini(path.name, text):
@@ -124,6 +128,14 @@ def load_crawl_file(
         lines = (f"{path}, line {error.number}: {error.message}" for error in invalid.errors)
         raise CommandError("\n".join(map(for_terminal, lines))) from None
     return name, settings, Crawl.objects.filter(name=name).first()
+
+
+def _instead_of(path: Path) -> str:
+    """People give a crawl's name, or a site's address, in place of a file."""
+    if Crawl.objects.filter(name=str(path)).exists():
+        export = shlex.join(["crawladmin", "export", str(path), "--format", "toml"])
+        return f"For the crawl of that name, this writes one: {export} --output crawl.toml"
+    return 'A crawl file needs only two lines:\n    name = "docs"\n    seeds = ["https://example.org/docs/"]'
 
 
 def _named_after(path: Path) -> str:

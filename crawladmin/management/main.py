@@ -1,15 +1,14 @@
 """The `crawladmin` command."""
 
+import difflib
 import os
 import sys
 
-import django
-from django.core.management import execute_from_command_line, load_command_class
-
+VERSION = "0.1.0"
 # In the order in which people meet them.
 COMMANDS = (
     *("start", "crawl", "search", "explain", "preview", "export"),
-    *("import", "backup", "restore", "notify", "worker", "move"),
+    *("import", "backup", "restore", "changepassword", "notify", "worker", "move"),
 )
 
 
@@ -17,20 +16,41 @@ def main() -> None:
     os.environ["DJANGO_SETTINGS_MODULE"] = "crawladmin.settings"
     # The processes already fill the cores, and starting a thread pool for numpy slows each of them.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    if sys.argv[1:] in ([], ["help"], ["--help"], ["-h"]):
+    try:
+        _run(sys.argv[1:])
+    except KeyboardInterrupt:
+        raise SystemExit(130) from None
+
+
+def _run(arguments: list[str]) -> None:
+    # Loading takes long enough for a Ctrl-C to fall into it.
+    import django
+    from django.core.management import execute_from_command_line, get_commands
+
+    if arguments in (["--version"], ["version"]):
+        print(f"Crawladmin {VERSION}")
+        return
+    django.setup()
+    if arguments in ([], ["help"], ["--help"], ["-h"]):
         print(overview())
-    else:
+    elif arguments[0] in ("help", *get_commands()):
         execute_from_command_line(sys.argv)
+    else:
+        raise SystemExit(_unknown(arguments[0]))
 
 
 def overview() -> str:
     """Django's own list would bury these among thirty others."""
-    django.setup()
-    lines = [f"  {name:<9}{load_command_class('crawladmin', name).help}" for name in COMMANDS]
+    from django.core.management import load_command_class
+
+    lines = [f"  {name:<16}{load_command_class('crawladmin', name).help}" for name in COMMANDS]
     return "\n".join(
-        [
-            "usage: crawladmin COMMAND [--help]\n",
-            *lines,
-            "\nDjango's commands work too, such as `changepassword NAME` for a forgotten password.",
-        ]
+        ["usage: crawladmin COMMAND [--help]\n", *lines, "\nDjango's commands work too, such as `check`."]
     )
+
+
+def _unknown(typed: str) -> str:
+    """Django would suggest its own commands, such as runserver, which fetches nothing."""
+    nearest = difflib.get_close_matches(typed.lower(), COMMANDS, n=1)
+    hint = f"Did you mean {nearest[0]}?" if nearest else f"The commands are {', '.join(COMMANDS)}."
+    return f"Unknown command: {typed!r}. {hint}"

@@ -13,6 +13,10 @@ from fetcher.outcomes import Outcome
 
 _LOG_SECONDS = 10  # between lines, when standard error is no terminal
 _HOSTS_NAMED = 20
+_NOTHING_FETCHED = (
+    "No page was fetched. Check this machine's network, and the seeds' spelling and scheme. "
+    "If the network needs a proxy, set the crawl's proxy option: HTTP_PROXY is not read."
+)
 
 
 class Progress:
@@ -65,4 +69,6 @@ class Progress:
             lines += [
                 f"  {root}: {why}" for root, why in failing.values_list("root", "failure")[:_HOSTS_NAMED]
             ]
+            if not tally.get(Tally.PAGES):
+                lines.append(_NOTHING_FETCHED)
         return lines

@@ -30,6 +30,7 @@ def test_an_unreachable_host_is_reported_and_keeps_its_urls(product, web):
     web["http://dead.test/robots.txt"] = HANG_UP
     done = product.run("crawl", product.crawl_file("dead.test", web.page("http://a.test/")))
     assert "Unreachable hosts: 1" in done.stderr and "http://dead.test:" in done.stderr
+    assert "Check this machine's network" not in done.stderr
     assert product.outcomes() == {"http://a.test/": "indexed", "http://dead.test/": "queued"}
     assert len(web.requests("dead.test")) == 4
 

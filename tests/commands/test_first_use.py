@@ -10,12 +10,14 @@ def schema_of(product):
     return {(kind, name): sorted(re.findall(r"\w+", sql)) for kind, name, sql in product.rows(SCHEMA)}
 
 
-def test_the_tables_made_on_first_use_are_those_that_the_migrations_make(tmp_path):
+def test_the_tables_made_on_first_use_are_private_and_those_that_the_migrations_make(tmp_path):
     folders = tmp_path / "first-use", tmp_path / "migrated"
     for folder in folders:
         folder.mkdir()
     first_use, migrated = (Product(folder, None, database_url="") for folder in folders)
+    first_use.data.mkdir(mode=0o755)
     first_use.run("export", "nothing", check=False)
+    assert (first_use.data / "crawladmin.sqlite3").stat().st_mode & 0o077 == 0
     migrated.run("migrate")
     assert len(schema_of(migrated)) > 50 and schema_of(first_use) == schema_of(migrated)
     assert "No migrations to apply" in first_use.run("migrate").stdout

@@ -1,17 +1,19 @@
 import math
 import time
 from argparse import ArgumentParser
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 from django.core.management import CommandError
 
 from crawladmin.crawls import clock, control, jobs
-from crawladmin.crawls.advice import advice_on
+from crawladmin.crawls.advice import Advice, Fix, advice_on
 from crawladmin.crawls.freshness.due import request_due_jobs
 from crawladmin.crawls.freshness.holds import warning_of
 from crawladmin.crawls.freshness.refresh import refresh_now
-from crawladmin.crawls.models import Crawl, Hold
+from crawladmin.crawls.models import Crawl, Hold, Installation
+from crawladmin.crawls.overview.seed_advice import current_advice
 from crawladmin.crawls.reasons import time_of_day
 from crawladmin.crawls.rules import rules_of
 from crawladmin.crawls.schedules.hours import closed_until
@@ -48,8 +50,10 @@ class Command(ProductCommand):
         deadline = time.monotonic() + (math.inf if max_seconds is None else max_seconds)
         keeps_index = join_to_crawl()
         crawl = self._save(file, options["name"])
-        for advice in advice_on(rules_of(crawl)):
-            self.say(f"Note: {advice.message}")
+        given = advice_on(rules_of(crawl))
+        self._advise(given)
+        if not (rules_of(crawl).settings.contact or Installation.get().contact):
+            self.say('Note: Site owners cannot reach you. Add a line such as contact = "you@example.org".')
         if opens_at := closed_until(crawl, clock.now()):
             self.say(f"Note: Its fetching hours begin at {time_of_day(opens_at)}, and it waits until then.")
         try:
@@ -70,6 +74,7 @@ class Command(ProductCommand):
             raise CommandError("The crawl was deleted while it ran.")
         for line in progress.summary():
             self.say(line)
+        self._advise(each for each in current_advice(crawl) if each not in given)
         for hold in crawl.holds.filter(state=Hold.State.HELD):
             self.say(warning_of(hold))
         if crawl.stays_fresh and _state_of(crawl) == Crawl.State.FINISHED:
@@ -80,6 +85,10 @@ class Command(ProductCommand):
         if supervisor.is_stopping:
             raise SystemExit(130)
 
+    def _advise(self, advice: Iterable[Advice]) -> None:
+        for each in advice:
+            self.say(f"Note: {each.message} {_as_an_edit(each.fix) if each.fix else ''}".rstrip())
+
     def _save(self, file: Path, given_name: str | None) -> Crawl:
         name, settings, crawl = load_crawl_file(file, given_name, self.say)
         if crawl is None:
@@ -87,6 +96,11 @@ class Command(ProductCommand):
         save_settings(crawl, settings, author())
         jobs.retry_failed(crawl.pk)
         return crawl
+
+
+def _as_an_edit(fix: Fix) -> str:
+    edit = f'remove "{fix.line}" from' if fix.removes else f'add "{fix.line}" to'
+    return f"To change that, {edit} the list {fix.option}."
 
 
 def _fetch(crawl: Crawl, supervisor: Supervisor, progress: Progress, deadline: float) -> None:

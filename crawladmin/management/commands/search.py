@@ -18,7 +18,14 @@ class Command(ProductCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("name", metavar="NAME", help="the crawl's name")
-        parser.add_argument("query", nargs="?", metavar="QUERY", help="put -- before one that starts with -")
+        words = parser.add_argument(
+            "words",
+            nargs="+",
+            metavar="QUERY",
+            help="one or more words; put -- before any that starts with -",
+        )
+        # With "*", argparse before Python 3.12 refuses a query that follows an option.
+        words.required = False
         parser.add_argument("--queries", type=Path, metavar="FILE", help="answers a query on each line")
         parser.add_argument("--json", action="store_true", help="one line of JSON for each query")
         parser.add_argument("--limit", type=bounded(int, 1, MAX_DEPTH), default=10, help="default: 10")
@@ -27,7 +34,8 @@ class Command(ProductCommand):
             "--also", action="append", default=[], metavar="NAME", help="searches this crawl too"
         )
 
-    def handle(self, *, query: str | None, queries: Path | None, **options: Any) -> None:
+    def handle(self, *, words: list[str] | None, queries: Path | None, **options: Any) -> None:
+        query = " ".join(words) if words else None
         if (query is None) == (queries is None):
             raise CommandError("Give either a QUERY or --queries FILE.")
         lines = [line.strip() for line in read_text(queries).split("\n") if line.strip()] if queries else []

@@ -3,6 +3,7 @@ import ipaddress
 import socket
 import threading
 from argparse import ArgumentParser
+from collections.abc import Iterator
 from typing import Any
 
 from django.conf import settings
@@ -20,6 +21,7 @@ from crawladmin.management.supervision.supervisor import Supervisor
 from crawladmin.web.first_run import setup_path
 
 _WEB_THREADS = 8
+_KEY_LENGTH = 50
 
 
 class Command(ProductCommand):
@@ -68,17 +70,42 @@ class Command(ProductCommand):
             )
         self.stdout.write("\n".join(lines))
         self.stdout.flush()
+        for warning in _warnings(address.is_loopback):
+            self.say(f"Warning: {warning}")
+
+
+def _warnings(is_loopback: bool) -> Iterator[str]:
+    if not is_loopback and not settings.PUBLIC_ORIGIN:
+        yield (
+            "Other machines can reach it over plain http, which shows passwords to the network. "
+            "Use an SSH tunnel instead, or an https proxy with CRAWLADMIN_PUBLIC_URL."
+        )
+    if settings.IS_SECRET_KEY_GIVEN and len(settings.SECRET_KEY) < _KEY_LENGTH:
+        yield (
+            "CRAWLADMIN_SECRET_KEY is short, and whoever guesses it can work out the set-up link. "
+            f"Give it {_KEY_LENGTH} random characters or more, or unset it."
+        )
 
 
 def _listen(host: str, port: int) -> socket.socket:
     try:
         return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except OSError as error:
-        if error.errno == errno.EADDRINUSE:
-            raise CommandError(
-                f"Port {port} is in use. Choose another, as in --port {port % 65535 + 1}."
-            ) from None
-        raise CommandError(f"Cannot listen on {host}, port {port}: {error.strerror}.") from None
+        raise CommandError(_why_not_listening(host, port, error)) from None
+
+
+def _why_not_listening(host: str, port: int, error: OSError) -> str:
+    if error.errno == errno.EADDRINUSE:
+        other = f"--port {port % 65535 + 1}"
+        return f'Port {port} is in use. Choose another, as in {other}, or make run ARGS="{other}".'
+    if error.errno == errno.EACCES:
+        return (
+            f"Only root may listen on port {port}. Choose one above 1023, and put a reverse proxy in front."
+        )
+    return (
+        f"Cannot listen on {host}, port {port}: {error.strerror}. "
+        "Give --host an address of this machine, with no scheme or port, or leave it out."
+    )
 
 
 def _proxy_options() -> dict[str, Any]:
