@@ -9,6 +9,7 @@ from crawladmin.crawls.settings.validation import DEFAULTS
 from crawladmin.management.main import COMMANDS, overview
 from docs import make_reference
 from tests.support.product import ROOT
+from tests.support.raw_server import RawServer, answer
 from tests.support.web import Reply
 
 PAGES = [ROOT / "README.md", ROOT / "benchmarks/README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -59,6 +60,21 @@ def test_every_link_leads_to_a_file_and_a_heading(page):
         if anchor:
             headings = re.findall(r"^#+ (.+)", target.read_text(), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings]
+
+
+def test_the_first_crawl_works_as_written(product):
+    page = ROOT / "docs/first-crawl.md"
+    server = RawServer(answer(b"<html><title>Git</title>An interactive rebase", "Content-Type: text/html"))
+
+    def served_here(text):
+        return text.replace(":9100", f":{server.port}")
+
+    try:
+        (product.folder / "git.toml").write_text(served_here(blocks(page, "toml")[0]))
+        crawl, search = (product.run(*map(served_here, call)) for call in commands_in(page))
+    finally:
+        server.stop()
+    assert "Note:" not in crawl.stderr and "1 result for interactive rebase" in search.stdout
 
 
 def test_the_walk_through_a_national_crawl_works_as_written(product, web):
