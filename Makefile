@@ -2,6 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PARALLEL := -n 4 --dist worksteal
 DRIVER := .venv/installed-postgresql
+TOO_OLD := Python 3.11 or later is needed. Name one, as in: make run PYTHON=python3.13
 
 .PHONY: run worker test test-postgresql lint
 
@@ -25,6 +26,7 @@ lint: .venv/installed-lint
 	$(BIN)/lint-imports
 
 .venv/installed: requirements.txt
+	@test -x $(BIN)/pip || $(PYTHON) -c 'import sys; sys.version_info < (3, 11) and sys.exit("$(TOO_OLD)")'
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet -r requirements.txt
 	$(BIN)/python -m compileall -q crawladmin fetcher

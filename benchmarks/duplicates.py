@@ -14,7 +14,8 @@ from itertools import combinations
 from pathlib import Path
 
 from fetcher.documents.document import Document
-from fetcher.documents.formats import FORMATS, read_document
+from fetcher.documents.formats import FORMATS
+from fetcher.documents.read import read_document
 from fetcher.similarity import Fingerprint, are_near, fingerprint, may_be_near
 
 SITES = {

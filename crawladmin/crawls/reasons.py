@@ -1,16 +1,12 @@
 """Every URL's answer in words: the rule or event behind its outcome."""
 
-from datetime import UTC, datetime
-
 from django.db.models import QuerySet
-from django.utils import timezone
 
 from crawladmin.crawls import clock
 from crawladmin.crawls.models import Crawl, Host, Queue, Url, Wait
 from crawladmin.crawls.schedules.hours import closed_until
+from crawladmin.crawls.wording import time_of_day
 from fetcher.outcomes import Outcome
-
-_FAR_FUTURE = 32_503_680_000  # the year 3000
 
 
 def with_reasons(rows: QuerySet[Url]) -> QuerySet[Url]:
@@ -34,13 +30,6 @@ def reason_of(url: Url, crawl: Crawl) -> str:
             f"{'permanent' if url.redirect_permanent else 'temporary'} redirect ({how}) to {url.redirect_to}"
         )
     return url.result_reason
-
-
-def time_of_day(at: float) -> str:
-    """With the date, if it is not today's."""
-    moment = timezone.localtime(datetime.fromtimestamp(min(at, _FAR_FUTURE), UTC))
-    is_today = moment.date() == timezone.localdate()
-    return f"{moment:%H:%M %Z}" if is_today else f"{moment:%Y-%m-%d %H:%M %Z}"
 
 
 def _waits_for(url: Url, crawl: Crawl) -> str:

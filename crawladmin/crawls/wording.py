@@ -1,4 +1,8 @@
-"""Numbers and outcomes as people read them."""
+"""Numbers, times and outcomes as people read them."""
+
+from datetime import UTC, datetime
+
+from django.utils import timezone
 
 from fetcher.outcomes import Outcome
 
@@ -37,6 +41,7 @@ _JOB_LABELS = {
     "lastmod": "Comparing sitemap dates",
     "holds": "Reviewing removals",
 }
+_FAR_FUTURE = 32_503_680_000  # the year 3000
 _GROUP_OF = {outcome.value: group for group, outcomes in GROUPS.items() for outcome in outcomes}
 
 
@@ -62,6 +67,13 @@ def size(byte_count: float) -> str:
         if byte_count >= power:
             return f"{byte_count / power:,.1f} {unit}"
     return f"{byte_count:.0f} B"
+
+
+def time_of_day(at: float) -> str:
+    """With the date, if it is not today's."""
+    moment = timezone.localtime(datetime.fromtimestamp(min(at, _FAR_FUTURE), UTC))
+    is_today = moment.date() == timezone.localdate()
+    return f"{moment:%H:%M %Z}" if is_today else f"{moment:%Y-%m-%d %H:%M %Z}"
 
 
 def duration(seconds: float) -> str:

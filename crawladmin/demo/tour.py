@@ -34,7 +34,7 @@ def demo_web(with_crawl: bool) -> Iterator[Crawl | None]:
 
     The web is also served, unasked, while a crawl of it exists: its old port may be another program's by now.
     """
-    crawls = Crawl.objects.exclude(state=Crawl.State.DELETING).order_by("pk")
+    crawls = Crawl.visible().order_by("pk")
     earlier = list(crawls.filter(options__proxy__startswith=_PROXY))
     if not (earlier or with_crawl):
         yield None

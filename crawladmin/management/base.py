@@ -7,7 +7,7 @@ import shlex
 import sys
 from argparse import ArgumentParser, ArgumentTypeError
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from pathlib import Path
 from typing import Any
 
@@ -33,6 +33,7 @@ class ProductCommand(BaseCommand):
     """Prepares the database on first use, and ends without a traceback when the fault is not ours."""
 
     prepares_database = True
+    writes_for_others = False  # its output gets the user's usual permissions
     requires_system_checks: list[str] = []
     suppressed_base_arguments = {
         "--version",
@@ -46,11 +47,12 @@ class ProductCommand(BaseCommand):
 
     def execute(self, *args: Any, **options: Any) -> str | None:
         try:
-            if self.prepares_database:
-                # The database holds sessions, and the passwords of sites as typed.
-                with private_files():
+            # The data folder holds sessions, the passwords of sites as typed, and pages from behind logins.
+            with private_files():
+                if self.prepares_database:
                     prepare_database()
-            return super().execute(*args, **options)
+            with nullcontext() if self.writes_for_others else private_files():
+                return super().execute(*args, **options)
         except OUTAGES as error:
             raise CommandError(_database_trouble(error)) from None
         except Misplaced as error:
@@ -159,7 +161,7 @@ def read_text(path: Path) -> str:
 
 
 def crawl_named(name: str) -> Crawl:
-    crawls = Crawl.objects.exclude(state=Crawl.State.DELETING)
+    crawls = Crawl.visible()
     if crawl := crawls.filter(name=name).first():
         return crawl
     nearest = difflib.get_close_matches(name, list(crawls.values_list("name", flat=True)), n=3, cutoff=0)

@@ -12,7 +12,6 @@ from prometheus_client.registry import Collector
 from crawladmin.crawls.machines.overview import Machine, machines
 from crawladmin.crawls.models import Crawl, Job, Tally
 from crawladmin.crawls.overview.status import totals_of
-from crawladmin.web.views.common import visible_crawls
 from fetcher.outcomes import Outcome
 
 CONTENT_TYPE = CONTENT_TYPE_PLAIN_0_0_4
@@ -33,7 +32,7 @@ def exposition() -> bytes:
 
 class _Installation(Collector):
     def collect(self) -> Iterator[Metric]:
-        yield from _crawls(list(visible_crawls().only("name", "state")))
+        yield from _crawls(list(Crawl.visible().only("name", "state")))
         yield from _workers(machines())
         jobs = dict(Job.objects.values_list("state").annotate(Count("pk")))
         states = ((state, jobs.get(state, 0)) for state in (Job.State.OPEN.value, Job.State.FAILED.value))

@@ -1,16 +1,9 @@
-"""Decides what is worth downloading, and which reader a body goes to."""
+"""What a URL and a Content-Type say of a body, and so whether it is worth downloading."""
 
-import gzip
-import io
 import re
-import zlib
 from collections.abc import Collection
-from importlib import import_module
-
-from fetcher.documents.document import Document, UnreadableDocument, UnsupportedDocument
 
 FORMATS = ("html", "text", "pdf", "docx", "pptx", "xlsx", "epub")
-MAX_UNPACKED_SITEMAP = 50 * 1024 * 1024
 
 _OFFICE = "application/vnd.openxmlformats-officedocument."
 _MEDIA_TYPES = {
@@ -58,14 +51,6 @@ _PAGE_ABOUT_A_FILE = re.compile(
     r"|tags?|topics?|search|packages?|projects?|\+)/"
 )
 _SITEMAP_NAME = re.compile(r"site_?-?map|urllist", re.IGNORECASE)
-_FIRST_TAG = re.compile(
-    rb"(?:\s|\xef\xbb\xbf|\xff\xfe|\xfe\xff|<\?.*?>|<!--.*?-->|<!doctype[^>\[]*(?:\[.*?\])?\s*>)*+"
-    rb"<(?:\w+:)?([\w-]+)",
-    re.DOTALL | re.IGNORECASE,
-)
-_XML_ROOTS = {b"urlset": "sitemap", b"sitemapindex": "sitemap", b"rss": "feed", b"feed": "feed"}
-_HTML_START = re.compile(rb"<(!doctype html|html|head|body|title|meta|script|div|p|h1|a|table)[\s>]", re.I)
-_READABLE = (*FORMATS, "sitemap", "feed")
 # These reasons are stored and read back. The second wording is in rows that version 0.1.0 wrote.
 _TYPE_REFUSAL = re.compile(r"(.*) is not among (?:the file types|this crawl's formats)", re.DOTALL)
 
@@ -80,7 +65,7 @@ def unwanted_extension(url: str, formats: Collection[str]) -> str | None:
 
 def wanted_body(content_type: str, url: str, formats: Collection[str]) -> bool:
     """Whether a response with this type is worth downloading."""
-    claimed = _claimed_format(content_type, url)
+    claimed = claimed_format(content_type, url)
     if claimed in ("xml", "gzip", "unknown") or claimed in formats:
         return True
     if claimed not in ("html", "text"):
@@ -104,39 +89,7 @@ def is_refusal_lifted(reason: str, content_type: str, url: str, formats: Collect
     return wanted_body(content_type, url, formats)
 
 
-def read_document(
-    url: str, content_type: str, body: bytes, formats: Collection[str], expect_sitemap: bool = False
-) -> Document:
-    """Raises UnreadableDocument or UnsupportedDocument."""
-    packed = body.startswith(b"\x1f\x8b")
-    if packed:
-        body = _gunzip(body)
-    claimed = "gzip" if packed else _claimed_format(content_type, url)
-    name = _actual_format(claimed, body)
-    if name in ("text", "gzip", "html") and (expect_sitemap or name == "gzip") and _lists_urls(body):
-        name = "sitemap"
-    if name not in _READABLE or (packed and name in FORMATS):
-        kind = _media_type(content_type) or "no type"
-        raise UnsupportedDocument(f"not a page, document, sitemap or feed that can be read ({kind})")
-    if name in FORMATS and name not in formats:
-        raise UnsupportedDocument(type_refusal(name))
-    return _read(name, url, content_type, body)
-
-
-def _read(name: str, url: str, content_type: str, body: bytes) -> Document:
-    # Imported on first use, since the parsing process starts often and most crawls need few readers.
-    module = import_module(f"fetcher.documents.{'plain' if name == 'text' else name}")
-    reader = getattr(module, f"read_{name}")
-    try:
-        return reader(url, content_type, body)
-    except (UnreadableDocument, UnsupportedDocument, MemoryError):
-        raise
-    except Exception as error:  # the libraries raise errors of every kind on damaged files
-        cause = "".join(filter(str.isprintable, str(error)[:200])) or type(error).__name__
-        raise UnreadableDocument(f"cannot be read as {name}: {cause}") from error
-
-
-def _media_type(content_type: str) -> str:
+def media_type_of(content_type: str) -> str:
     return content_type.partition(";")[0].partition(",")[0].strip(" \t\"'").lower()
 
 
@@ -145,9 +98,9 @@ def _extension(url: str) -> str:
     return extension.lower() if dot else ""
 
 
-def _claimed_format(content_type: str, url: str) -> str | None:
+def claimed_format(content_type: str, url: str) -> str | None:
     """What the header and the name say: one of FORMATS, xml, gzip, unknown, or None for anything else."""
-    media_type = _media_type(content_type)
+    media_type = media_type_of(content_type)
     if media_type in _MEDIA_TYPES:
         return _MEDIA_TYPES[media_type]
     untyped = "/" not in media_type
@@ -161,38 +114,3 @@ def _claimed_format(content_type: str, url: str) -> str | None:
     if named := _EXTENSIONS.get(extension) or _EXTENSIONS.get(url.rpartition(".")[2].lower()):
         return named
     return "unknown" if (untyped or _SITEMAP_NAME.search(url)) and extension not in _NEVER_READ else None
-
-
-def _actual_format(claimed: str | None, body: bytes) -> str | None:
-    """The start of the body corrects the header where it leaves no doubt."""
-    if body[:16].lstrip().startswith(b"%PDF-"):
-        return "pdf"
-    start = body[:4096].replace(b"\0", b"")  # makes the tags of UTF-16 legible
-    first_tag = _FIRST_TAG.match(start)
-    root = first_tag[1].lower() if first_tag else b""
-    if root in _XML_ROOTS:
-        return _XML_ROOTS[root]
-    if root == b"rdf" and b"purl.org/rss/" in start:
-        return "feed"
-    if root and claimed not in ("html", "text", None) and (root == b"html" or claimed != "xml"):
-        return "html" if _HTML_START.search(start) else claimed
-    if claimed == "unknown":
-        return "html" if _HTML_START.search(start) else "text"
-    return claimed
-
-
-def _lists_urls(body: bytes) -> bool:
-    from fetcher.documents.sitemap import is_url_list
-
-    return is_url_list(body)
-
-
-def _gunzip(body: bytes) -> bytes:
-    try:
-        with gzip.GzipFile(fileobj=io.BytesIO(body)) as file:
-            unpacked = file.read(MAX_UNPACKED_SITEMAP + 1)
-    except (OSError, EOFError, zlib.error) as error:
-        raise UnreadableDocument("the gzip file is damaged or cut off") from error
-    if len(unpacked) > MAX_UNPACKED_SITEMAP:
-        raise UnreadableDocument(f"the gzip file unpacks to more than {MAX_UNPACKED_SITEMAP >> 20} MB")
-    return unpacked

@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from fetcher import packing, similarity, urls
 from fetcher.documents.document import Document, LinkKind, Redirect, UnreadableDocument, UnsupportedDocument
-from fetcher.documents.formats import read_document
+from fetcher.documents.read import read_document
 from fetcher.domains import site_of
 from fetcher.outcomes import Outcome, Verdict
 from fetcher.rules.words import WordVerdict, parse_word_filter

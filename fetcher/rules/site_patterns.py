@@ -43,7 +43,7 @@ def canonical_pattern(site: str) -> str:
     host = _canonical_host(ANY + typed_host if typed_host.startswith(".") else typed_host)
     usual_port = ANY if domain or not typed_path else DEFAULT_PORT
     port = _canonical_port(typed_port, site) if typed_port is not None else usual_port
-    return _spell(bool(domain), host if domain else without_www(host), port, _canonical_path(typed_path))
+    return _spell(bool(domain), host if domain else bare_rule_host(host), port, _canonical_path(typed_path))
 
 
 def reach_of(pattern: str) -> Reach:
@@ -64,7 +64,8 @@ def split_port(authority: str) -> tuple[str, str | None]:
     return host, DEFAULT_PORT if port in ("80", "443") else port
 
 
-def without_www(host: str) -> str:
+def bare_rule_host(host: str) -> str:
+    """Less its www, unless spelling the result again would change it, or only a suffix would be left."""
     return host[4:] if host.startswith("www.") and _WWW.match(host) else host
 
 

@@ -5,7 +5,7 @@ from functools import cached_property
 from operator import attrgetter
 
 from fetcher.rules.globs import GlobMap, PrefixMap, glob_matches, globs_overlap
-from fetcher.rules.site_patterns import ANY, DEFAULT_PORT, comparable, reach_of, split_port, without_www
+from fetcher.rules.site_patterns import ANY, DEFAULT_PORT, bare_rule_host, comparable, reach_of, split_port
 from fetcher.rules.site_rule import SiteRule, parse_site_rules
 
 __all__ = ["SiteList", "SiteRule", "covers", "may_overlap", "parse_site_rules"]
@@ -166,7 +166,7 @@ def _is_plain(host: str) -> bool:
 
 
 def _names(host: str) -> set[str]:
-    return {host, f".{without_www(host[1:])}"} if host.startswith(".www.") else {host}
+    return {host, f".{bare_rule_host(host[1:])}"} if host.startswith(".www.") else {host}
 
 
 def _ending(host: str) -> str:

@@ -6,7 +6,7 @@ import requests
 
 from crawladmin.crawls import control
 from crawladmin.crawls.models import Crawl
-from crawladmin.crawls.settings.revisions import clone_crawl
+from crawladmin.crawls.settings.revisions import create_crawl
 from crawladmin.crawls.settings.rows import settings_of
 from crawladmin.demo.tour import demo_web
 from crawladmin.search.catch_up import catch_up
@@ -52,7 +52,7 @@ def test_the_demo_shows_all_that_it_says_to_try(crawler):
 @pytest.mark.parametrize("with_crawl", [True, False])
 def test_a_later_start_points_the_demo_and_its_copies_at_the_new_port(crawler, with_crawl):
     with demo_web(with_crawl=True) as crawl:
-        copy = clone_crawl(crawl, "copy", "tester")
+        copy = create_crawl("copy", settings_of(crawl), "tester")
     with pytest.raises(requests.exceptions.ProxyError):
         through(crawl, "http://portal.test/")
     with demo_web(with_crawl=with_crawl):

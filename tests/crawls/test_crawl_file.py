@@ -55,6 +55,7 @@ def test_another_encoding_is_refused_at_its_line():
         ("delay_seconds = 2", "delay_seconds = 2\nDelay_Seconds = 3", 11, "given twice"),
         ("delay_seconds = 2", "Delay = 2", 11, "did you mean delay_seconds"),
         ("delay_seconds = 2", "delay_seconds = 2 s", 11, "not valid TOML"),
+        ("delay_seconds = 2", "contact = ops", 11, "put text in quotes"),
         ("delay_seconds = 2", "delay_seconds =\xa02", 11, "no-break"),
         ('"canada"', "“canada”", 1, "curly quotes"),
         ("delay_seconds = 2", "max_depth = 1.5", 11, "whole number"),

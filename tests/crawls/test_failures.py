@@ -108,3 +108,10 @@ def test_a_page_that_is_empty_without_javascript_is_reported_as_such(crawler, we
     )
     assert crawler.crawl_from(*seeds) == dict.fromkeys(seeds, "unsupported")
     assert crawler.reason(seeds[1]) == "the page is empty without JavaScript"
+
+
+def test_an_answer_with_no_content_is_not_indexed(crawler, web):
+    web.routes.update({"http://a.test/200": Reply(), "http://a.test/204": Reply(status=204)})
+    seeds = list(web.routes)
+    assert crawler.crawl_from(*seeds) == dict.fromkeys(seeds, "unsupported")
+    assert {crawler.reason(seed) for seed in seeds} == {"the answer has no content"}

@@ -14,7 +14,7 @@ from crawladmin.crawls.models import (
     WordRule,
 )
 from crawladmin.crawls.rules import CrawlRules
-from crawladmin.crawls.settings.revisions import StaleRevision, clone_crawl, save_settings
+from crawladmin.crawls.settings.revisions import StaleRevision, create_crawl, save_settings
 from crawladmin.crawls.settings.rows import settings_of
 from crawladmin.crawls.settings.validation import InvalidSettings, validate
 
@@ -47,11 +47,11 @@ def test_more_seeds_than_one_step_takes_are_all_queued(crawler):
 
 def test_a_clone_has_the_settings_and_none_of_the_pages(crawler, web):
     crawler.crawl_from(web.site("http://a.test", 2)[0], max_depth=3)
-    original, crawler.crawl = crawler.crawl, clone_crawl(crawler.crawl, "again", "tester")
+    original, crawler.crawl = crawler.crawl, create_crawl("again", settings_of(crawler.crawl), "tester")
     assert settings_of(crawler.crawl) == settings_of(original)
     assert crawler.outcomes() == {"http://a.test/": "queued"} and crawler.crawl.state == "new"
     with pytest.raises(InvalidSettings, match="Another crawl has this name"):
-        clone_crawl(original, "again", "tester")
+        create_crawl("again", settings_of(original), "tester")
 
 
 def test_deleting_a_crawl_leaves_none_of_its_rows_and_all_of_anothers(crawler, web):

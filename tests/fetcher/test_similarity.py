@@ -3,7 +3,8 @@ import random
 import pytest
 
 from fetcher.changes import has_changed
-from fetcher.documents.formats import FORMATS, read_document
+from fetcher.documents.formats import FORMATS
+from fetcher.documents.read import read_document
 from fetcher.packing import pack_content, unpack_content
 from fetcher.similarity import are_near, fingerprint, may_be_near
 

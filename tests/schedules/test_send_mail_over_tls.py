@@ -39,7 +39,9 @@ def test_an_unknown_or_misnamed_certificate_gets_no_password(scheme, certificate
     assert server.logins == server.received == []
 
 
-def test_a_server_that_offers_no_starttls_gets_no_password():
+# 127.1 reaches the test's server, yet is not one of the names that stand for this machine.
+@pytest.mark.parametrize(("scheme", "host"), [("smtp+tls", "127.0.0.1"), ("smtp", "127.1")])
+def test_a_server_that_offers_no_starttls_gets_no_password(scheme, host):
     with receiving(MailServer) as server:
-        assert "STARTTLS" in failure_of("smtp+tls", server)
+        assert "STARTTLS" in failure_of(scheme, server, host)
     assert server.logins == server.received == []

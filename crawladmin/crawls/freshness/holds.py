@@ -17,8 +17,8 @@ from crawladmin.crawls.jobs import Steps
 from crawladmin.crawls.ledger import Ledger
 from crawladmin.crawls.models import PAGE, Change, Freshness, HeldRemoval, Hold, Job, Url
 from crawladmin.crawls.notifications.events import announce
-from crawladmin.crawls.reasons import time_of_day
 from crawladmin.crawls.tuning.settle import job_ledger
+from crawladmin.crawls.wording import time_of_day
 from fetcher.outcomes import Outcome
 from fetcher.revisits import DAY
 

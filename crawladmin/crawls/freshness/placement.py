@@ -9,7 +9,7 @@ from crawladmin.crawls.freshness.policy import Role, Standing, standings_of
 from crawladmin.crawls.freshness.watches import beliefs_of
 from crawladmin.crawls.ledger import Ledger
 from crawladmin.crawls.models import Url, Watch
-from crawladmin.crawls.reasons import time_of_day
+from crawladmin.crawls.wording import time_of_day
 from fetcher import revisits
 from fetcher.revisits import DAY, Layer
 

@@ -106,7 +106,7 @@ def compare_crawls(job: Job) -> Steps:
         if number % _READ_AHEAD == 0:
             progress.add(_READ_AHEAD * (bool(before) + bool(after)))
             yield
-    if Crawl.objects.filter(pk=other_id).exclude(state=Crawl.State.DELETING).exists():
+    if Crawl.visible().filter(pk=other_id).exists():
         report.summary = differences.summary()
         yield from store(report, differences.tables())
 

@@ -11,7 +11,7 @@ from crawladmin.crawls.insight.host_yield import HostCounts
 from crawladmin.crawls.insight.tables import Row, Table
 from crawladmin.crawls.quotas import HOUR
 from crawladmin.crawls.rules import CrawlRules
-from fetcher.rules.site_patterns import without_www
+from fetcher.rules.site_patterns import bare_rule_host
 from fetcher.rules.sites import SiteList, parse_site_rules
 
 # A host's load is its fetched pages and queued URLs. One that floods passes all three.
@@ -24,7 +24,7 @@ _HOURS_FOR_LOAD = 10
 def floods(hosts: Iterable[HostCounts], rules: CrawlRules) -> Table:
     twins: dict[str, list[HostCounts]] = defaultdict(list)
     for host in hosts:
-        twins[without_www(host.name)].append(host)
+        twins[bare_rule_host(host.name)].append(host)
     loads = {name: sum(map(_load, pair)) for name, pair in twins.items()}
     total, typical = sum(loads.values()), median_low(loads.values() or [0])
     least = max(MIN_LOAD, MIN_SHARE * total, MIN_TIMES_TYPICAL * typical)

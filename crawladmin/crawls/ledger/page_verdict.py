@@ -18,6 +18,8 @@ def judge_page(url: Url, page: Page, rules: CrawlRules) -> Verdict | None:
     """Why the page is kept out of the index, duplicates aside, or None if it belongs there."""
     if url.result == LISTING:
         return Verdict(Outcome.FOLLOWED, f"a {page.format}, read for its links")
+    if not page.size:
+        return Verdict(Outcome.UNSUPPORTED, "the answer has no content")
     if page.format not in rules.settings.file_types:
         return Verdict(Outcome.UNSUPPORTED, type_refusal(page.format))
     if page.filter_verdict:

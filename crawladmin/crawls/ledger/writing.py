@@ -108,7 +108,7 @@ def _keep_limits(ledger: "Ledger", totals: dict[str, int]) -> None:
 
 def disk_limit_reached(max_gigabytes: float | None, totals: dict[str, int]) -> str | None:
     if max_gigabytes and totals.get(Tally.STORED_BYTES, 0) >= max_gigabytes * 1e9:
-        return f"Its pages reached the disk limit, max_gigabytes = {max_gigabytes:g}. Raise it to go on."
+        return f"Its pages reached the disk limit of {max_gigabytes:g} GB (max_gigabytes). Raise it to go on."
     return None
 
 

@@ -25,6 +25,11 @@ class Crawl(models.Model):
     def __str__(self) -> str:
         return self.name
 
+    @classmethod
+    def visible(cls) -> models.QuerySet["Crawl"]:
+        """A deleted crawl keeps its row until a job has removed all the rest."""
+        return cls.objects.exclude(state=cls.State.DELETING)
+
     @property
     def stays_fresh(self) -> bool:
         return bool(self.options.get("stay_fresh"))

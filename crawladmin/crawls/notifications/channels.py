@@ -16,6 +16,7 @@ from fetcher.download import Access, Downloader, Failure, Request
 
 TIMEOUT_SECONDS = 10
 MAIL_PORTS = {"smtp": 25, "smtp+tls": 587, "smtp+ssl": 465}
+_THIS_MACHINE = ("localhost", "127.0.0.1", "::1")
 
 
 def send(channel: str, message: Message, recipients: Recipients) -> str:
@@ -52,12 +53,16 @@ def _post(message: Message, recipients: Recipients) -> str:
 
 def _mail(message: Message, recipients: Recipients) -> str:
     server = urlsplit(recipients.mail_server)
+    # People write smtp:// for any mail server, and a password must not cross the network in the clear.
+    hides_password = (
+        server.scheme == "smtp" and bool(server.password) and server.hostname not in _THIS_MACHINE
+    )
     backend = EmailBackend(
         host=server.hostname,
         port=server.port or MAIL_PORTS[server.scheme],
         username=unquote(server.username or ""),
         password=unquote(server.password or ""),
-        use_tls=server.scheme == "smtp+tls",
+        use_tls=server.scheme == "smtp+tls" or hides_password,
         use_ssl=server.scheme == "smtp+ssl",
         timeout=TIMEOUT_SECONDS,
     )

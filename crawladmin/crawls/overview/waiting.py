@@ -6,9 +6,8 @@ from enum import Enum
 
 from crawladmin.crawls import sql
 from crawladmin.crawls.models import Crawl, Wait
-from crawladmin.crawls.reasons import time_of_day
 from crawladmin.crawls.schedules.hours import closed_until
-from crawladmin.crawls.wording import counted
+from crawladmin.crawls.wording import counted, time_of_day
 
 QUEUES_READ = 2000
 _NOTICEABLE_SECONDS = 2

@@ -80,6 +80,8 @@ def _syntax_error(message: str, text: str) -> LineError:
     cause = message.replace(found[0], "") if found else message
     typed = _STRING.sub("", text.split("\n")[line - 1])
     hints = [hint for characters, hint in _LOOKALIKES.items() if set(characters) & set(typed)]
+    if cause == "Invalid value" and not hints:
+        hints = ['put text in quotes, as in name = "docs"']
     return LineError(line, f"not valid TOML: {'; '.join([cause, *hints])}")
 
 

@@ -49,11 +49,6 @@ def stored_settings(name: str) -> CrawlSettings:
     return settings_of(crawl) if crawl else DEFAULTS
 
 
-def clone_crawl(crawl: Crawl, name: str, author: str) -> Crawl:
-    """A new crawl with the same settings and no pages."""
-    return create_crawl(name, settings_of(crawl), author)
-
-
 def save_settings(crawl: Crawl, settings: CrawlSettings, author: str, based_on: int | None = None) -> bool:
     """Gives whether anything changed. `based_on` is the revision that the author was looking at."""
     with transaction.atomic():
@@ -103,7 +98,7 @@ def save_installation(*, contact: str, requests_per_address: float, blocklist: s
             return
         BlockedSite.objects.all().delete()
         sql.run_many("INSERT INTO crawls_blockedsite (line, text) VALUES (%s, %s)", lines)
-        crawl_ids = sorted(Crawl.objects.exclude(state=Crawl.State.DELETING).values_list("pk", flat=True))
+        crawl_ids = sorted(Crawl.visible().values_list("pk", flat=True))
         for crawl_id in crawl_ids:
             lock_crawl(crawl_id)
             _apply(crawl_id, Reach(urls=True))

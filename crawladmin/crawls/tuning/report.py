@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from dataclasses import asdict
 from typing import Any
 
-from crawladmin.crawls.reasons import time_of_day
 from crawladmin.crawls.tuning.effects import KINDS, Summary
 from crawladmin.crawls.tuning.explain import Explanation
+from crawladmin.crawls.wording import time_of_day
 from fetcher.rules.words import RuleTrace
 
 _ROWS_SHOWN = 5

@@ -14,10 +14,10 @@ from crawladmin.crawls.freshness.holds import warning_of
 from crawladmin.crawls.freshness.refresh import refresh_now
 from crawladmin.crawls.models import Crawl, Hold, Installation
 from crawladmin.crawls.overview.seed_advice import current_advice
-from crawladmin.crawls.reasons import time_of_day
 from crawladmin.crawls.rules import rules_of
 from crawladmin.crawls.schedules.hours import closed_until
 from crawladmin.crawls.settings.revisions import create_crawl, save_settings
+from crawladmin.crawls.wording import time_of_day
 from crawladmin.management.base import (
     ProductCommand,
     add_crawl_file_arguments,

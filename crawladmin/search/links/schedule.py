@@ -57,7 +57,7 @@ class Standing:
 def standings(only_crawl_id: int | None) -> list[Standing]:
     tallies: dict[int, dict[str, int]] = defaultdict(dict)
     counts = "SELECT crawl_id, name, count FROM crawls_tally WHERE host = '' AND crawl_id IN ({})"
-    crawls = Crawl.objects.exclude(state=Crawl.State.DELETING).only("state", "state_changed_at")
+    crawls = Crawl.visible().only("state", "state_changed_at")
     found = {crawl.pk: crawl for crawl in crawls if only_crawl_id in (None, crawl.pk)}
     for crawl_id, name, count in sql.rows_in(counts, found):
         tallies[crawl_id][name] = count

@@ -12,7 +12,7 @@ from crawladmin.crawls.overview.listing import number_in
 from crawladmin.search.comparison import DEPTH, SHOWN, TooManyQueries, compare_queries
 from crawladmin.web.reports import labels
 from crawladmin.web.roles import Role, requires
-from crawladmin.web.views.common import crawl_or_404, typed, visible_crawls
+from crawladmin.web.views.common import crawl_or_404, typed
 
 
 @requires(Role.VIEWER)
@@ -34,7 +34,7 @@ def suggestions(request: HttpRequest, crawl_id: int) -> HttpResponse:
 @requires(Role.VIEWER)
 def compare(request: HttpRequest, crawl_id: int) -> HttpResponse:
     crawl, part = crawl_or_404(crawl_id), typed(request, "part")
-    others = visible_crawls().exclude(pk=crawl.pk).order_by("name")
+    others = Crawl.visible().exclude(pk=crawl.pk).order_by("name")
     other = others.filter(pk=number_in(typed(request, "other"))).first()
     context = {"crawl": crawl, "other": other, "others": others.values("pk", "name"), "part": part}
     if other is None:

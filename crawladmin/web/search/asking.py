@@ -7,7 +7,7 @@ from django.core import signing
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseRedirect
 from django.shortcuts import render
 
-from crawladmin.crawls.models import Installation, Url
+from crawladmin.crawls.models import Crawl, Installation, Url
 from crawladmin.search import clicks
 from crawladmin.search.cached import cached_copy
 from crawladmin.search.lookup import highlighter_for
@@ -17,7 +17,7 @@ from crawladmin.search.schema import Restriction
 from crawladmin.search.service import Answer, search
 from crawladmin.search.syntax import parse
 from crawladmin.web.search.visitors import visitor_of
-from crawladmin.web.views.common import typed, visible_crawls
+from crawladmin.web.views.common import typed
 
 PAGE_SIZE = 10
 MAX_PAGES = 100
@@ -31,9 +31,7 @@ def crawls_to_search(named: list[int]) -> list[int]:
     if named:
         return named
     default_id = Installation.get().default_crawl_id
-    return (
-        [default_id] if default_id else list(visible_crawls().order_by("name").values_list("pk", flat=True))
-    )
+    return [default_id] if default_id else list(Crawl.visible().order_by("name").values_list("pk", flat=True))
 
 
 def ask(request: HttpRequest, crawl_ids: Sequence[int], withheld: Restriction) -> Answer:

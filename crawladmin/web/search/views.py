@@ -12,14 +12,14 @@ from crawladmin.search.service import NOTHING_WITHHELD
 from crawladmin.web.roles import Role, requires
 from crawladmin.web.search import asking
 from crawladmin.web.search.forms import CorrectionForm, PublicSearchForm
-from crawladmin.web.views.common import crawl_or_404, typed, url_or_404, visible_crawls
+from crawladmin.web.views.common import crawl_or_404, typed, url_or_404
 
 _CORRECTIONS_SHOWN = 100
 
 
 @requires(Role.VIEWER)
 def search_default(request: HttpRequest) -> HttpResponse:
-    crawls = list(visible_crawls().order_by("name").only("name"))
+    crawls = list(Crawl.visible().order_by("name").only("name"))
     ticked = [crawl.pk for crawl in crawls if str(crawl.pk) in request.GET.getlist("crawl")]
     chosen = asking.crawls_to_search(ticked)
     context = asking.shown(request, asking.ask(request, chosen, NOTHING_WITHHELD))

@@ -15,8 +15,9 @@ from crawladmin.crawls.freshness.holds import warning_of
 from crawladmin.crawls.insight.tables import Row
 from crawladmin.crawls.models import Crawl, Hold, Installation, Suggestion
 from crawladmin.crawls.overview.host_listing import Counts
-from crawladmin.crawls.reasons import queue_waits_for, reason_of, time_of_day
+from crawladmin.crawls.reasons import queue_waits_for, reason_of
 from crawladmin.crawls.settings.difference import in_words
+from crawladmin.crawls.wording import time_of_day
 from crawladmin.web.navigation import place_of
 from crawladmin.web.reports.links import list_filter
 from fetcher import urls

@@ -13,12 +13,12 @@ from django.shortcuts import redirect, render
 from crawladmin.crawls import control
 from crawladmin.crawls.archives import service
 from crawladmin.crawls.archives.warc_file import UnreadableArchive
-from crawladmin.crawls.models import Job
+from crawladmin.crawls.models import Crawl, Job
 from crawladmin.crawls.settings.fields import ListField, NameField, parse_networks
 from crawladmin.crawls.settings.revisions import stored_settings
 from crawladmin.web.middleware import is_htmx
 from crawladmin.web.roles import Role, requires, role_of
-from crawladmin.web.views.common import crawl_or_404, visible_crawls
+from crawladmin.web.views.common import crawl_or_404
 from fetcher.lines import written_lines
 
 
@@ -69,7 +69,7 @@ def choose(request: HttpRequest) -> HttpResponse:
             form.add_error("upload" if form.cleaned_data["upload"] else "paths", str(error))
         except control.Refused as refusal:
             form.add_error("name", str(refusal))
-    names = visible_crawls().order_by("name").values_list("name", flat=True)
+    names = Crawl.visible().order_by("name").values_list("name", flat=True)
     return render(request, "archives/choose.html", {"form": form, "names": names})
 
 

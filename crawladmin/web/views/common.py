@@ -3,7 +3,6 @@
 import re
 from urllib.parse import urlsplit
 
-from django.db.models import QuerySet
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.utils.http import url_has_allowed_host_and_scheme
@@ -16,12 +15,8 @@ from crawladmin.crawls.reasons import with_reasons
 SAVED_MEANWHILE = "Someone else saved the options just now. Try again."
 
 
-def visible_crawls() -> QuerySet[Crawl]:
-    return Crawl.objects.exclude(state=Crawl.State.DELETING)
-
-
 def crawl_or_404(crawl_id: int) -> Crawl:
-    if crawl := visible_crawls().filter(pk=crawl_id).first():
+    if crawl := Crawl.visible().filter(pk=crawl_id).first():
         return crawl
     raise Http404("There is no such crawl. It may have been deleted.")
 

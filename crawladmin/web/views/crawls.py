@@ -19,7 +19,7 @@ from crawladmin.web.actions import ACTIONS, clone_as, refusal_shown
 from crawladmin.web.chart import chart_of
 from crawladmin.web.middleware import is_htmx
 from crawladmin.web.roles import Role, locked_options, requires
-from crawladmin.web.views.common import back, crawl_or_404, visible_crawls
+from crawladmin.web.views.common import back, crawl_or_404
 
 _BUSY_POLL_SECONDS = 2
 _IDLE_POLL_SECONDS = 10
@@ -28,7 +28,7 @@ _ROWS = 10
 
 @requires(Role.VIEWER)
 def index(request: HttpRequest) -> HttpResponse:
-    crawls = list(visible_crawls().defer("options").order_by("-pk"))
+    crawls = list(Crawl.visible().defer("options").order_by("-pk"))
     totals = totals_of(crawls)
     is_busy = any(crawl.state == Crawl.State.RUNNING for crawl in crawls)
     context = {

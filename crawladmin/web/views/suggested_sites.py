@@ -15,7 +15,7 @@ from crawladmin.crawls.suggestions import inbox
 from crawladmin.crawls.wording import counted
 from crawladmin.web.roles import Role, requires
 from crawladmin.web.search.visitors import RateLimit, visitor_of
-from crawladmin.web.views.common import SAVED_MEANWHILE, back, crawl_or_404, typed, visible_crawls
+from crawladmin.web.views.common import SAVED_MEANWHILE, back, crawl_or_404, typed
 from fetcher import urls
 
 PER_HOUR = 10
@@ -67,7 +67,7 @@ def review(request: HttpRequest, crawl_id: int) -> HttpResponse:
     listing = paged(list(waiting[: _ROWS + 1]), lambda suggestion: suggestion.pk, _ROWS)
     context = {
         "crawl": crawl,
-        "crawls": visible_crawls().only("name").order_by("name"),
+        "crawls": Crawl.visible().only("name").order_by("name"),
         "listing": listing,
         "prospects": inbox.prospects(crawl, listing.rows),
         "total": Suggestion.objects.count(),

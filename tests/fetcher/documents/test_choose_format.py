@@ -5,7 +5,8 @@ import sys
 import pytest
 
 from fetcher.documents.document import UnreadableDocument, UnsupportedDocument
-from fetcher.documents.formats import FORMATS, read_document, unwanted_extension, wanted_body
+from fetcher.documents.formats import FORMATS, unwanted_extension, wanted_body
+from fetcher.documents.read import read_document
 
 SITE = "http://orchard.test"
 

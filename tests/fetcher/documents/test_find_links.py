@@ -1,7 +1,8 @@
 import random
 
-from fetcher.documents.formats import FORMATS, read_document
+from fetcher.documents.formats import FORMATS
 from fetcher.documents.links import MAX_ANCHOR, LinkCollector
+from fetcher.documents.read import read_document
 from fetcher.urls import normalize
 
 SITE = "http://orchard.test"

@@ -11,7 +11,8 @@ from docx.oxml.ns import nsdecls
 
 from fetcher.documents import archive
 from fetcher.documents.document import UnreadableDocument
-from fetcher.documents.formats import FORMATS, read_document
+from fetcher.documents.formats import FORMATS
+from fetcher.documents.read import read_document
 
 TARGET = "http://elm.test/"
 BOOK = {

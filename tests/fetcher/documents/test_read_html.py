@@ -4,7 +4,8 @@ import unicodedata
 import pytest
 
 from fetcher.documents.document import Redirect
-from fetcher.documents.formats import FORMATS, read_document
+from fetcher.documents.formats import FORMATS
+from fetcher.documents.read import read_document
 from fetcher.outcomes import Directive
 
 URL = "http://orchard.test/club/topic/7/"

@@ -5,7 +5,8 @@ from xml.sax.saxutils import escape
 import pytest
 
 from fetcher.documents.document import UnreadableDocument
-from fetcher.documents.formats import FORMATS, MAX_UNPACKED_SITEMAP, read_document
+from fetcher.documents.formats import FORMATS
+from fetcher.documents.read import MAX_UNPACKED_SITEMAP, read_document
 
 SITE = "http://orchard.test"
 BOTH = [f"{SITE}/a?x=1&copy=2", f"{SITE}/b"]

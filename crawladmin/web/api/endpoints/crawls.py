@@ -14,7 +14,7 @@ from crawladmin.web.actions import ACTIONS, clone_as
 from crawladmin.web.api.changes import replaced
 from crawladmin.web.api.schemas.crawls import Counts, Crawl, Crawls, Named, NewCrawl, Status
 from crawladmin.web.roles import Role, requires
-from crawladmin.web.views.common import crawl_or_404, visible_crawls
+from crawladmin.web.views.common import crawl_or_404
 
 router = Router(tags=["Crawls"])
 
@@ -23,7 +23,7 @@ router = Router(tags=["Crawls"])
 @requires(Role.VIEWER)
 def list_crawls(request: HttpRequest, name: str = "", after: str = "") -> Any:
     """The oldest first. With `name`, only the crawl of that name."""
-    crawls = visible_crawls().filter(pk__gt=number_in(after)).defer("options").order_by("pk")
+    crawls = models.Crawl.visible().filter(pk__gt=number_in(after)).defer("options").order_by("pk")
     found = (crawls.filter(name=name) if name else crawls)[: PAGE_SIZE + 1]
     page = paged(list(found), lambda crawl: crawl.pk)
     return {"rows": _described(*page.rows), "after": page.after}
