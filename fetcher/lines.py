@@ -1,16 +1,19 @@
 """Lists that an operator types: one entry a line, with comments."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import lru_cache
+from typing import NamedTuple, TypeVar
 
 from w3lib.encoding import read_bom
 
+T = TypeVar("T")
 _LINE_END = re.compile(r"\r\n|\r|\n")
+_LONG_LIST = 20_000  # characters
 
 
-@dataclass(frozen=True, slots=True)
-class Line:
+class Line(NamedTuple):
     number: int
     text: str
 
@@ -55,3 +58,24 @@ def text_of(lines: dict[int, str]) -> str:
 
 def entry_lines(text: str) -> Iterator[Line]:
     return (line for line in written_lines(text) if not line.is_comment)
+
+
+def parse_each(text: str, parse: Callable[[Line], T]) -> list[T]:
+    """Raises InvalidLines, with every line for which `parse` raises ValueError."""
+    return list((_parse_long if len(text) > _LONG_LIST else _parse)(text, parse))
+
+
+def _parse(text: str, parse: Callable[[Line], T]) -> list[T]:
+    values, errors = [], []
+    for line in entry_lines(text):
+        try:
+            values.append(parse(line))
+        except ValueError as error:
+            errors.append(LineError(line.number, str(error)))
+    if errors:
+        raise InvalidLines(errors)
+    return values
+
+
+# Saving checks a list, stores it and compiles it, and most revisions leave the long ones as they were.
+_parse_long = lru_cache(maxsize=5)(_parse)

@@ -59,6 +59,8 @@ def normalize(href: str, base: str | None = None) -> str | None:
 def from_typed(text: str) -> str:
     """A URL as a person types it, perhaps with no scheme."""
     text = text.strip()
+    if len(text) <= MAX_URL_LENGTH and _PLAIN.fullmatch(text):
+        return text
     # First, since the other messages quote the text.
     if re.match(r"(?!mailto:)([a-z]+:/+|//)?[^/?#]*@", text, re.IGNORECASE):
         raise ValueError("an address may not hold a user name or password: put them under Site Access")

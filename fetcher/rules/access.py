@@ -4,7 +4,7 @@ import base64
 import math
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from fetcher.lines import InvalidLines, Line, LineError, entry_lines, written_lines
 from fetcher.rules.sites import SiteList, SiteRule, parse_site_rules
@@ -102,7 +102,7 @@ def _block_rule(line: Line) -> SiteRule:
         raise ValueError(invalid.errors[0].message) from None
     if not rules:
         raise ValueError("the brackets name no site")
-    return replace(rules[0], line=line.number)
+    return rules[0]._replace(line=line.number)
 
 
 def _add(grant: Grant, text: str) -> None:

@@ -1,9 +1,10 @@
 """Reading the lines of an allowed or disallowed list."""
 
 import re
-from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple
 
-from fetcher.lines import InvalidLines, Line, LineError, entry_lines
+from fetcher.lines import Line, parse_each
 from fetcher.rules.site_patterns import canonical_pattern
 from fetcher.urls import MAX_URL_LENGTH
 
@@ -16,8 +17,7 @@ _COMMENT = re.compile(r"\s(?:;|#(?![-+]?\d|\s+\d+\s*$))")
 _QUOTA = re.compile(r"[0-9]{1,12}|[0-9]{1,3}(?:,[0-9]{3}){1,3}")
 
 
-@dataclass(frozen=True, slots=True)
-class SiteRule:
+class SiteRule(NamedTuple):
     text: str  # as typed
     pattern: str  # the same for lines that match the same URLs, whatever their quotas
     quota: int | None  # URLs an hour
@@ -25,15 +25,7 @@ class SiteRule:
 
 
 def parse_site_rules(text: str, *, quotas: bool = False) -> list[SiteRule]:
-    rules, errors = [], []
-    for line in entry_lines(text):
-        try:
-            rules.append(parse_site_rule(line, quotas=quotas))
-        except ValueError as error:
-            errors.append(LineError(line.number, str(error)))
-    if errors:
-        raise InvalidLines(errors)
-    return rules
+    return parse_each(text, _parse_with_quota if quotas else parse_site_rule)
 
 
 def parse_site_rule(line: Line, *, quotas: bool = False) -> SiteRule:
@@ -46,6 +38,9 @@ def parse_site_rule(line: Line, *, quotas: bool = False) -> SiteRule:
     rest = text[len(site) :]
     quota = _quota(rest, quotas) if rest else None
     return SiteRule(line.text, canonical_pattern(site), quota, line.number)
+
+
+_parse_with_quota = partial(parse_site_rule, quotas=True)
 
 
 def _quota(rest: str, quotas: bool) -> int | None:

@@ -94,6 +94,8 @@ class SiteList:
 
     def first_match(self, url: str) -> SiteRule | None:
         """The matching rule with the lowest line."""
+        if not self._by_host:
+            return None
         _, _, authority, path = url.split("/", 3)
         rules = self._by_authority.get(authority) or self._remember(authority)
         if not rules.path_globs:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
 from zoneinfo import ZoneInfo
 
-from crawladmin.crawls.settings.fields import parse_each
+from fetcher.lines import parse_each
 
 ACTIONS = ("start", "refresh")
 _DAY_MINUTES = 24 * 60
@@ -71,11 +71,11 @@ class Window:
 
 
 def parse_schedule(text: str) -> list[Entry]:
-    return parse_each(text, _entry)
+    return parse_each(text, lambda line: _entry(line.text))
 
 
 def parse_hours(text: str) -> list[Window]:
-    return [window for windows in parse_each(text, _windows) for window in windows]
+    return [window for windows in parse_each(text, lambda line: _windows(line.text)) for window in windows]
 
 
 def _entry(line: str) -> Entry:

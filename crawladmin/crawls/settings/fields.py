@@ -8,7 +8,7 @@ import unicodedata
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 from urllib.parse import urlsplit
 from zoneinfo import available_timezones
 
@@ -16,12 +16,12 @@ from django import forms
 
 from crawladmin.crawls.freshness.favours import parse_favour
 from fetcher import urls
-from fetcher.lines import InvalidLines, LineError, entry_lines, text_of, written_lines
+from fetcher.lines import InvalidLines, Line, entry_lines, parse_each, text_of, written_lines
 from fetcher.rules.access import MASK
 
-T = TypeVar("T")
 MAX_LINES = 1_000_000
 MAX_ERRORS_SHOWN = 50
+_COMMENT = re.compile(r"\s+[;#].*")
 PROXY_PASSWORD = re.compile(r"(?<=://)([^:/@]*):(.*)@")
 
 
@@ -139,31 +139,23 @@ def _time_zones() -> dict[str, str]:
 
 
 def parse_seeds(text: str) -> list[str]:
-    return parse_each(text, lambda line: urls.from_typed(re.sub(r"\s+[;#].*", "", line)))
+    return parse_each(text, _parse_seed)
+
+
+def _parse_seed(line: Line) -> str:
+    return urls.from_typed(_COMMENT.sub("", line.text))
 
 
 def parse_favours(text: str) -> list[str]:
-    return parse_each(text, parse_favour)
+    return parse_each(text, lambda line: parse_favour(line.text))
 
 
 def parse_networks(text: str) -> list[str]:
     return parse_each(text, _parse_network)
 
 
-def _parse_network(text: str) -> str:
+def _parse_network(line: Line) -> str:
     try:
-        return str(ipaddress.ip_network(text, strict=False))
+        return str(ipaddress.ip_network(line.text, strict=False))
     except ValueError:
-        raise ValueError(f"“{text}” is not an address or a network such as 10.0.0.0/8") from None
-
-
-def parse_each(text: str, parse: Callable[[str], T]) -> list[T]:
-    values, errors = [], []
-    for line in entry_lines(text):
-        try:
-            values.append(parse(line.text))
-        except ValueError as error:
-            errors.append(LineError(line.number, str(error)))
-    if errors:
-        raise InvalidLines(errors)
-    return values
+        raise ValueError(f"“{line.text}” is not an address or a network such as 10.0.0.0/8") from None

@@ -33,13 +33,14 @@ def create_crawl(name: str, settings: CrawlSettings, author: str) -> Crawl:
     try:
         with transaction.atomic():
             crawl = Crawl.objects.create(name=NameField().clean(name))
-            save_settings(crawl, settings, author)
+            _add_revision(crawl, settings, DEFAULTS, author)
             Installation.objects.get_or_create(pk=1)
             Installation.objects.filter(default_crawl=None).update(default_crawl=crawl)
     except ValidationError as error:
         raise InvalidSettings([Problem("name", None, error.messages[0])]) from None
     except IntegrityError:
         raise InvalidSettings([Problem("name", None, "Another crawl has this name.")]) from None
+    _queue_first_seeds(crawl, DEFAULTS)
     return crawl
 
 
@@ -53,37 +54,45 @@ def save_settings(crawl: Crawl, settings: CrawlSettings, author: str, based_on: 
     """Gives whether anything changed. `based_on` is the revision that the author was looking at."""
     with transaction.atomic():
         crawl.refresh_from_db(from_queryset=Crawl.objects.select_for_update(no_key=True))
-        stored = settings_of(crawl) if crawl.revision else DEFAULTS
+        stored = settings_of(crawl)
         if settings == stored:
             return False
         if based_on not in (None, crawl.revision):
             raise StaleRevision
-        crawl.revision += 1
-        write_rows(crawl, settings, stored)
-        crawl.save(update_fields=["revision", "options"])
-        Revision.objects.create(
-            crawl=crawl,
-            number=crawl.revision,
-            author=author,
-            difference=difference_between(stored, settings),
-            settings=settings.masked().as_dict(),
-        )
-        if settings.delay_seconds < stored.delay_seconds or settings.site_access != stored.site_access:
-            _shorten_pauses(crawl)
-        if (settings.proxy, settings.ca_file) != (stored.proxy, stored.ca_file):
-            control.retry_unreachable(crawl.pk)
-        if (settings.schedule, settings.time_zone) != (stored.schedule, stored.time_zone):
-            book_appointments(crawl)
-        _apply(crawl.pk, Reach.of(stored, settings))
-        control.reopen_if_finished(crawl)
-    # After the commit, since compiling long lists would hold up every other writer.
-    rules_of(crawl)
-    if settings.seeds != stored.seeds:
-        old_seeds = set(parse_seeds(stored.seeds))
-        new_seeds = (seed for seed in rules_of(crawl).seeds if seed not in old_seeds)
+        _add_revision(crawl, settings, stored, author)
+    _queue_first_seeds(crawl, stored)
+    return True
+
+
+def _add_revision(crawl: Crawl, settings: CrawlSettings, stored: CrawlSettings, author: str) -> None:
+    crawl.revision += 1
+    write_rows(crawl, settings, stored)
+    crawl.save(update_fields=["revision", "options"])
+    Revision.objects.create(
+        crawl=crawl,
+        number=crawl.revision,
+        author=author,
+        difference=difference_between(stored, settings),
+        settings=settings.masked().as_dict(),
+    )
+    if settings.delay_seconds < stored.delay_seconds or settings.site_access != stored.site_access:
+        _shorten_pauses(crawl)
+    if (settings.proxy, settings.ca_file) != (stored.proxy, stored.ca_file):
+        control.retry_unreachable(crawl.pk)
+    if (settings.schedule, settings.time_zone) != (stored.schedule, stored.time_zone):
+        book_appointments(crawl)
+    _apply(crawl.pk, Reach.of(stored, settings))
+    control.reopen_if_finished(crawl)
+
+
+def _queue_first_seeds(crawl: Crawl, earlier: CrawlSettings) -> None:
+    """Call after the commit, since compiling long lists would hold up every other writer."""
+    rules = rules_of(crawl)
+    if rules.settings.seeds != earlier.seeds:
+        old_seeds = set(parse_seeds(earlier.seeds))
+        new_seeds = (seed for seed in rules.seeds if seed not in old_seeds)
         with open_ledger(crawl.pk) as ledger:
             ledger.add_seeds(islice(new_seeds, _SEEDS_QUEUED_AT_ONCE))
-    return True
 
 
 def save_installation(*, contact: str, requests_per_address: float, blocklist: str) -> None:

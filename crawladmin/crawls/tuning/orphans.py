@@ -5,13 +5,14 @@ only then are the stored links searched.
 """
 
 from collections.abc import Iterator
-from itertools import compress
+from itertools import chain, compress
 
 from crawladmin.crawls import content, sql
 from crawladmin.crawls.jobs import Steps
 from crawladmin.crawls.ledger import Ledger, links
 from crawladmin.crawls.models import Url, Via
 from crawladmin.crawls.tuning.sweep import OpenLedger
+from fetcher.outcomes import Outcome
 
 _AT_ONCE = 500
 
@@ -41,12 +42,12 @@ def drop_orphans(crawl_id: int, step: OpenLedger, reading: OpenLedger, drafted: 
     """`reading` gives a ledger that takes no lock. `drafted` URLs may be queued though their rows are not."""
     visits = _LaterVisits(crawl_id)
     doubtful: set[str] = set()
-    for texts in _batches(crawl_id, "queue_id IS NOT NULL AND result = ''", drafted):
+    for texts in chain(sql.chunks(drafted, _AT_ONCE), _queued(crawl_id)):
         with reading() as ledger:
             doubtful.update(_without_followed_parent(ledger, list(ledger.book.find_all(texts).values())))
         yield
     adopters: dict[str, int] = {}
-    for texts in _batches(crawl_id, "result IN ('page', 'listing', 'redirect')", []) if doubtful else ():
+    for texts in _fetched(crawl_id) if doubtful else ():
         with reading() as ledger:
             _search(ledger, list(ledger.book.find_all(texts).values()), doubtful, adopters)
         yield
@@ -102,9 +103,20 @@ def _search(ledger: Ledger, sources: list[Url], doubtful: set[str], adopters: di
             adopters.setdefault(target, source.pk)
 
 
-def _batches(crawl_id: int, where: str, first: list[str]) -> Iterator[list[str]]:
-    yield from map(list, sql.chunks(first, _AT_ONCE))
-    find = f"SELECT url FROM crawls_url WHERE crawl_id = %s AND url > %s AND {where} ORDER BY url LIMIT %s"
+def _queued(crawl_id: int) -> Iterator[list[str]]:
+    find = (
+        "SELECT id, url FROM crawls_url WHERE crawl_id = %s AND outcome = %s AND id > %s ORDER BY id LIMIT %s"
+    )
+    found = [(0, "")]
+    while found := sql.rows(find, crawl_id, Outcome.QUEUED.value, found[-1][0], _AT_ONCE):
+        yield [text for _, text in found]
+
+
+def _fetched(crawl_id: int) -> Iterator[list[str]]:
+    find = (
+        "SELECT url FROM crawls_url WHERE crawl_id = %s AND url > %s "
+        "AND result IN ('page', 'listing', 'redirect') ORDER BY url LIMIT %s"
+    )
     texts = [""]
     while texts := [text for (text,) in sql.rows(find, crawl_id, texts[-1], _AT_ONCE)]:
         yield texts
