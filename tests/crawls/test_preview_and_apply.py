@@ -224,21 +224,20 @@ def test_pages_fetched_during_the_search_for_orphans_are_read_outside_its_transa
     only, _ = hub_with_backlog(crawler, web)
     meanwhile = [web.page(f"http://a.test/new{number}", links=[only] * (number == 0)) for number in range(7)]
     save_settings(crawler.crawl, changed(crawler, word_filter="casino:NOPROCESS"), "tester")
-    job, batches, search, under_lock = Job.objects.get(kind="apply"), orphans._batches, orphans._search, []
+    job, batches, search, under_lock = Job.objects.get(kind="apply"), orphans._fetched, orphans._search, []
     Job.objects.all().delete()
 
-    def crawl_on_after(crawl_id, where, first):
-        yield from batches(crawl_id, where, first)
-        if "'page'" in where:
-            for url in meanwhile:
-                refetch.fetch_now(crawler.crawl, url)
-            crawler.run()
+    def crawl_on_after(crawl_id):
+        yield from batches(crawl_id)
+        for url in meanwhile:
+            refetch.fetch_now(crawler.crawl, url)
+        crawler.run()
 
     def counting(ledger, sources, *rest):
         under_lock.append(len(sources) * connection.in_atomic_block)
         search(ledger, sources, *rest)
 
-    monkeypatch.setattr(orphans, "_batches", crawl_on_after)
+    monkeypatch.setattr(orphans, "_fetched", crawl_on_after)
     monkeypatch.setattr(orphans, "_search", counting)
     list(apply_rules(job))
     assert crawler.row(only).outcome == "queued" and max(under_lock) < 3

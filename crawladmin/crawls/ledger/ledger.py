@@ -41,14 +41,15 @@ class Ledger:
         self.knowledge = CrawlKnowledge(crawl, self.rules, self.book)
         self.tallies = Tallies(crawl.pk)
         self.filing = Filing(crawl.pk)
-        self.duplicates = Duplicates(self.book, self.filing, self._settle_later)
+        self._to_settle: list[Url] = []
+        # Not a method of the ledger: that cycle would keep each batch's pages in memory long after it.
+        self.duplicates = Duplicates(self.book, self.filing, self._to_settle.append)
         self.judged: dict[str, Url] = {}
         self.new_content: set[int] = set()  # URLs whose text, or that of their frames, changed
         self.known = {} if proposed else links.KNOWN.of(crawl.pk, self.rules)
         self.linked: dict[str, Url] = {}
         self._is_bounded = proposed is None
         self._offers: list[tuple[str, Offer]] = []
-        self._to_settle: list[Url] = []
         self._to_follow: dict[int, Url] = {}
         self._maybe_frames: dict[str, Url] = {}
         self._reframed: set[int] = set()
@@ -203,9 +204,6 @@ class Ledger:
         if self.rules.settings.order == "breadth":
             return behind + url.depth
         return _SEED_FIRST if url.via == Via.SEED else behind - url.credit
-
-    def _settle_later(self, url: Url) -> None:
-        self._to_settle.append(url)
 
     def _first_new(self, url: Url, offers: list[tuple[str, Offer]]) -> list[tuple[str, Offer]]:
         taken: list[tuple[str, Offer]] = []
