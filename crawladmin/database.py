@@ -8,6 +8,17 @@ import environ
 
 from crawladmin.data_folder import require_writable
 
+KEPT_LOG_BYTES = 256 * 1024**2
+_PAGE_BYTES = 8192
+_PRAGMAS = {
+    "page_size": _PAGE_BYTES,
+    "journal_mode": "WAL",
+    "synchronous": "NORMAL",
+    "cache_size": -64 * 1024,  # in KB; it holds all that one batch changes in a large crawl
+    "journal_size_limit": KEPT_LOG_BYTES,
+    # A last resort, since supervisors copy the log long before.
+    "wal_autocheckpoint": 4 * KEPT_LOG_BYTES // _PAGE_BYTES,
+}
 _SQLITE_FILE = "crawladmin.sqlite3"
 _KEPT_OPEN = {"CONN_MAX_AGE": None, "CONN_HEALTH_CHECKS": True}
 _SESSION = {
@@ -31,8 +42,7 @@ def sqlite_in(folder: Path) -> dict[str, Any]:
             # A transaction that reads and then writes fails at once on a busy database, unless IMMEDIATE.
             "transaction_mode": "IMMEDIATE",
             "timeout": 20,
-            "init_command": "PRAGMA page_size=8192; PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL;"
-            "PRAGMA cache_size=-16384; PRAGMA wal_autocheckpoint=4000; PRAGMA journal_size_limit=67108864",
+            "init_command": "; ".join(f"PRAGMA {name}={value}" for name, value in _PRAGMAS.items()),
         },
     }
 

@@ -20,6 +20,13 @@ def file_lock(name: str, *, wait: bool = False) -> Iterator[bool]:
         yield _try(file, fcntl.LOCK_EX)
 
 
+@contextmanager
+def turn_if_free(name: str) -> Iterator[bool]:
+    """Never waits. Not for a name that `is_locked` is asked about."""
+    with _open(name) as file:
+        yield _try(file, fcntl.LOCK_EX)
+
+
 def is_locked(name: str) -> bool:
     with _open(name) as file:
         return not _try(file, fcntl.LOCK_SH)

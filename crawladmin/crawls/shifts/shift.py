@@ -3,13 +3,14 @@
 import logging
 import time
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, contextmanager, nullcontext, suppress
 from functools import partial
 
 from crawladmin.crawls import clock, disk, sql
 from crawladmin.crawls.ledger import Ledger, open_ledger
+from crawladmin.crawls.locks import turn_if_free
 from crawladmin.crawls.machines.meter import Meter
-from crawladmin.crawls.machines.sharing import OUTAGES
+from crawladmin.crawls.machines.sharing import OUTAGES, is_shared
 from crawladmin.crawls.models import Crawl, Installation
 from crawladmin.crawls.recording.batch import record_batch, store_batch
 from crawladmin.crawls.rules import rules_of
@@ -29,6 +30,9 @@ DISMISSAL_SECONDS = 1.5  # how long requests in flight may go on once the superv
 MAX_BATCH = 250
 # When a host waits for the batch it is stored early, but batches take at most this share of the time.
 _BATCH_SHARE = 0.25
+_STORING = "storing"
+_ASK_SECONDS = 0.01
+_PATIENCE_SECONDS = 1.0  # after this, a shift lines up at the database, whoever else is storing
 
 
 def run_shift(shift_id: int) -> None:
@@ -55,6 +59,7 @@ class RunningShift:
         self._requests_per_address = 1.0
         self._holding: dict[int, int] = {}
         self._poll_at = self._batch_at = self._early_batch_at = self._balance_at = 0.0
+        self._due_since = self._ask_again_at = 0.0
         self._is_hurried = False
 
     def work(self) -> None:
@@ -63,8 +68,7 @@ class RunningShift:
             now = time.monotonic()
             if now >= self._poll_at:
                 self._poll(now)
-            if now >= self._next_batch_at():
-                self._store_and_plan()
+            if now >= self._next_batch_at() and self._took_turn(now):
                 if self._is_over():
                     return
                 continue
@@ -81,7 +85,20 @@ class RunningShift:
         except OUTAGES:
             logger.warning("A shift could not give up its lease, which will expire.")
 
+    def _took_turn(self, now: float) -> bool:
+        """SQLite has one writer at a time. Rather than wait for another shift, this one goes on fetching."""
+        with nullcontext(True) if is_shared() else turn_if_free(_STORING) as is_free:
+            self._due_since = self._due_since or now
+            if not is_free and now < self._due_since + _PATIENCE_SECONDS:
+                self._ask_again_at = now + _ASK_SECONDS
+                return False
+            self._due_since = 0.0
+            self._store_and_plan()
+            return True
+
     def _next_batch_at(self) -> float:
+        if self._due_since:
+            return self._ask_again_at
         dispatcher = self._dispatcher
         if dispatcher.visits and not dispatcher.visitor.unfinished and dispatcher.is_stalled:
             return 0.0

@@ -16,6 +16,7 @@ from crawladmin.crawls.freshness.due import fresh_among
 from crawladmin.crawls.machines.sharing import OUTAGES
 from crawladmin.crawls.models import Crawl
 from crawladmin.crawls.schedules.hours import crawls_that_may_fetch
+from crawladmin.management.database.checkpoints import Checkpoints
 from crawladmin.management.database.joining import check_still_welcome
 from crawladmin.management.database.statistics import Statistics
 from crawladmin.management.supervision.background import Background, Chore, job_chores
@@ -42,7 +43,7 @@ class Supervisor:
         self._keeps_index = keeps_index
         self._heartbeat = Heartbeat(workers, only_crawl_id, keeps_index)
         self._warnings = WarningLog()
-        self._statistics = Statistics()
+        self._statistics, self._checkpoints = Statistics(), Checkpoints()
         pk, outbox = self._heartbeat.row.pk, self._warnings.outbox
         self._fetching = Fetching(pk, workers, only_crawl_id, outbox)
         self._indexing = Background(Cluster(f"index-{pk}", 1, "crawladmin.search.indexer", outbox))
@@ -115,6 +116,7 @@ class Supervisor:
             if self._keeps_index:
                 self._statistics.keep_up()
         running_ids = [pk for (pk,) in sql.rows("SELECT id FROM crawls_crawl WHERE state = 'running'")]
+        self._checkpoints.keep_up()
         self._fetching.top_up([pk for pk, _ in crawls_that_may_fetch()] if running_ids else [])
         if self._keeps_index:
             self.duties.tick()
