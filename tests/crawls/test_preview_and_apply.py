@@ -1,4 +1,5 @@
 import random
+from functools import partial
 
 import pytest
 from django.db import connection
@@ -6,7 +7,7 @@ from django.db import connection
 from crawladmin.crawls import jobs
 from crawladmin.crawls.ledger import ledger
 from crawladmin.crawls.models import Job, Page, Tally, Url
-from crawladmin.crawls.settings.revisions import save_settings
+from crawladmin.crawls.settings.revisions import save_installation, save_settings
 from crawladmin.crawls.settings.rows import settings_of
 from crawladmin.crawls.settings.validation import validate
 from crawladmin.crawls.tuning import orphans, preview, refetch, sweep
@@ -89,6 +90,67 @@ def test_the_preview_counts_equal_what_saving_then_does(crawler, web, monkeypatc
             assert {sample["url"] for sample in summary[leave]["samples"]} <= was - now
             moved += len(was ^ now)
     assert moved and len(web.log) == requests
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_judging_only_what_the_changed_lines_reach_leaves_nothing_for_a_full_pass(crawler, web, seed):
+    def rows():
+        columns = "url", "outcome", "verdict_reason", "queue_id", "via", "rank", "duplicate_of_id", "priority"
+        return sorted(Url.objects.values_list(*columns))
+
+    chance = random.Random(seed)
+    urls = random_web(web, chance)
+    spellings = ["{}", "www.{}", "domain:{}", "{}/x/", "*{}/y/1", "{}/x/3$", "domain:test/x/1", "*/y/"]
+
+    def sites(*endings):
+        return [
+            chance.choice(spellings).format(chance.choice(HOSTS)) + chance.choice(["", *endings])
+            for _ in range(chance.randrange(4))
+        ]
+
+    scope = ["seeds", "folders", "domains"][seed % 3]
+    crawler.crawl_from(*urls[:48:5], scope=scope, allowed=["c.test"], disallowed=["domain:test#70"])
+    seen = [rows()]
+    for _ in range(8):
+        disallowed = [*sites("#2"), "domain:test#70"]
+        crawler.edit(disallowed=disallowed)
+        chance.choice(
+            [
+                lambda: crawler.edit(seeds=[*chance.sample(urls, 3), f"www.{chance.choice(HOSTS)}/y/"]),
+                lambda: crawler.edit(allowed=sites()),
+                partial(crawler.edit, disallowed=disallowed[::-1]),
+                lambda: save_installation(contact="", requests_per_address=9, blocklist="\n".join(sites())),
+            ]
+        )()
+        crawler.run_jobs()
+        seen.append(rows())
+        jobs.request(crawler.crawl.pk, "apply", urls=True)
+        crawler.run_jobs()
+        assert rows() == seen[-1]
+    assert len(set(map(tuple, seen))) > 4
+
+
+def test_a_changed_line_has_only_its_own_urls_judged_again(crawler, web, monkeypatch):
+    pages = [web.site(f"http://{host}", 2) for host in HOSTS]
+    crawler.crawl_from(*HOSTS[:3], disallowed=["c.test/p1", "; a comment", "b.test/p1"])
+    judged, judge = set(), sweep.judge_again
+
+    def noting(ledger, found, reach):
+        judged.update(url.url for url in found)
+        judge(ledger, found, reach)
+
+    monkeypatch.setattr(sweep, "judge_again", noting)
+    save_settings(crawler.crawl, changed(crawler, disallowed=["a.test/p0", "c.test/p1"]), "tester")
+    crawler.edit(seeds=HOSTS)
+    assert judged == {pages[0][1], pages[1][2], pages[3][0]}
+    assert crawler.having("queued") == {pages[1][2], pages[3][0]}
+
+
+def test_moving_a_line_above_another_makes_it_the_reason(crawler, web):
+    page = web.site("http://a.test", 1)[1]
+    crawler.crawl_from("a.test", disallowed=["a.test/p", "b.test", "a.test/p0"])
+    crawler.edit(disallowed=["a.test/p0", "b.test", "a.test/p"])
+    assert crawler.reason(page) == "disallowed by a.test/p0"
 
 
 def hub_with_backlog(crawler, web):

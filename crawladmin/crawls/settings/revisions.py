@@ -1,6 +1,5 @@
 """Saving settings. Each save is a numbered revision, and starts bringing the stored crawl in line with it."""
 
-from dataclasses import asdict
 from itertools import islice
 
 from django.core.exceptions import ValidationError
@@ -12,7 +11,7 @@ from crawladmin.crawls.ledger import open_ledger
 from crawladmin.crawls.ledger.queues import wake_queues
 from crawladmin.crawls.machines.sharing import lock_crawl, unless_locked
 from crawladmin.crawls.models import BlockedSite, Crawl, Installation, Revision
-from crawladmin.crawls.rules import rules_of
+from crawladmin.crawls.rules import blocklist_text, rules_of
 from crawladmin.crawls.schedules.booking import book_appointments
 from crawladmin.crawls.settings.difference import difference_between
 from crawladmin.crawls.settings.fields import NameField, parse_seeds
@@ -105,16 +104,17 @@ def save_installation(*, contact: str, requests_per_address: float, blocklist: s
         lines = [(line.number, line.text) for line in written_lines(blocklist)]
         if lines == list(BlockedSite.objects.order_by("line").values_list("line", "text")):
             return
+        reach = Reach.of_list(blocklist_text(), blocklist)
         BlockedSite.objects.all().delete()
         sql.run_many("INSERT INTO crawls_blockedsite (line, text) VALUES (%s, %s)", lines)
         crawl_ids = sorted(Crawl.visible().values_list("pk", flat=True))
         for crawl_id in crawl_ids:
             lock_crawl(crawl_id)
-            _apply(crawl_id, Reach(urls=True))
+            _apply(crawl_id, reach)
 
 
 def _apply(crawl_id: int, reach: Reach) -> None:
-    jobs.request(crawl_id, "apply", **asdict(reach | Reach.unapplied(crawl_id)))
+    jobs.request(crawl_id, "apply", **(reach | Reach.unapplied(crawl_id)).as_arguments())
     wake_queues(clock.now(), "crawl_id", crawl_id)
 
 

@@ -14,7 +14,7 @@ from crawladmin.crawls.tuning.sweep import sweep
 
 
 def apply_rules(job: Job) -> Steps:
-    reach = Reach(**job.arguments)
+    reach = Reach.of_job(job)
     if reach == Reach():
         return
     step = partial(job_ledger, job.crawl_id)

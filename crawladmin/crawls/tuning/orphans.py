@@ -15,6 +15,7 @@ from crawladmin.crawls.tuning.sweep import OpenLedger
 from fetcher.outcomes import Outcome
 
 _AT_ONCE = 500
+_Lineage = tuple[str, int, int | None]  # a URL, its `via` and its parent's id
 
 
 class _LaterVisits:
@@ -42,7 +43,7 @@ def drop_orphans(crawl_id: int, step: OpenLedger, reading: OpenLedger, drafted: 
     """`reading` gives a ledger that takes no lock. `drafted` URLs may be queued though their rows are not."""
     visits = _LaterVisits(crawl_id)
     doubtful: set[str] = set()
-    for texts in chain(sql.chunks(drafted, _AT_ONCE), _queued(crawl_id)):
+    for texts in chain(sql.chunks(drafted, _AT_ONCE), _queued_in_doubt(crawl_id, reading)):
         with reading() as ledger:
             doubtful.update(_without_followed_parent(ledger, list(ledger.book.find_all(texts).values())))
         yield
@@ -76,16 +77,20 @@ def _adopt_or_drop(ledger: Ledger, found: list[Url], adopters: dict[str, int]) -
 
 def _without_followed_parent(ledger: Ledger, found: list[Url]) -> list[str]:
     queued = [url for url in found if not (url.verdict or url.result or url.via == Via.SEED)]
-    parents = ledger.book.by_ids({url.parent_id for url in queued if url.parent_id})
+    return _not_standing(ledger, [(url.url, url.via, url.parent_id) for url in queued])
+
+
+def _not_standing(ledger: Ledger, found: list[_Lineage]) -> list[str]:
+    parents = ledger.book.by_ids({parent_id for _, _, parent_id in found if parent_id})
     ledger.book.load_pages(parents)
     kinds = {parent.pk: ledger.followed_from(parent) for parent in parents}
-    return [url.url for url in queued if not _stands(url, kinds.get(url.parent_id or 0))]
+    return [text for text, via, parent_id in found if not _stands(via, kinds.get(parent_id or 0))]
 
 
-def _stands(url: Url, parents_kinds: str | None) -> bool:
+def _stands(via: int, parents_kinds: str | None) -> bool:
     if parents_kinds is None:
-        return url.via == Via.LISTED  # a sitemap that robots.txt names has no parent
-    return bool(parents_kinds) and (parents_kinds != links.ONLY_FRAMES or url.via == Via.FRAME)
+        return via == Via.LISTED  # a sitemap that robots.txt names has no parent
+    return bool(parents_kinds) and (parents_kinds != links.ONLY_FRAMES or via == Via.FRAME)
 
 
 def _search(ledger: Ledger, sources: list[Url], doubtful: set[str], adopters: dict[str, int]) -> None:
@@ -103,13 +108,18 @@ def _search(ledger: Ledger, sources: list[Url], doubtful: set[str], adopters: di
             adopters.setdefault(target, source.pk)
 
 
-def _queued(crawl_id: int) -> Iterator[list[str]]:
+def _queued_in_doubt(crawl_id: int, reading: OpenLedger) -> Iterator[list[str]]:
+    """A queue may hold millions, and three columns clear nearly all of them."""
     find = (
-        "SELECT id, url FROM crawls_url WHERE crawl_id = %s AND outcome = %s AND id > %s ORDER BY id LIMIT %s"
+        "SELECT id, url, via, parent_id FROM crawls_url WHERE crawl_id = %s AND outcome = %s AND id > %s "
+        "ORDER BY id LIMIT %s"
     )
-    found = [(0, "")]
-    while found := sql.rows(find, crawl_id, Outcome.QUEUED.value, found[-1][0], _AT_ONCE):
-        yield [text for _, text in found]
+    after = 0
+    while found := sql.rows(find, crawl_id, Outcome.QUEUED.value, after, _AT_ONCE):
+        after = found[-1][0]
+        with reading() as ledger:
+            texts = _not_standing(ledger, [row[1:] for row in found])
+        yield texts
 
 
 def _fetched(crawl_id: int) -> Iterator[list[str]]:

@@ -21,11 +21,10 @@ _AT_ONCE = 100
 
 
 def sweep(job: Job, rules: CrawlRules, reach: Reach, step: OpenLedger) -> Steps:
-    """Queues the seeds and judges the URLs again. It goes on from `job.done` and `job.result`."""
-    seeds = list(rules.seeds) if reach.urls else []
-    tally = Tally.of(job.crawl_id)
-    counted = list(Outcome) if reach.urls else [Tally.PAGES] * reach.words
-    job.total = len(seeds) + sum(tally.get(name, 0) for name in counted)
+    """Queues the seeds and judges the URLs in reach again. It goes on from `job.done` and `job.result`."""
+    is_reached, tally = reach.url_test(), Tally.of(job.crawl_id)
+    seeds = list(filter(is_reached, rules.seeds))
+    job.total = len(seeds) + sum(tally.get(outcome, 0) for outcome in Outcome)
     while job.done < len(seeds):
         with step() as ledger:
             ledger.add_seeds(
@@ -33,16 +32,26 @@ def sweep(job: Job, rules: CrawlRules, reach: Reach, step: OpenLedger) -> Steps:
             )
         job.done = min(job.done + _AT_ONCE, len(seeds))
         yield
-    # Found outside any transaction, since stored pages may lie far apart among the URLs.
-    which = "" if reach.urls else "AND result = 'page'"
-    find = f"SELECT id, url FROM crawls_url WHERE crawl_id = %s AND url > %s {which} ORDER BY url LIMIT %s"
-    while counted and (ahead := sql.rows(find, job.crawl_id, job.result.get("after", ""), _READ_AHEAD)):
-        while ahead:
+    # Found outside any transaction, since they may lie far apart. Unless words count, the index has it all.
+    to_filter = "result = 'page'" if reach.words else "FALSE"
+    find = (
+        f"SELECT id, url, {to_filter} FROM crawls_url WHERE crawl_id = %s AND url > %s ORDER BY url LIMIT %s"
+    )
+    while ahead := sql.rows(find, job.crawl_id, job.result.get("after", ""), _READ_AHEAD):
+        left = [(url_id, text) for url_id, text, is_page in ahead if is_page or is_reached(text)]
+        passed_over = len(ahead) - len(left)
+        while left:
             with step() as ledger:
-                count = _judge_for_a_step(ledger, [url_id for url_id, _ in ahead], reach)
-            job.result["after"], ahead = ahead[count - 1][1], ahead[count:]
-            job.done = min(job.done + count, job.total)
+                count = _judge_for_a_step(ledger, [url_id for url_id, _ in left], reach)
+            _advance(job, left[count - 1][1], count)
+            left = left[count:]
             yield
+        _advance(job, ahead[-1][1], passed_over)
+        yield
+
+
+def _advance(job: Job, after: str, count: int) -> None:
+    job.result["after"], job.done = after, min(job.done + count, job.total)
 
 
 def judge_again(ledger: Ledger, found: list[Url], reach: Reach) -> None:
