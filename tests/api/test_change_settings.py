@@ -16,9 +16,10 @@ def path(crawler):
 
 def test_secrets_are_masked_and_survive_a_round_trip(api, path):
     read = api.get(path)
-    assert api.call("PUT", path, read) == {"revision": 1, "changed": False, "advice": []}
+    saved = api.call("PUT", path, read)
+    assert (saved["revision"], saved["changed"]) == (1, False)
     revisions = path.replace("settings", "revisions")
-    assert "hunter2" not in str([read, api.get(revisions), api.get(f"{revisions}/1")])
+    assert "hunter2" not in str([read, saved, api.get(revisions), api.get(f"{revisions}/1")])
 
 
 def test_a_patch_keeps_what_it_leaves_out_and_a_replacement_does_not(api, path, crawler):

@@ -9,9 +9,9 @@ from typing import Any
 from crawladmin.crawls import sql
 from crawladmin.crawls.insight.staleness import begin_report
 from crawladmin.crawls.insight.tables import Row, Table, store
-from crawladmin.crawls.insight.walk import Progress, known_urls
+from crawladmin.crawls.insight.walk import Progress
 from crawladmin.crawls.jobs import Steps
-from crawladmin.crawls.models import Crawl, Job
+from crawladmin.crawls.models import Crawl, Job, Tally
 from fetcher import urls
 from fetcher.outcomes import Outcome
 
@@ -100,7 +100,7 @@ class _Differences:
 def compare_crawls(job: Job) -> Steps:
     other_id = job.arguments["other_id"]
     report, differences = begin_report(job.crawl_id, other_id), _Differences()
-    progress = Progress(job, known_urls(job.crawl_id) + known_urls(other_id))
+    progress = Progress(job, Tally.known_urls(job.crawl_id) + Tally.known_urls(other_id))
     for number, (before, after) in enumerate(_side_by_side(job.crawl_id, other_id), start=1):
         differences.add(before, after)
         if number % _READ_AHEAD == 0:

@@ -13,7 +13,7 @@ from crawladmin.crawls.insight.spread import Spread
 from crawladmin.crawls.insight.staleness import begin_report
 from crawladmin.crawls.insight.tables import store
 from crawladmin.crawls.insight.trap_rules import TrapRules
-from crawladmin.crawls.insight.walk import Progress, known_urls, walk
+from crawladmin.crawls.insight.walk import Progress, walk
 from crawladmin.crawls.jobs import Steps
 from crawladmin.crawls.models import Crawl, Job, Tally
 from crawladmin.crawls.rules import rules_of
@@ -25,7 +25,7 @@ _PAGE_WEIGHT = 15  # reading a page's links takes about as long as this many URL
 def survey_crawl(job: Job) -> Steps:
     report = begin_report(job.crawl_id)
     pages = Tally.of(job.crawl_id).get(Tally.PAGES, 0)
-    progress = Progress(job, known_urls(job.crawl_id) + _PAGE_WEIGHT * pages)
+    progress = Progress(job, Tally.known_urls(job.crawl_id) + _PAGE_WEIGHT * pages)
     survey = _Survey(job.crawl)
     yield from survey.read_urls(progress)
     yield from survey.read_pages(progress)

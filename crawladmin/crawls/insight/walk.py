@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from crawladmin.crawls import sql
-from crawladmin.crawls.models import Job, Tally
+from crawladmin.crawls.models import Job
 from fetcher.outcomes import Outcome
 
 WINDOW = 5000
@@ -39,11 +39,6 @@ class Progress:
     def add(self, work: int) -> None:
         self._done += work
         self._job.done = min(99, 100 * self._done // self._work)
-
-
-def known_urls(crawl_id: int) -> int:
-    tally = Tally.of(crawl_id)
-    return sum(tally.get(outcome, 0) for outcome in Outcome)
 
 
 def walk(crawl_id: int, outcomes: Iterable[str] = Outcome) -> Iterator[list[Seen]]:

@@ -4,6 +4,7 @@ from django.db import models
 
 from crawladmin.crawls.models.crawl import Crawl
 from crawladmin.crawls.models.fields import UNCHECKED
+from fetcher.outcomes import Outcome
 
 
 class Tally(models.Model):
@@ -27,6 +28,11 @@ class Tally(models.Model):
     @classmethod
     def of(cls, crawl_id: int, host: str = WHOLE_CRAWL) -> dict[str, int]:
         return dict(cls.objects.filter(crawl_id=crawl_id, host=host).values_list("name", "count"))
+
+    @classmethod
+    def known_urls(cls, crawl_id: int) -> int:
+        tally = cls.of(crawl_id)
+        return sum(tally.get(outcome, 0) for outcome in Outcome)
 
 
 class Sample(models.Model):

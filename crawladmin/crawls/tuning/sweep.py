@@ -22,9 +22,9 @@ _AT_ONCE = 100
 
 def sweep(job: Job, rules: CrawlRules, reach: Reach, step: OpenLedger) -> Steps:
     """Queues the seeds and judges the URLs in reach again. It goes on from `job.done` and `job.result`."""
-    is_reached, tally = reach.url_test(), Tally.of(job.crawl_id)
+    is_reached = reach.url_test()
     seeds = list(filter(is_reached, rules.seeds))
-    job.total = len(seeds) + sum(tally.get(outcome, 0) for outcome in Outcome)
+    job.total = len(seeds) + Tally.known_urls(job.crawl_id)
     while job.done < len(seeds):
         with step() as ledger:
             ledger.add_seeds(

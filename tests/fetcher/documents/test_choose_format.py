@@ -100,7 +100,7 @@ def test_damaged_file_is_unreadable(format):
 
 def test_reading_html_loads_no_other_format_s_library():
     program = (
-        "import sys; from fetcher.documents.formats import *;"
+        "import sys; from fetcher.documents.formats import FORMATS; from fetcher.documents.read import *;"
         "read_document('http://a.test/', 'text/html', b'<p>oak', FORMATS, True); print(*sys.modules)"
     )
     loaded = subprocess.check_output([sys.executable, "-c", program], text=True).split()
