@@ -34,3 +34,8 @@ def product(web, tmp_path, prepared_data):
     shutil.copytree(prepared_data, installed.data)
     yield installed
     installed.close()
+
+
+def pytest_make_parametrize_id(val, argname):
+    """Gzip data holds the time, and parallel workers must agree on the names of the tests."""
+    return argname if isinstance(val, bytes) else None
