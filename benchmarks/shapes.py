@@ -101,6 +101,9 @@ def time_shape(shape: Shape) -> Timing:
         times = web.expect_fetched(server, "Crawladmin")
         product.expect_indexed(web)
         first, last = (at - running.started_at for at in (times[0], times[-1]))
+        say(
+            f"First page after {first:.1f} s, last after {last:.1f} s, searchable after {usage.seconds:.1f} s"
+        )
         return Timing(shape, usage, first, last, server.cpu_seconds())
 
 

@@ -140,6 +140,7 @@ Q_CLUSTER = {
     "workers": int(environment.text("CRAWLADMIN_CLUSTER_WORKERS", "1")),
     "queue_limit": 1,
     "poll": 0.25,
+    "guard_cycle": 2,  # seconds between looks for dead workers; each costs an idle installation
     "timeout": 86_400,
     "retry": 86_460,
     "ack_failures": True,

@@ -7,20 +7,20 @@ from crawladmin.search import storage
 from crawladmin.search.links import schedule
 
 INDEXER_LOCK = "indexer"
-# How often the files of every crawl are looked at.
+# How often the files of every crawl are looked at, unless a command is waiting for them.
 SURVEY_SECONDS = 2.0
 
 _surveyed_at: dict[str, float] = {}
 
 
-def needs_indexer(only_crawl_id: int | None) -> bool:
+def needs_indexer(only_crawl_id: int | None, *, is_awaited: bool = True) -> bool:
     if crawls_with_changes(only_crawl_id):
         return True
-    return _is_time_for("pages", only_crawl_id) and bool(crawls_to_rebuild(only_crawl_id))
+    return (is_awaited or _is_time_for("pages")) and bool(crawls_to_rebuild(only_crawl_id))
 
 
-def request_due_jobs(only_crawl_id: int | None) -> None:
-    if _is_time_for("links", only_crawl_id):
+def request_due_jobs(only_crawl_id: int | None, *, is_awaited: bool = True) -> None:
+    if is_awaited or _is_time_for("links"):
         for standing in schedule.standings(only_crawl_id):
             if standing.is_due():
                 jobs.request(standing.crawl_id, schedule.JOB)
@@ -50,9 +50,7 @@ def _crawls(having: str, only_crawl_id: int | None) -> list[int]:
     return [pk for (pk,) in found if only_crawl_id in (None, pk)]
 
 
-def _is_time_for(survey: str, only_crawl_id: int | None) -> bool:
-    if only_crawl_id is not None:
-        return True
+def _is_time_for(survey: str) -> bool:
     if time.monotonic() - _surveyed_at.get(survey, float("-inf")) < SURVEY_SECONDS:
         return False
     _surveyed_at[survey] = time.monotonic()

@@ -8,7 +8,8 @@ from collections import OrderedDict
 from fetcher.download.channel import Channel
 from fetcher.download.messages import Access
 
-MAX_IDLE_CHANNELS = 500
+# As many as the hosts that a worker takes in turn. With fewer, each would be closed just before its next use.
+MAX_IDLE_CHANNELS = 1000
 # Routers forget quiet connections without a word, and a request on one would meet only silence.
 _MAX_IDLE_SECONDS = 60
 

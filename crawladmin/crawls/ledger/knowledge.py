@@ -1,6 +1,7 @@
 """What a crawl has learned by fetching, read from the database as the judge asks for it."""
 
 from collections import Counter
+from collections.abc import Iterable
 from functools import lru_cache
 
 from crawladmin.crawls import sql
@@ -27,9 +28,16 @@ class CrawlKnowledge(Knowledge):
 
     def origin(self, root: str) -> Origin | None:
         if root not in self._origins:
-            found = ORIGINS.select("crawl_id = %s AND root = %s", self._crawl.pk, root)
-            self._origins[root] = found[0] if found else None
+            self._load({root})
         return self._origins[root]
+
+    def load_origins_of(self, texts: Iterable[str]) -> None:
+        """In one query, for URLs that are about to be judged."""
+        self._load({urls.split(text).origin for text in texts}.difference(self._origins))
+
+    def _load(self, roots: set[str]) -> None:
+        found = ORIGINS.select_in("crawl_id = %s AND root IN ({})", roots, self._crawl.pk)
+        self._origins |= dict.fromkeys(roots) | {origin.root: origin for origin in found}
 
     def origin_by_id(self, origin_id: int) -> Origin:
         (origin,) = ORIGINS.select("id = %s", origin_id)

@@ -60,6 +60,7 @@ def record_pages(ledger: Ledger, visits: list[Visit]) -> None:
         url.pk: url for url in ledger.book.by_ids([visit.download.errand.url_id or 0 for visit in visits])
     }
     ledger.book.load_pages(known.values())
+    ledger.knowledge.load_origins_of(url.url for url in known.values())
     _log(ledger, visits, known)
     revisits = Revisits(ledger, list(known.values()))
     fetched: list[Fetched] = []

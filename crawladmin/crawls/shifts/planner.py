@@ -63,7 +63,8 @@ class Planner:
     def _plan_pages(self, queue: Queue, host: LeasedHost) -> None:
         ledger, lane = self._ledger, self._lane(queue, host)
         version = (ledger.rules, ledger.crawl.findings_version, queue.stamp)
-        if lane.version == version and len(lane.errands) > (0 if queue.quotas else lane.size // 2):
+        enough = 1 if queue.quotas else min(lane.size // 2, max(queue.size, 1))
+        if lane.version == version and len(lane.errands) >= enough:
             return
         if lane.version is not None and not lane.errands and lane.was_full:
             lane.size = min(2 * lane.size, MAX_LANE_SIZE)

@@ -7,7 +7,7 @@ from typing import Any
 
 from django.core.management import CommandError
 
-from crawladmin.crawls import clock, control, jobs
+from crawladmin.crawls import clock, control, jobs, sql
 from crawladmin.crawls.advice import Advice, Fix, advice_on
 from crawladmin.crawls.freshness.due import request_due_jobs
 from crawladmin.crawls.freshness.holds import warning_of
@@ -130,7 +130,8 @@ def _tick(supervisor: Supervisor, progress: Progress, seconds: float = _LAST_TIC
 
 
 def _state_of(crawl: Crawl) -> str:
-    return Crawl.objects.filter(pk=crawl.pk).values_list("state", flat=True).first() or Crawl.State.DELETING
+    found = sql.rows("SELECT state FROM crawls_crawl WHERE id = %s", crawl.pk)
+    return str(found[0][0]) if found else Crawl.State.DELETING
 
 
 def _is_searchable(crawl: Crawl, keeps_index: bool) -> bool:

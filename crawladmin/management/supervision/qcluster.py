@@ -3,12 +3,15 @@
 import gc
 import importlib
 import os
+import resource
 import signal
 import socket
 import sys
 import threading
 
 import django
+
+_OPEN_FILES = 4096
 
 
 def watch(lifeline: int) -> None:
@@ -19,11 +22,20 @@ def watch(lifeline: int) -> None:
     threading.Thread(target=die_at_end_of_file, name="lifeline", daemon=True).start()
 
 
+def allow_open_files() -> None:
+    """The usual 1,024, or 256 on macOS, would leave a fetch worker few connections to keep alive."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    wanted = _OPEN_FILES if hard == resource.RLIM_INFINITY else min(_OPEN_FILES, hard)
+    if 0 <= soft < wanted:
+        resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
+
+
 def main(preload: str, warnings: socket.socket) -> None:
     lifeline = os.dup(0)
     watch(lifeline)
     # Every process watches, since any of them may be the one that is killed along with the supervisor.
     os.register_at_fork(after_in_child=lambda: watch(lifeline))
+    allow_open_files()
     django.setup()
     for module in preload.split(","):
         importlib.import_module(module)

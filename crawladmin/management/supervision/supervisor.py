@@ -123,9 +123,11 @@ class Supervisor:
             if self._only_crawl_id is None:
                 for crawl_id in set(running_ids) - fresh_among(running_ids):
                     control.finish_if_done(Crawl(pk=crawl_id))
-            upkeep.request_due_jobs(self._only_crawl_id)
-            self._jobs.top_up(job_chores(self._only_crawl_id))
-            self._indexing.top_up([_INDEXING] if upkeep.needs_indexer(self._only_crawl_id) else [])
+            only = self._only_crawl_id
+            is_awaited = only is not None and only not in running_ids
+            upkeep.request_due_jobs(only, is_awaited=is_awaited)
+            self._jobs.top_up(job_chores(only))
+            self._indexing.top_up([_INDEXING] if upkeep.needs_indexer(only, is_awaited=is_awaited) else [])
         self._warnings.collect()
         self._warnings.store()
 
