@@ -146,6 +146,19 @@ def test_a_changed_line_has_only_its_own_urls_judged_again(crawler, web, monkeyp
     assert crawler.having("queued") == {pages[1][2], pages[3][0]}
 
 
+def test_urls_found_while_a_change_is_applied_are_not_judged_twice(crawler, web, monkeypatch):
+    pages = web.site("http://a.test", 3)
+    crawler.create("a.test", max_depth=5)
+    steps = apply_rules(Job.objects.get(kind="apply"))
+    Job.objects.all().delete()
+    next(steps)
+    crawler.run()
+    judged = []
+    monkeypatch.setattr(sweep, "judge_again", lambda ledger, found, reach: judged.extend(found))
+    list(steps)
+    assert crawler.having("indexed") == set(pages) and [url.url for url in judged] == pages[:1]
+
+
 def test_moving_a_line_above_another_makes_it_the_reason(crawler, web):
     page = web.site("http://a.test", 1)[1]
     crawler.crawl_from("a.test", disallowed=["a.test/p", "b.test", "a.test/p0"])

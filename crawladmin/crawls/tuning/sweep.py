@@ -23,6 +23,8 @@ _AT_ONCE = 100
 def sweep(job: Job, rules: CrawlRules, reach: Reach, step: OpenLedger) -> Steps:
     """Queues the seeds and judges the URLs in reach again. It goes on from `job.done` and `job.result`."""
     is_reached = reach.url_test()
+    # A running crawl adds URLs about as fast as they can be judged, and judges those by itself.
+    last_id = sql.rows("SELECT MAX(id) FROM crawls_url")[0][0] or 0
     seeds = list(filter(is_reached, rules.seeds))
     job.total = len(seeds) + Tally.known_urls(job.crawl_id)
     while job.done < len(seeds):
@@ -38,8 +40,9 @@ def sweep(job: Job, rules: CrawlRules, reach: Reach, step: OpenLedger) -> Steps:
         f"SELECT id, url, {to_filter} FROM crawls_url WHERE crawl_id = %s AND url > %s ORDER BY url LIMIT %s"
     )
     while ahead := sql.rows(find, job.crawl_id, job.result.get("after", ""), _READ_AHEAD):
-        left = [(url_id, text) for url_id, text, is_page in ahead if is_page or is_reached(text)]
-        passed_over = len(ahead) - len(left)
+        older = [row for row in ahead if row[0] <= last_id]
+        left = [(url_id, text) for url_id, text, is_page in older if is_page or is_reached(text)]
+        passed_over = len(older) - len(left)
         while left:
             with step() as ledger:
                 count = _judge_for_a_step(ledger, [url_id for url_id, _ in left], reach)
