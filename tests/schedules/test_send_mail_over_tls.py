@@ -5,6 +5,7 @@ from crawladmin.crawls.notifications.channels import send_test
 from tests.support.raw_server import make_certificate
 from tests.support.receivers import MailServer, TlsMailServer, receiving
 
+pytestmark = pytest.mark.django_db  # on PostgreSQL, the time comes from the database
 SERVERS = {"smtp+tls": MailServer, "smtp+ssl": TlsMailServer}
 
 
