@@ -6,6 +6,12 @@ from crawladmin.web.roles import Role
 from tests.support.api import Api
 
 ACCESS = "[a.test]\nlogin = me:hunter2"
+UNENCRYPTED = {
+    "option": "site_access",
+    "message": "The login for http://a.test/ travels unencrypted. If the site has https, start the seed and "
+    "its rule under Site Access with https://.",
+    "fix": None,
+}
 
 
 @pytest.fixture
@@ -17,7 +23,7 @@ def path(crawler):
 def test_secrets_are_masked_and_survive_a_round_trip(api, path):
     read = api.get(path)
     saved = api.call("PUT", path, read)
-    assert (saved["revision"], saved["changed"]) == (1, False)
+    assert saved == {"revision": 1, "changed": False, "advice": [UNENCRYPTED]}
     revisions = path.replace("settings", "revisions")
     assert "hunter2" not in str([read, saved, api.get(revisions), api.get(f"{revisions}/1")])
 

@@ -7,7 +7,6 @@ from crawladmin.crawls.freshness.due import request_due_jobs
 from crawladmin.crawls.models import Job, Url, Watch
 from crawladmin.crawls.settings.validation import InvalidSettings, validate
 from crawladmin.crawls.tuning.explain import explain
-from crawladmin.crawls.tuning.reach import Reach
 from tests.freshness.listings import feed, sitemap
 from tests.support.web import Reply, in_turn, text
 
@@ -21,7 +20,7 @@ def test_the_base_layer_is_visited_a_segment_a_day(crawler, web, keeper):
     crawler.crawl_from(HOME)
     assert not Watch.objects.exists()
     crawler.edit(cycle_days=4, **ONLY_BASE)
-    assert Reach.of_job(Job.objects.get(kind="apply")) == Reach()
+    assert Job.objects.get(kind="apply").arguments == {"urls": False, "words": False, "sites": []}
     assert keeper.after(0) == [] and not Url.objects.filter(queue__isnull=False).exists()
     keeper.after(DAY)
     days = [keeper.after(DAY) for _ in range(4)]
