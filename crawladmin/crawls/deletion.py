@@ -33,8 +33,13 @@ _TABLES = (
 
 def delete_crawl(job: Job) -> Steps:
     for model in _TABLES:
-        yield from _delete_urls(job.crawl_id) if model is models.Url else _delete_rows(model, job.crawl_id)
-    yield from _delete_likenesses(job.crawl_id)
+        if model is models.Url:
+            # By spelling, so that a step touches few pages of the largest indexes.
+            yield from _delete_in_order(model, job.crawl_id, "url", "", models.Page, models.Watch)
+        else:
+            yield from _delete_rows(model, job.crawl_id)
+    # These have no index by crawl, which every fetched page would pay for.
+    yield from _delete_in_order(models.Likeness, job.crawl_id, "id", 0)
     spool.remove_folder(job.crawl_id)
     crawl_removed.send(Crawl, crawl_id=job.crawl_id)
     Crawl.objects.filter(pk=job.crawl_id).delete()
@@ -48,22 +53,15 @@ def _delete_rows(model: type[Model], crawl_id: int) -> Steps:
         yield
 
 
-def _delete_urls(crawl_id: int) -> Steps:
-    """In the order of their spelling, so that a step touches few pages of the largest indexes."""
-    find = f"SELECT id, url FROM crawls_url WHERE crawl_id = %s AND url > %s ORDER BY url LIMIT {STEP}"
-    found = [(0, "")]
-    while found := sql.rows(find, crawl_id, found[-1][1]):
+def _delete_in_order(
+    model: type[Model], crawl_id: int, key: str, after: object, *parts: type[Model]
+) -> Steps:
+    """Walks the table once. The rows of `parts` have the same ids, and go with them."""
+    table = sql.table(model).name
+    find = f"SELECT id, {key} FROM {table} WHERE crawl_id = %s AND {key} > %s ORDER BY {key} LIMIT {STEP}"
+    while found := sql.rows(find, crawl_id, after):
+        after = found[-1][1]
         with writing_step():
-            for model in (models.Page, models.Watch, models.Url):
-                sql.table(model).delete([pk for pk, _ in found])
-        yield
-
-
-def _delete_likenesses(crawl_id: int) -> Steps:
-    """These have no index by crawl, which every fetched page would pay for, so the table is walked once."""
-    find = f"SELECT id FROM crawls_likeness WHERE id > %s AND crawl_id = %s ORDER BY id LIMIT {STEP}"
-    ids = [0]
-    while ids := [pk for (pk,) in sql.rows(find, ids[-1], crawl_id)]:
-        with writing_step():
-            sql.table(models.Likeness).delete(ids)
+            for each in (*parts, model):
+                sql.table(each).delete([pk for pk, _ in found])
         yield

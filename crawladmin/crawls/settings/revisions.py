@@ -19,7 +19,7 @@ from crawladmin.crawls.settings.options import CrawlSettings
 from crawladmin.crawls.settings.rows import settings_of, write_rows
 from crawladmin.crawls.settings.validation import DEFAULTS, InvalidSettings, Problem
 from crawladmin.crawls.tuning.reach import Reach
-from fetcher.lines import written_lines
+from fetcher.lines import text_of, written_lines
 
 _SEEDS_QUEUED_AT_ONCE = 500  # the job that applies the revision queues the rest
 
@@ -102,9 +102,10 @@ def save_installation(*, contact: str, requests_per_address: float, blocklist: s
             contact=contact, requests_per_address=requests_per_address, version=F("version") + 1
         )
         lines = [(line.number, line.text) for line in written_lines(blocklist)]
-        if lines == list(BlockedSite.objects.order_by("line").values_list("line", "text")):
+        stored = blocklist_text()
+        if stored == text_of(dict(lines)):
             return
-        reach = Reach.of_list(blocklist_text(), blocklist)
+        reach = Reach.of_list(stored, blocklist)
         BlockedSite.objects.all().delete()
         sql.run_many("INSERT INTO crawls_blockedsite (line, text) VALUES (%s, %s)", lines)
         crawl_ids = sorted(Crawl.visible().values_list("pk", flat=True))

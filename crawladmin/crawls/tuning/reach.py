@@ -47,8 +47,10 @@ class Reach:
     @classmethod
     def of(cls, old: CrawlSettings, new: CrawlSettings) -> "Reach":
         changed = {name for name in OPTIONS if getattr(old, name) != getattr(new, name)}
-        others = changed.difference(_WORDS, _FETCHING, _TIMES, _LISTS)
-        reach = cls(urls=bool(others), words=bool(changed & _WORDS))
+        words = bool(changed & _WORDS)
+        if changed.difference(_WORDS, _FETCHING, _TIMES, _LISTS):
+            return cls(urls=True, words=words)
+        reach = cls(words=words)
         for name in changed.intersection(_LISTS):
             reach |= cls.of_list(getattr(old, name), getattr(new, name), _LISTS[name])
         return reach
