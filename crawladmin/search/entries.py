@@ -51,7 +51,10 @@ def corrected(document: Document, title: str | None, description: str | None) ->
 
 def headers_of(url_ids: Collection[int]) -> dict[int, str]:
     """Those of each URL's latest answer with content."""
-    statement = "SELECT id, url_id, headers FROM crawls_visit WHERE status / 100 = 2 AND url_id IN ({})"
+    statement = (
+        "SELECT id, url_id, headers FROM crawls_visit "
+        "WHERE status / 100 = 2 AND failure = '' AND url_id IN ({})"
+    )
     return {url_id: headers for _, url_id, headers in sorted(sql.rows_in(statement, url_ids))}
 
 

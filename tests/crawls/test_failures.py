@@ -90,14 +90,14 @@ def test_a_page_that_exhausts_the_parser_costs_that_page_alone(crawler, web, mon
 
 def test_a_page_that_cannot_be_stored_does_not_spoil_its_batch(crawler, web, monkeypatch):
     pages = web.site("http://a.test", 6)
-    build = recording._page
+    build = recording.page_row
 
     def build_or_fail(ledger, url, *rest):
         if url.url == pages[2]:
             raise ValueError("a fault of ours")
         return build(ledger, url, *rest)
 
-    monkeypatch.setattr(recording, "_page", build_or_fail)
+    monkeypatch.setattr(recording, "page_row", build_or_fail)
     assert crawler.crawl_from("a.test") == dict.fromkeys(pages, "indexed") | {pages[2]: "failed"}
 
 

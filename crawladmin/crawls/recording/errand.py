@@ -26,6 +26,7 @@ class Errand:
     permit: tuple[int, ...] = ()  # its QuotaUse rows
     ended_at: float = 0.0
     doubts_origin: bool = False  # robots.txt is to be read again before any more pages
+    not_stored_because: str = ""  # why the answer was not taken for the URL's own
 
 
 Visit = Visited[Errand]

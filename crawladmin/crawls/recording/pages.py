@@ -3,28 +3,20 @@
 from collections import Counter
 from typing import NamedTuple
 
-from crawladmin.crawls import sql
 from crawladmin.crawls.freshness.revisits import Revisits
 from crawladmin.crawls.ledger import Ledger
-from crawladmin.crawls.ledger.page_verdict import note_words
 from crawladmin.crawls.models import LISTING, PAGE, Page, Tally, Url
-from crawladmin.crawls.models import Visit as VisitRow
 from crawladmin.crawls.recording import frames, mirrors, redirects
 from crawladmin.crawls.recording.errand import Errand, Visit
+from crawladmin.crawls.recording.page_rows import WHOLE_PAGES, page_row
 from crawladmin.crawls.recording.traps import TrapWatch
+from crawladmin.crawls.recording.visit_log import log_visits
 from fetcher import pace, packing, page_answer
 from fetcher.conditions import conditions_from
-from fetcher.documents.directives import parse_directives
-from fetcher.documents.document import LinkKind, Redirect
-from fetcher.download import AddressGuard, Failure, Response, is_public
-from fetcher.outcomes import Outcome, Verdict
-from fetcher.reading.reading import LISTINGS, Reading, judge_words
-from fetcher.rules.access import MASK
-
-MAX_STORED_HEADERS = 16_384
-_WHOLE_PAGES = sql.table(Page)
-_VISITS = sql.table(VisitRow)
-_NO_PRIVATE_NETWORKS = AddressGuard(())
+from fetcher.documents.document import Redirect
+from fetcher.download import Failure, Response
+from fetcher.outcomes import Verdict
+from fetcher.reading.reading import LISTINGS, Reading
 
 
 class Fetched(NamedTuple):
@@ -61,7 +53,7 @@ def record_pages(ledger: Ledger, visits: list[Visit]) -> None:
     }
     ledger.book.load_pages(known.values())
     ledger.knowledge.load_origins_of(url.url for url in known.values())
-    _log(ledger, visits, known)
+    log_visits(ledger, visits, known)
     revisits = Revisits(ledger, list(known.values()))
     fetched: list[Fetched] = []
     others: list[tuple[Url, Errand, Response | Failure, Redirect | Verdict]] = []
@@ -76,7 +68,7 @@ def record_pages(ledger: Ledger, visits: list[Visit]) -> None:
             if not revisits.keeps_after(url, errand, answer, meaning):
                 others.append((url, errand, answer, meaning))
         elif isinstance(answer, Response):
-            page = _page(ledger, url, meaning, errand, answer)
+            page = page_row(ledger, url, meaning, errand, answer)
             if not revisits.keeps_despite(url, page, meaning, errand, answer):
                 if room.admits(url, meaning):
                     fetched.append(Fetched(url, page, meaning, not url.result))
@@ -106,8 +98,8 @@ def _record_other(
 
 def _store(ledger: Ledger, fetched: list[Fetched]) -> None:
     # Written first, since judging a page may read its text or that of another in this batch.
-    _WHOLE_PAGES.delete([url.pk for url, _, _, is_first in fetched if not is_first])
-    _WHOLE_PAGES.insert([page for _, page, _, _ in fetched])
+    WHOLE_PAGES.delete([url.pk for url, _, _, is_first in fetched if not is_first])
+    WHOLE_PAGES.insert([page for _, page, _, _ in fetched])
     traps = TrapWatch(ledger)
     keys: set[int] = set()
     for url, page, reading, _ in fetched:
@@ -147,66 +139,3 @@ def _begin_result(ledger: Ledger, url: Url, errand: Errand, answer: Response | F
     url.status, url.fetched_at = answer.status, errand.ended_at
     url.result = url.result_reason = url.redirect_to = url.trail = ""
     url.due_at, url.attempts, url.priority = None, 0, 0.0
-
-
-def _page(ledger: Ledger, url: Url, reading: Reading, errand: Errand, answer: Response) -> Page:
-    page = _WHOLE_PAGES.new(
-        url_id=url.pk,
-        title=reading.title,
-        format=reading.format,
-        content_type=answer.header("Content-Type")[:200],
-        language=reading.language,
-        size=reading.size,
-        stored_bytes=0,
-        authenticated=errand.authenticated,
-        from_private_address=_is_private(url, answer),
-        has_frames=LinkKind.FRAME in reading.kinds,
-        is_empty=reading.is_empty,
-        needs_javascript=reading.needs_javascript,
-        names_other_canonical=reading.canonical not in ("", url.url),
-        meta_directives=reading.directives,
-        header_directives=int(parse_directives(answer.all_headers("X-Robots-Tag"))),
-    )
-    words = reading.words
-    if errand.rules.word_filter != ledger.rules.word_filter:
-        document = packing.unpack_content(reading.content, reading.format, reading.title)
-        words = judge_words(ledger.rules.word_filter, url.url, document)
-    note_words(page, words)
-    is_dropped = page.filter_verdict == Outcome.FILTERED and not (page.is_empty and page.has_frames)
-    if ledger.rules.settings.keep_filtered or not is_dropped:
-        page.fingerprint, page.links = reading.fingerprint, reading.links
-        page.content, page.body = reading.content, reading.body
-        page.stored_bytes = len(reading.links) + len(reading.content) + len(reading.body)
-    else:
-        page.title = ""
-    return page
-
-
-def _is_private(url: Url, answer: Response) -> bool:
-    if answer.address:
-        return not is_public(answer.address)
-    return _NO_PRIVATE_NETWORKS.host_refusal(url.host) is not None
-
-
-def _log(ledger: Ledger, visits: list[Visit], known: dict[int, Url]) -> None:
-    rows = []
-    for visit in visits:
-        errand, answer = visit.download.errand, visit.download.answer
-        row = _VISITS.new(crawl_id=ledger.crawl.pk, url_id=errand.url_id, at=errand.ended_at)
-        row.seconds, row.status = answer.seconds, answer.status
-        if isinstance(answer, Failure):
-            row.failure = answer.reason
-        else:
-            lines = [
-                f"{name}: {MASK if 'cookie' in name.lower() else value}" for name, value in answer.headers
-            ]
-            row.headers = "\n".join(lines)[:MAX_STORED_HEADERS]
-        rows.append(row)
-    _VISITS.insert(rows)
-    # The last visit that brought a page stays, since a 304 does not repeat its headers.
-    sql.run_many(
-        "DELETE FROM crawls_visit WHERE url_id = %s AND id NOT IN "
-        "(SELECT id FROM crawls_visit WHERE url_id = %s ORDER BY id DESC LIMIT %s) AND id <> "
-        "(SELECT COALESCE(MAX(id), 0) FROM crawls_visit WHERE url_id = %s AND status BETWEEN 200 AND 299)",
-        [(url.pk, url.pk, VisitRow.KEPT, url.pk) for url in known.values() if url.fetched_at or url.attempts],
-    )
