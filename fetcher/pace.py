@@ -9,14 +9,20 @@ MAX_SLOW_PAUSE = 30
 MAX_BACKOFF = 600
 MAX_RETRY_AFTER = 7 * 86_400
 OVERLOADED = (429, 503)
+NO_CONNECTION = (FailureKind.UNREACHABLE, FailureKind.PRIVATE)
 
 PAGE_RETRY_SECONDS = (2, 8)
 # A host that asks us to slow down gets its pauses from the back-off, and more attempts.
 OVERLOAD_ATTEMPTS = 5
 RETRY_AFTER_ATTEMPTS = 10
-ORIGIN_RETRY_SECONDS = (2, 5, 15, 300, 1800, 7200, 21_600, 86_400)
-UNREACHABLE_AFTER = 4  # failures in a row; the `crawl` command then waits no longer
-GIVEN_UP_AFTER = len(ORIGIN_RETRY_SECONDS)  # the crawl may then finish without it
+DAY = 86_400
+# The pause between probes is as long as the trouble has lasted, within these bounds.
+FIRST_PROBE_SECONDS = 3
+EARLY_PROBE_SECONDS = 20  # at most, in the first minute; a longer pause is not waited for by a command
+_EARLY_SECONDS = 60
+# How long the pages of a host in trouble stay in the index. Silence may be the crawler's own network.
+GRACE_SECONDS = 3 * DAY
+GRACE_SECONDS_WHEN_DOWN = 30 * DAY
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,5 +61,7 @@ def page_retry_in(answer: Response | Failure, attempts: int) -> float | None:
     return PAGE_RETRY_SECONDS[attempts - 1] if attempts <= len(PAGE_RETRY_SECONDS) else None
 
 
-def origin_retry_in(failures: int) -> float:
-    return ORIGIN_RETRY_SECONDS[min(failures, len(ORIGIN_RETRY_SECONDS)) - 1]
+def probe_in(age: float, has_answered: bool) -> float:
+    """Seconds until the next probe of a host that has been in trouble so long."""
+    longest = EARLY_PROBE_SECONDS if has_answered and age < _EARLY_SECONDS else DAY
+    return min(max(age, FIRST_PROBE_SECONDS), longest)

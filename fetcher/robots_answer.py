@@ -17,6 +17,7 @@ MAX_BYTES = MAX_ROBOTS_BYTES  # decoding knows a file that was cut off by this v
 @dataclass(frozen=True, slots=True)
 class Read:
     text: str = ""  # empty when there are no rules
+    is_file: bool = True  # false for an error or a web page
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,6 +28,7 @@ class Hop:
 @dataclass(frozen=True, slots=True)
 class TurnedAway:
     reason: str
+    is_deliberate: bool = True  # false for another site's page, which may be an outage's notice
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,7 +51,7 @@ def interpret(host: str, url: str, hops: int, answer: Response | Failure, rules:
         if answer.kind is FailureKind.PRIVATE and not hops:
             return Private(answer.address)
         if answer.kind is FailureKind.PRIVATE or elsewhere:
-            return _sent_to(url)
+            return _sent_to(url, is_deliberate=answer.kind is FailureKind.PRIVATE)
         return Unavailable(answer.reason)
     if answer.status in REDIRECTS and (target := urls.normalize(answer.location, url)) and hops < MAX_HOPS:
         return hop_refusal(host, target, rules) or Hop(target)
@@ -57,10 +59,10 @@ def interpret(host: str, url: str, hops: int, answer: Response | Failure, rules:
     text = decode_robots(answer.body or b"") if is_success else ""
     is_text_file = is_success and (bool(text) or "html" not in answer.header("Content-Type").lower())
     if elsewhere and not is_text_file:
-        return _sent_to(url)
+        return _sent_to(url, is_deliberate=False)
     if is_transient(answer) or answer.status >= 500:
         return Unavailable(f"robots.txt answered HTTP {answer.status}")
-    return Read(text)
+    return Read(text, is_text_file)
 
 
 def hop_refusal(host: str, target: str, rules: UrlRules) -> TurnedAway | None:
@@ -86,5 +88,5 @@ def _looks_like_robots(url: str) -> bool:
     return path.endswith(".txt")
 
 
-def _sent_to(url: str) -> TurnedAway:
-    return TurnedAway(f"its robots.txt redirects to {url}")
+def _sent_to(url: str, *, is_deliberate: bool = True) -> TurnedAway:
+    return TurnedAway(f"its robots.txt redirects to {url}", is_deliberate)

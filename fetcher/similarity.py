@@ -68,7 +68,7 @@ def fingerprint(url: str, document: Document) -> Fingerprint | None:
     if document.needs_javascript or len(document.text[:_LEAST_BYTES].encode()) < _LEAST_BYTES:
         return None
     content = _without_echoes(f"{document.title}\n{document.text}", url)
-    if says_not_found(content):
+    if _says_not_found(content):
         content = _without_particulars(content, url)
     # Where there are only headings, what looks like a menu or a sidebar is all that the page has to say.
     is_bare = document.text == document.headings and not _NOT_FOUND.search(content)
@@ -86,7 +86,11 @@ def fingerprint(url: str, document: Document) -> Fingerprint | None:
     )
 
 
-def says_not_found(content: str) -> bool:
+def words_of(text: str) -> list[str]:
+    return _WORD.findall(text)
+
+
+def _says_not_found(content: str) -> bool:
     """Whether a page's title and text, with a line break between, are those of an error page."""
     return len(content) <= _LONGEST_ERROR_PAGE and bool(_ERROR_PAGE.search(content))
 
@@ -116,7 +120,7 @@ def are_near(a: Document, b: Document) -> bool:
     if len(a_left) > 1 or len(b_left) > 1:
         return False
     if a_left and b_left:
-        if is_rewording(a_left[0], b_left[0]):
+        if _is_rewording(a_left[0], b_left[0]):
             return False
     elif prose >= _LEAST_PROSE_WORDS and all(map(is_stamp, a_left + b_left)):
         return True
@@ -140,7 +144,7 @@ def _lasting_changes(a_lines: list[str], b_lines: list[str], is_article: bool) -
     )
 
 
-def is_rewording(a_line: str, b_line: str) -> bool:
+def _is_rewording(a_line: str, b_line: str) -> bool:
     """Advertisements replace each other whole. The same line with another name or figure is content."""
     if is_advertisement(a_line) and is_advertisement(b_line):
         return False

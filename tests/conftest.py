@@ -3,6 +3,7 @@ import shutil
 import pytest
 
 from tests.support.crawler import Crawler
+from tests.support.keeper import Keeper
 from tests.support.product import Product
 from tests.support.web import Web
 
@@ -18,6 +19,11 @@ def web():
 def crawler(web, transactional_db, monkeypatch, settings, tmp_path):
     settings.DATA_DIR = tmp_path
     return Crawler(web, monkeypatch)
+
+
+@pytest.fixture
+def keeper(crawler, web):
+    return Keeper(crawler, web)
 
 
 @pytest.fixture(scope="session")

@@ -1,14 +1,18 @@
 """A crawl's state, and the actions that change it. Shifts notice within a fraction of a second."""
 
+from collections.abc import Callable
+
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from crawladmin.crawls import clock, jobs, sql
+from crawladmin.crawls.freshness.refresh_report import end_refresh
 from crawladmin.crawls.ledger.writing import disk_limit_reached
 from crawladmin.crawls.machines.sharing import lock_crawl
-from crawladmin.crawls.models import Crawl, Installation, Job, Tally
+from crawladmin.crawls.models import Crawl, Installation, Job, Queue, Tally
 from crawladmin.crawls.notifications.events import announce
-from fetcher import pace
+from crawladmin.crawls.trouble.report import announce_trouble, origins_in_trouble, origins_with_urls_waiting
 
 State = Crawl.State
 # While one of these is open, the crawl may yet get more URLs.
@@ -26,7 +30,8 @@ def start(crawl: Crawl) -> None:
         raise Refused(reason)
     with transaction.atomic():
         _move(crawl, State.RUNNING, State.NEW, State.PAUSED, State.STOPPED, State.FINISHED)
-        retry_unreachable(crawl.pk)
+        Crawl.objects.filter(pk=crawl.pk).update(waiting_since=None)
+        retry_hosts(crawl.pk)
 
 
 def pause(crawl: Crawl) -> None:
@@ -59,52 +64,70 @@ def make_default(crawl: Crawl) -> None:
 
 def reopen_if_finished(crawl: Crawl) -> None:
     """A finished crawl only ran out of URLs, so it goes on when it may have more."""
+    Crawl.objects.filter(pk=crawl.pk, waiting_since__isnull=False).update(waiting_since=None)
     if not disk_limit_reached(crawl.options.get("max_gigabytes"), Tally.of(crawl.pk)):
         _move(crawl, State.RUNNING, State.FINISHED)
 
 
 @transaction.atomic
-def retry_unreachable(crawl_id: int) -> None:
+def retry_hosts(crawl_id: int, host: str = "") -> None:
+    """Probes the hosts in trouble at once, or one of them."""
     lock_crawl(crawl_id)
-    failing = "crawl_id = %s AND failures > 0"
-    sql.run(
-        "UPDATE crawls_queue SET due_at = %s WHERE quotas = 'robots.txt' "
-        f"AND origin_id IN (SELECT id FROM crawls_origin WHERE {failing})",
-        *(clock.now(), crawl_id),
-    )
-    sql.run(f"UPDATE crawls_origin SET failures = 0, retry_at = 0 WHERE {failing}", crawl_id)
+    origins = origins_in_trouble(crawl_id).filter(**({"host": host} if host else {}))
+    Queue.objects.filter(quotas=Queue.ROBOTS, origin__in=origins.values("pk")).update(due_at=clock.now())
+    origins.update(retry_at=0, backed_off=False)
 
 
-def finish_if_done(crawl: Crawl, attempts_per_host: int = pace.GIVEN_UP_AFTER) -> bool:
-    """URLs of hosts that failed this often stay queued, and do not keep the crawl running."""
-    if _has_work(crawl.pk, attempts_per_host):
+def finish_if_done(crawl: Crawl) -> bool:
+    """Gives whether nothing can be fetched for now. If URLs wait on hosts in trouble, it stays running."""
+    row = Crawl.objects.filter(pk=crawl.pk, state=State.RUNNING)
+    waiting = row.filter(waiting_since__isnull=False)
+    was_waiting = waiting.exists()
+    if _has_work(crawl.pk):
+        if was_waiting:
+            _lock_if_free(crawl, lambda: bool(waiting.update(waiting_since=None)))
         return False
-    with transaction.atomic():
-        # The supervisor asks, and must never wait for a frozen worker: it is the one to cut that off.
-        if not Crawl.objects.select_for_update(no_key=True, skip_locked=True).filter(pk=crawl.pk):
-            return False
-        if _has_work(crawl.pk, attempts_per_host) or not _move(crawl, State.FINISHED, State.RUNNING):
-            return False
-        announce(crawl.pk, "finished")
-        return True
+    return (was_waiting and has_queued(crawl.pk)) or _lock_if_free(crawl, lambda: _come_to_rest(crawl, row))
 
 
-def _has_work(crawl_id: int, attempts_per_host: int) -> bool:
-    filled = (
-        "SELECT 1 FROM crawls_queue q JOIN crawls_origin o ON o.id = q.origin_id WHERE q.crawl_id = %s "
-        "AND q.size > 0 AND o.failures < %s AND o.turned_away = '' AND o.private_address = '' LIMIT 1"
-    )
-    due = "SELECT 1 FROM crawls_queue WHERE crawl_id = %s AND due_at <= %s LIMIT 1"
+def has_queued(crawl_id: int) -> bool:
+    """Whether any URL is queued, or may yet be."""
+    jobs = Job.objects.filter(crawl_id=crawl_id, kind__in=_QUEUEING_JOBS, state=Job.State.OPEN)
+    return Queue.objects.filter(crawl_id=crawl_id, size__gt=0).exists() or jobs.exists()
+
+
+@transaction.atomic
+def _lock_if_free(crawl: Crawl, change: Callable[[], bool]) -> bool:
+    """The supervisor asks, and must never wait for a frozen worker: it is the one to cut that off."""
+    is_locked = Crawl.objects.select_for_update(no_key=True, skip_locked=True).filter(pk=crawl.pk).exists()
+    return is_locked and change()
+
+
+def _come_to_rest(crawl: Crawl, running: QuerySet[Crawl]) -> bool:
+    if _has_work(crawl.pk) or not running.exists():
+        return False
+    if origins_with_urls_waiting(crawl.pk).exists():
+        running.update(waiting_since=clock.now())
+        announce_trouble(crawl)
+    else:
+        _move(crawl, State.FINISHED, State.RUNNING)
+        announce(crawl.pk, "finished", str(end_refresh(crawl.pk) or ""))
+    return True
+
+
+def _has_work(crawl_id: int) -> bool:
+    queues = "SELECT 1 FROM crawls_queue q JOIN crawls_origin o ON o.id = q.origin_id WHERE q.crawl_id = %s"
+    filled = f"{queues} AND q.size > 0 AND NOT o.backed_off AND o.turned_away = '' AND o.private_address = ''"
     return bool(
-        sql.rows(due, crawl_id, clock.now())
-        or sql.rows(filled, crawl_id, attempts_per_host)
+        sql.rows(f"{queues} AND q.due_at <= %s AND NOT o.backed_off LIMIT 1", crawl_id, clock.now())
+        or sql.rows(f"{filled} LIMIT 1", crawl_id)
         or Job.objects.filter(crawl_id=crawl_id, kind__in=_QUEUEING_JOBS, state=Job.State.OPEN).exists()
     )
 
 
 def _move(crawl: Crawl, state: str, *sources: str) -> bool:
     rows = Crawl.objects.filter(pk=crawl.pk, state__in=sources)
-    moved = rows.update(state=state, state_reason="", state_changed_at=timezone.now())
+    moved = rows.update(state=state, state_reason="", state_changed_at=timezone.now(), waiting_since=None)
     if moved:
         crawl.state, crawl.state_reason = state, ""
     return bool(moved)

@@ -36,6 +36,8 @@ def delete_crawl(job: Job) -> Steps:
         if model is models.Url:
             # By spelling, so that a step touches few pages of the largest indexes.
             yield from _delete_in_order(model, job.crawl_id, "url", "", models.Page, models.Watch)
+        elif model is models.Origin:
+            yield from _delete_in_order(model, job.crawl_id, "root", "", models.OriginEvidence)
         else:
             yield from _delete_rows(model, job.crawl_id)
     # These have no index by crawl, which every fetched page would pay for.

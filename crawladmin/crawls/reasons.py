@@ -47,7 +47,9 @@ def _waits_for(url: Url, crawl: Crawl) -> str:
 def queue_waits_for(queue: Queue) -> str | None:
     now, origin, host = clock.now(), queue.origin, queue.host
     if origin.failures:
-        return f"waits for its host, which cannot be reached: {origin.failure}"
+        return f"waits for its host, which is in trouble: {origin.failure}"
+    if origin.in_doubt:
+        return "waits for a probe to show that its host works"
     if queue.waits_for == Wait.QUOTA and queue.due_at:
         until = f" until {time_of_day(queue.due_at)}" if queue.due_at > now + 2 else ""
         return f"waits for the quota {queue.waits_on}{until}"

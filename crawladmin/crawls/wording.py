@@ -71,9 +71,16 @@ def size(byte_count: float) -> str:
 
 def time_of_day(at: float) -> str:
     """With the date, if it is not today's."""
-    moment = timezone.localtime(datetime.fromtimestamp(min(at, _FAR_FUTURE), UTC))
-    is_today = moment.date() == timezone.localdate()
-    return f"{moment:%H:%M %Z}" if is_today else f"{moment:%Y-%m-%d %H:%M %Z}"
+    moment = _local(at)
+    return f"{moment:%H:%M %Z}" if moment.date() == timezone.localdate() else day_and_time(at)
+
+
+def day_and_time(at: float) -> str:
+    return f"{_local(at):%Y-%m-%d %H:%M %Z}"
+
+
+def _local(at: float) -> datetime:
+    return timezone.localtime(datetime.fromtimestamp(min(at, _FAR_FUTURE), UTC))
 
 
 def duration(seconds: float) -> str:

@@ -77,4 +77,4 @@ def _point_at(proxy: str, crawl: Crawl) -> None:
             revision.settings["proxy"] = proxy
             revision.save(update_fields=["settings"])
         Installation.objects.update(version=F("version") + 1)
-        control.retry_unreachable(crawl.pk)
+        control.retry_hosts(crawl.pk)

@@ -8,11 +8,11 @@ from typing import Self
 from rich import progress
 from rich.console import Console
 
-from crawladmin.crawls.models import Crawl, Origin, Tally
+from crawladmin.crawls.models import Crawl, Tally
+from crawladmin.crawls.trouble.report import in_words, origins_in_trouble
 from fetcher.outcomes import Outcome
 
 _LOG_SECONDS = 10  # between lines, when standard error is no terminal
-_HOSTS_NAMED = 20
 _NOTHING_FETCHED = (
     "No page was fetched. Check this machine's network, and the seeds' spelling and scheme. "
     "If the network needs a proxy, set the crawl's proxy option: HTTP_PROXY is not read."
@@ -60,15 +60,13 @@ class Progress:
         crawl = Crawl.objects.get(pk=self._crawl.pk)
         tally = Tally.of(crawl.pk)
         counts = ", ".join(f"{tally[outcome]:,} {outcome}" for outcome in Outcome if tally.get(outcome))
-        lines = [f"{crawl.name} is {crawl.state}: {counts}. {crawl.state_reason}".strip()]
-        failing = Origin.objects.filter(crawl=crawl, failures__gt=0).order_by("root")
-        if count := failing.count():
-            lines.append(
-                f"Unreachable hosts: {count:,}. Their URLs stay queued, and the next run tries them again."
-            )
-            lines += [
-                f"  {root}: {why}" for root, why in failing.values_list("root", "failure")[:_HOSTS_NAMED]
-            ]
+        lines = [f"{crawl.name} is {_state_in_words(crawl)}: {counts}. {crawl.state_reason}".strip()]
+        if in_trouble := in_words(origins_in_trouble(crawl.pk)):
+            lines += [*in_trouble, "Running this again tries at once. The start command goes on by itself."]
             if not tally.get(Tally.PAGES):
                 lines.append(_NOTHING_FETCHED)
         return lines
+
+
+def _state_in_words(crawl: Crawl) -> str:
+    return "waiting" if crawl.waiting_since else crawl.state

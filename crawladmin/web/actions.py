@@ -17,7 +17,7 @@ from crawladmin.web.roles import locked_options
 
 
 def _retry_hosts(crawl: Crawl) -> None:
-    control.retry_unreachable(crawl.pk)
+    control.retry_hosts(crawl.pk)
     control.reopen_if_finished(crawl)
 
 

@@ -10,6 +10,7 @@ from fetcher.documents.read import read_document
 from fetcher.domains import site_of
 from fetcher.outcomes import Outcome, Verdict
 from fetcher.rules.words import WordVerdict, parse_word_filter
+from fetcher.trouble.page_keys import PageKeys, page_keys
 
 LISTINGS = ("sitemap", "feed")
 
@@ -40,6 +41,7 @@ class Reading:
     is_empty: bool
     needs_javascript: bool
     words: WordVerdict
+    keys: PageKeys
     fingerprint: bytes
     links: bytes
     content: bytes
@@ -68,6 +70,7 @@ def read(order: Order) -> Reading | Verdict:
         is_empty=not document.text,
         needs_javascript=document.needs_javascript,
         words=judge_words(order.word_filter, order.url, document),
+        keys=page_keys(order.url, document),
         fingerprint=packing.pack_fingerprint(_fingerprint(order.url, document)),
         links=packing.pack_links(document.links),
         content=packing.pack_content(document),

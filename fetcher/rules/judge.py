@@ -44,6 +44,7 @@ class Permission(NamedTuple):
     robots: Robots | None = None
     turned_away: str = ""
     private_address: str = ""
+    gone: str = ""  # why its pages are out of the index, once its trouble has outlasted the grace period
 
 
 class Knowledge:
@@ -164,6 +165,12 @@ def _page_limits(case: Case, rules: UrlRules, knowledge: Knowledge) -> Verdict |
     return None
 
 
+def _host_gone(case: Case, _: UrlRules, knowledge: Knowledge) -> Verdict | None:
+    if case.is_fetched and (reason := knowledge.permission(case.parts.origin).gone):
+        return Verdict(Outcome.GONE, reason)
+    return None
+
+
 TRAP_SEPARATOR = ", under "  # between a trap's kind and its pattern, in a reason
 CHECKS: dict[str, Callable[[Case, UrlRules, Knowledge], Verdict | None]] = {
     "Blocklist": _blocklist,
@@ -177,4 +184,5 @@ CHECKS: dict[str, Callable[[Case, UrlRules, Knowledge], Verdict | None]] = {
     "Traps": _trap,
     "robots.txt": _robots,
     "Page limits": _page_limits,
+    "Host still there": _host_gone,  # last, so that a probe can tell that nothing else refuses a URL
 }

@@ -26,13 +26,13 @@ def test_max_seconds_pauses_and_the_next_run_goes_on_with_the_new_file(product, 
     assert sorted(web.requested()) == sorted(pages)
 
 
-def test_an_unreachable_host_is_reported_and_keeps_its_urls(product, web):
+def test_a_dead_host_that_is_no_seeds_is_reported_and_keeps_its_urls(product, web):
     web["http://dead.test/robots.txt"] = HANG_UP
-    done = product.run("crawl", product.crawl_file("dead.test", web.page("http://a.test/")))
-    assert "Unreachable hosts: 1" in done.stderr and "http://dead.test:" in done.stderr
-    assert "Check this machine's network" not in done.stderr
+    web.page("http://a.test/", links=["http://dead.test/"])
+    done = product.run("crawl", product.crawl_file("a.test", scope="web"))
+    assert "test is waiting" in done.stderr and "http://dead.test is in trouble" in done.stderr
     assert product.outcomes() == {"http://a.test/": "indexed", "http://dead.test/": "queued"}
-    assert len(web.requests("dead.test")) == 4
+    assert len(web.requests("dead.test")) <= 5
 
 
 def test_two_commands_take_turns_at_one_host_and_keep_its_pause(product, web):

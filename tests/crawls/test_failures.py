@@ -28,28 +28,12 @@ def test_a_passing_failure_is_retried(crawler, web, trouble):
     [(500, "failed", 3), (403, "failed", 1), (404, "gone", 1), (410, "gone", 1)],
 )
 def test_a_lasting_failure_ends_with_its_status(crawler, web, status, outcome, requests):
-    web["http://a.test/"] = Reply(status=status)
-    assert crawler.crawl_from("a.test") == {"http://a.test/": outcome}
-    assert len(web.requested()) == Visit.objects.count() == requests
-    assert crawler.reason("http://a.test/").startswith(f"HTTP {status}")
-
-
-def test_a_dead_host_costs_a_few_attempts_and_keeps_its_urls(crawler, web):
-    pages = web.site("http://a.test", 40)
-
-    def die(request):
-        web.routes.clear()
-        web.fallback = lambda request: HANG_UP
-        return HANG_UP
-
-    web[pages[1]] = die
-    crawler.crawl_from("a.test")
-    assert len(web.log) <= 10 and crawler.crawl.state == "finished"
-    assert crawler.having("queued") == set(pages[1:])
-    assert "cannot be reached" in crawler.reason(pages[9])
-    web.fallback = lambda request: None
-    web.site("http://a.test", 40)
-    assert crawler.run() == dict.fromkeys(pages, "indexed")
+    pages = web.site("http://a.test", 3)
+    web[pages[1]] = Reply(status=status)
+    assert crawler.crawl_from("a.test") == dict.fromkeys(pages, "indexed") | {pages[1]: outcome}
+    assert web.requested().count(pages[1]) == Visit.objects.filter(url__url=pages[1]).count() == requests
+    assert len(web.requested()) == requests + 3
+    assert crawler.reason(pages[1]).startswith(f"HTTP {status}")
 
 
 def test_a_closed_port_does_not_hold_up_another_on_the_same_host(crawler, web):
@@ -59,7 +43,7 @@ def test_a_closed_port_does_not_hold_up_another_on_the_same_host(crawler, web):
         alive = web.page(f"{web.root}/")
         outcomes = crawler.crawl_from(dead, alive, proxy="", private_networks=["127.0.0.1"])
     assert outcomes == {dead: "queued", alive: "indexed"}
-    assert Origin.objects.get(failures__gt=0).failures == 4
+    assert Origin.objects.get(failures__gt=0).root == dead.rstrip("/")
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,7 @@ from crawladmin.crawls.settings.rows import settings_of
 from crawladmin.crawls.settings.validation import validate
 from crawladmin.crawls.tuning import orphans, preview, refetch, sweep
 from crawladmin.crawls.tuning.apply import apply_rules
-from tests.support.web import Reply, html, in_turn, prose, redirect
+from tests.support.web import Reply, html, prose, redirect
 
 HOSTS = ["a.test", "b.test", "c.test", "d.test"]
 WORDS = ["quince", "medlar", "sloe", "damson"]
@@ -251,8 +251,9 @@ def test_a_purge_deletes_refused_content_and_a_page_let_back_in_is_fetched_again
 def test_failures_can_be_retried_and_any_url_fetched_now(crawler, web):
     pages = web.site("http://a.test", 3)
     for url in pages[1:]:
-        web[url] = in_turn(Reply(status=403), web.routes[url])
+        web[url] = Reply(status=403)
     crawler.crawl_from("a.test")
+    web.site("http://a.test", 3)
     assert (
         refetch.retry(crawler.crawl, Url.objects.filter(url__in=pages[:2]).values_list("pk", flat=True)) == 1
     )
@@ -299,7 +300,12 @@ def test_pages_fetched_during_the_search_for_orphans_are_read_outside_its_transa
     only, _ = hub_with_backlog(crawler, web)
     meanwhile = [web.page(f"http://a.test/new{number}", links=[only] * (number == 0)) for number in range(7)]
     save_settings(crawler.crawl, changed(crawler, word_filter="casino:NOPROCESS"), "tester")
-    job, batches, search, under_lock = Job.objects.get(kind="apply"), orphans._fetched, orphans._search, []
+    job, batches, search, under_lock = (
+        Job.objects.get(kind="apply"),
+        orphans._fetched,
+        orphans.find_adopters,
+        [],
+    )
     Job.objects.all().delete()
 
     def crawl_on_after(crawl_id):
@@ -313,6 +319,6 @@ def test_pages_fetched_during_the_search_for_orphans_are_read_outside_its_transa
         search(ledger, sources, *rest)
 
     monkeypatch.setattr(orphans, "_fetched", crawl_on_after)
-    monkeypatch.setattr(orphans, "_search", counting)
+    monkeypatch.setattr(orphans, "find_adopters", counting)
     list(apply_rules(job))
     assert crawler.row(only).outcome == "queued" and max(under_lock) < 3

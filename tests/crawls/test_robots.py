@@ -77,8 +77,32 @@ def test_pages_that_keep_redirecting_off_site_have_robots_txt_read_again(crawler
     web[ROBOTS] = in_turn(text(""), away)
     web.routes.update(dict.fromkeys(pages[1:], away))
     crawler.crawl_from("a.test")
-    assert [each.url for each in web.requests("a.test")] == [ROBOTS, *pages[:4], ROBOTS]
-    assert crawler.having("robots") == set(pages[4:])
+    assert [each.url for each in web.requests("a.test")] == [ROBOTS, *pages[:4], ROBOTS, pages[0], ROBOTS]
+    assert crawler.having("robots") == set(pages[1:])
+
+
+@pytest.mark.parametrize("how", ["redirect to itself", "redirect to a check", "page"])
+def test_robots_txt_is_read_through_a_cookie_check(crawler, web, how):
+    def check(request):
+        if request.path.startswith("/cookiecheck"):
+            return redirect(request.path.partition("=")[2], 302, **cookie)
+        return (
+            None
+            if "Cookie" in request.headers
+            else {
+                "redirect to itself": redirect(request.path, 302, **cookie),
+                "redirect to a check": redirect(f"/cookiecheck?back={request.path}", 307),
+                "page": Reply(html(), headers=cookie) if request.url == ROBOTS else None,
+            }[how]
+        )
+
+    cookie = {"Set-Cookie": "ok=1; Path=/"}
+    web[ROBOTS] = text("User-agent: *\nDisallow: /p0")
+    pages = web.site("http://a.test", 4)
+    web.overrides["a.test"] = check
+    crawler.crawl_from("a.test")
+    assert crawler.having("robots") == {pages[1]} and pages[1] not in web.requested()
+    assert crawler.having("indexed") == set(pages) - {pages[1]}
 
 
 def test_a_very_long_crawl_delay_is_kept_and_shown(crawler, web):

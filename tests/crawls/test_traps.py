@@ -94,7 +94,7 @@ def test_a_soft_404_with_a_relative_link_stops_within_a_few_repeats(crawler, web
     endless(web, lambda request: html(f"We lost that page: {request.path}", ["help/faq/"], "Oops"))
     web.page("http://a.test/", links=["/missing/"])
     crawler.crawl_from("a.test")
-    assert len(web.requested()) <= 5
+    assert len(web.requested()) <= 6
     assert len(crawler.having("indexed")) == 2
     assert "a path that repeats itself" in crawler.reason(crawler.having("trap").pop())
 

@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from fetcher.changes import has_changed
+from fetcher.changes import is_minor_change
 from fetcher.documents.formats import FORMATS
 from fetcher.documents.read import read_document
 from fetcher.packing import pack_content, unpack_content
@@ -168,7 +168,7 @@ def test_one_short_line_amid_a_templates_loose_prose_is_content(block, lines):
     above, below = (block.format(words(seed, 300)) for seed in ("about", "legal"))
     pages = (page(f"{above}<p>{line}</p>{below}") for line in lines)
     a, b = (unpack_content(pack_content(each), "html", each.title) for each in pages)
-    assert not are_near(a, b) and has_changed(a, b)
+    assert not are_near(a, b) and not is_minor_change(a, b)
 
 
 def test_other_title_is_neither_near_nor_in_the_same_band():

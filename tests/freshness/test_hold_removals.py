@@ -24,7 +24,8 @@ def remove(web, pages):
 
 def test_fewer_than_a_fifth_of_a_host_leave_at_once(crawler, web, keeper, pages):
     remove(web, pages[-4:])
-    assert sorted(keeper.refresh()) == sorted(pages)
+    requests = keeper.refresh()
+    assert set(requests) == set(pages) and len(requests) <= len(pages) + 2 * 4
     assert crawler.having("gone") == set(pages[-4:]) == set(keeper.changes())
     assert not Hold.objects.exists()
 
@@ -42,32 +43,41 @@ def test_a_fifth_is_held_for_three_days_and_pages_that_come_back_stay(crawler, w
     assert not Hold.objects.exists() and not HeldRemoval.objects.exists()
 
 
+def break_folder(crawler, web, reply):
+    """Adds a folder of 12 pages to the host, and then breaks it."""
+    folder = web.site(f"{ROOT}/shop", 11)
+    crawler.edit(seeds=[ROOT, folder[0]])
+    crawler.run()
+    removed = remove(web, folder)
+    web.routes.update(dict.fromkeys(folder, reply))
+    return removed
+
+
 def test_one_revisit_uncovers_a_bad_deployment_and_the_operator_may_overrule(crawler, web, pages):
-    remove(web, pages)
-    web.fallback = lambda request: redirect("/maintenance", 302) if request.path.startswith("/p") else None
-    fetch_now(crawler.crawl, pages[3])
-    assert crawler.run() == dict.fromkeys(pages, "indexed")
-    holds.release(Hold.objects.get(state="held", size=25))
+    folder = list(break_folder(crawler, web, redirect("/login", 302, **{"Set-Cookie": "session="})))
+    for url in folder[:2]:
+        fetch_now(crawler.crawl, url)
+    assert crawler.run() == dict.fromkeys([*pages, *folder], "indexed")
+    holds.release(Hold.objects.get(state="held", size=12))
     crawler.run_jobs()
     crawler.run()
-    assert not crawler.having("indexed") and crawler.having("redirect") == set(pages[1:])
-
-
-OUTAGE = Reply(html("We are down for maintenance."), headers={"X-Robots-Tag": "noindex"})
+    assert crawler.having("indexed") == set(pages) and crawler.having("redirect") == set(folder)
 
 
 def test_error_pages_sent_as_200_are_held_and_replace_nothing_before_three_days(crawler, web, keeper, pages):
-    removed = remove(web, pages)
-    web.fallback = lambda request: None if request.path == "/robots.txt" else OUTAGE
+    removed = break_folder(
+        crawler, web, Reply(html("Kauppa on suljettu."), headers={"X-Robots-Tag": "noindex"})
+    )
+    folder = list(removed)
     keeper.refresh()
-    assert crawler.having("indexed") == set(pages) and not keeper.reindexed() and not keeper.changes()
-    assert Hold.objects.get(state="held").size == 25
+    assert crawler.having("indexed") == {*pages, *folder} and not keeper.reindexed() and not keeper.changes()
+    assert Hold.objects.get(state="held").size == 12
     assert b"noindex" not in b"".join(export.stream(crawler.crawl, "warc"))
-    web.routes = {url: removed[url] for url in pages[:-2]}
+    web.routes |= {url: removed[url] for url in folder[:-2]}
     keeper.after(2 * DAY)
     assert Hold.objects.get().size == 2 and not keeper.changes()
     keeper.after(DAY)
-    assert keeper.changes() == dict.fromkeys(pages[-2:], "changed") and not Hold.objects.exists()
+    assert keeper.changes() == dict.fromkeys(folder[-2:], "changed") and not Hold.objects.exists()
 
 
 def test_a_lone_error_page_sent_as_200_is_a_change(crawler, web, keeper, pages):

@@ -101,9 +101,9 @@ def test_a_feeds_new_item_comes_first_within_a_quota(crawler, web, keeper):
 
 
 def test_a_listed_feed_is_still_polled_after_a_bad_answer(crawler, web, keeper):
-    web[FEED] = in_turn(feed(), Reply(status=404), feed(web.page(A)))
+    web[FEED] = in_turn(feed(), *[Reply(status=404)] * 2, feed(web.page(A)))
     crawler.crawl_from(FEED, **ONLY_BASE)
-    assert keeper.after(600) == [FEED]
+    assert keeper.after(600) == [FEED, FEED]
     assert keeper.after(3600) == [FEED, A]
 
 

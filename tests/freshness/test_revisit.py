@@ -1,7 +1,9 @@
 import pytest
 
 from crawladmin.crawls import control, jobs
-from crawladmin.crawls.models import Change, Freshness, Page, Tally, Visit, Watch
+from crawladmin.crawls.freshness.changes import difference_of
+from crawladmin.crawls.models import Change, Freshness, Origin, Page, Tally, Visit, Watch
+from fetcher import packing
 from tests.support.web import Reply, html, prose, redirect, text
 
 HOME, A, B, C = (f"http://site.test/{path}" for path in ("", "a", "b", "c"))
@@ -11,16 +13,55 @@ def test_unchanged_pages_are_neither_rewritten_nor_reindexed(crawler, web, keepe
     date = "Mon, 01 Jan 2024 00:00:00 GMT"
     keeper.tagged(HOME, links=[A, B])
     web.page(A, headers={"Last-Modified": date})
-    web.page(B, "Server time: 10:15:01.</p><p>Advertisement: buy soap</p><p>")
+    web.page(B)
     crawler.crawl_from(HOME)
     bodies = list(Page.objects.order_by("pk").values_list("body"))
     web[A] = lambda request: Reply(status=304 if request.headers["If-Modified-Since"] == date else 500)
-    web.page(B, "Server time: 11:47:32.</p><p>Advertisement: fly to the sun</p><p>")
     assert sorted(keeper.refresh()) == [HOME, A, B]
     assert list(Visit.objects.order_by("-pk")[:3].values_list("status", flat=True)).count(304) == 2
     assert list(Page.objects.order_by("pk").values_list("body")) == bodies
     assert (keeper.changes(), keeper.reindexed()) == ({}, set())
     assert crawler.having("indexed") == {HOME, A, B}
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "kind"),
+    [
+        (
+            "<p>The pool is open as usual this week.",
+            "<p>Closed until June because of an outbreak.",
+            "changed",
+        ),
+        ("<p>Next meeting updated to 12 March 2031", "<p>Next meeting updated to 19 April 2031", "changed"),
+        ("<p>Die letzte Fähre geht um<p>18:30", "<p>Die letzte Fähre geht um<p>16:45", "changed"),
+        ("<footer>Tel. 555 0100</footer>", "<footer>Tel. 555 0199</footer>", "minor"),
+        ("<p>Server time: 10:15:01", "<p>Server time: 11:47:32", "minor"),
+        ("<p>Advertisement: buy soap", "<p>Advertisement: fly to the sun", "minor"),
+        ("<img src=old.png>", "<img src=new.png>", None),
+    ],
+)
+def test_a_revisit_stores_what_the_server_sent(crawler, web, keeper, old, new, kind):
+    keeper.tagged(HOME, f"{prose(1, 600)}</p>{old}<p>")
+    crawler.crawl_from(HOME, stay_fresh=True)
+    keeper.tagged(HOME, f"{prose(1, 600)}</p>{new}<p>")
+    keeper.refresh()
+    page = Page.objects.get()
+    assert new in packing.unpack_body(bytes(page.body)).decode()
+    assert (keeper.changes().get(HOME), keeper.reindexed()) == (kind, {HOME} if kind else set())
+    assert keeper.watch(HOME).changes == (kind == "changed")
+    versions = sum(len(change.old_content) for change in Change.objects.all())
+    assert Tally.of(crawler.crawl.pk)[Tally.STORED_BYTES] == page.stored_bytes + versions
+    assert all(any(tone == "added" for tone, _ in difference_of(each).lines) for each in Change.objects.all())
+
+
+def test_a_minor_edit_does_not_push_a_real_change_off_the_list(crawler, web, keeper):
+    web.page(HOME, "Old news</p><p>12 views</p><p>")
+    crawler.crawl_from(HOME)
+    for views in (13, 14):
+        web.page(HOME, f"Fresh news</p><p>{views} views</p><p>")
+        keeper.refresh()
+    lines = difference_of(Change.objects.get(kind="changed")).lines
+    assert {("removed", "Old news"), ("added", "14 views")} <= set(lines)
 
 
 def test_a_changed_page_is_judged_again_and_its_new_links_are_followed(crawler, web, keeper):
@@ -113,17 +154,17 @@ def test_a_page_behind_a_cookie_stays_in_the_index_while_it_is_revisited(crawler
     assert keeper.changes() == {HOME: "changed"}
     web[HOME] = behind_cookie(redirect(by_way_of, 302))
     keeper.refresh()
-    assert not crawler.having("indexed")
+    assert "loop" in Origin.objects.get().failure
 
 
 def test_a_temporary_redirect_is_revisited_by_its_source_with_its_cookie(crawler, web, keeper):
-    def behind_cookie(words):
-        return lambda request: html(prose(words)) if "Cookie" in request.headers else Reply(status=403)
+    def behind_cookie(words, more=""):
+        return lambda request: html(prose(words) + more) if "Cookie" in request.headers else Reply(status=403)
 
     web[HOME], web[A] = redirect(A, 302, **{"Set-Cookie": "k=v"}), behind_cookie("old")
     crawler.crawl_from(HOME, stay_fresh=True, daily_sites=["site.test"])
     keeper.after(0)
-    web[A] = behind_cookie("new")
+    web[A] = behind_cookie("old", "news")
     assert keeper.after(86_400) == [HOME, A]
     assert keeper.changes() == {A: "changed"} and keeper.watch(HOME).changes == 1
     assert keeper.refresh() == [HOME, A]

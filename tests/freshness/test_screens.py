@@ -32,7 +32,7 @@ def test_an_operator_switches_freshness_on_and_sees_layers_and_differences(crawl
 def test_held_removals_are_announced_and_only_an_operator_acts_on_them(crawler, web, keeper, log_in):  # noqa: F811
     pages = web.site("http://site.test", 20)
     crawler.crawl_from(HOME)
-    routes, web.routes = web.routes, {}
+    routes, web.routes = web.routes, {url: web.routes[url] for url in (HOME, *pages[10:])}
     keeper.refresh()
     client, pk = log_in(Role.VIEWER), crawler.crawl.pk
     address = reverse("hold", args=[pk, Hold.objects.get().pk])

@@ -83,4 +83,4 @@ def test_a_stall_is_told_once_and_waiting_for_a_quota_is_none(crawler, web, hook
     control.start(crawler.create("b.test", name="down"))
     crawler.run_due()
     watch_for_a_while(crawler)
-    assert events(hook) == ["stalled"] and "1 host unreachable" in hook.received[0]["reason"]
+    assert events(hook) == ["stalled"] and "1 host in trouble" in hook.received[0]["reason"]

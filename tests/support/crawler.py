@@ -10,7 +10,6 @@ from crawladmin.crawls.settings.rows import settings_of
 from crawladmin.crawls.settings.validation import validate
 from crawladmin.crawls.shifts.roster import count_due_hosts
 from crawladmin.crawls.shifts.shift import run_shift
-from fetcher import pace
 from fetcher.outcomes import Outcome
 
 
@@ -47,13 +46,30 @@ class Crawler:
         deadline = time.monotonic() + 120
         while self.run_due():
             assert time.monotonic() < deadline, "the crawl does not end"
-            if control.finish_if_done(self.crawl, pace.UNREACHABLE_AFTER):
+            if control.finish_if_done(self.crawl):
                 break
             if (wait := self._next_due_in()) > patience:
                 break
             self.skip(max(wait, 0))
         self.crawl.refresh_from_db()
         return self.outcomes()
+
+    def keep_running(self, seconds):
+        """As under `start`, for so long or until the crawl has finished. Every wait is skipped over."""
+        ends_at, deadline = self.time() + seconds, time.monotonic() + 120
+        while self.run_due():
+            assert time.monotonic() < deadline, "the crawl does not come to rest"
+            if control.finish_if_done(self.crawl) and not control.has_queued(self.crawl.pk):
+                break
+            wait, left = self._next_due_in(), ends_at - self.time()
+            self.skip(max(min(wait, left), 0))
+            if wait > left:
+                break
+        self.crawl.refresh_from_db()
+
+    def time(self):
+        """Seconds by the crawler's clock, for a thread that has no database connection."""
+        return time.monotonic() + self.skipped
 
     def run_due(self):
         """One shift, and the jobs. Gives whether the crawl is still running."""

@@ -75,6 +75,7 @@ class Web:
     def __init__(self):
         self.routes = {}
         self.fallback = lambda request: None
+        self.overrides = {}  # for a host, a function whose answer comes before any route, unless it is None
         self.log = []
         self._server = _Server(("127.0.0.1", 0), _Handler)
         self._server.web = self
@@ -130,7 +131,8 @@ class _Handler(BaseHTTPRequestHandler):
         url = self.path if "://" in self.path else f"http://{self.headers['Host']}{self.path}"
         request = Request(url, dict(self.headers), time.monotonic())
         web.log.append(request)
-        reply = web.routes.get(url, web.fallback)
+        override = web.overrides.get(request.host)
+        reply = (override and override(request)) or web.routes.get(url, web.fallback)
         reply = reply(request) if callable(reply) else reply
         reply = Reply(reply) if isinstance(reply, str) else reply or Reply("Not found", 404)
         time.sleep(reply.delay)

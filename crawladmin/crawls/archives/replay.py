@@ -8,10 +8,11 @@ from functools import partial
 
 from crawladmin.crawls.archives.spool import Spool
 from crawladmin.crawls.ledger import Ledger
+from crawladmin.crawls.ledger.origins import expire_robots
 from crawladmin.crawls.models import Origin, Url, Via
 from crawladmin.crawls.recording.batch import store_batch
 from crawladmin.crawls.recording.errand import Errand, Visit
-from crawladmin.crawls.recording.origins import doubt_origin, record_meaning
+from crawladmin.crawls.recording.origins import record_rules
 from crawladmin.crawls.recording.pages import record_pages
 from crawladmin.crawls.tuning.settle import job_ledger
 from fetcher import pace, robots_answer, urls
@@ -96,8 +97,8 @@ class Replay:
             return
         self._origins_seen.add(root)
         if rules := self._archived_robots(ledger, origin):
-            record_meaning(ledger, origin, rules)
-            doubt_origin(ledger, origin.pk)  # no request may ever rest on an archived robots.txt
+            record_rules(ledger, origin, rules.text)
+            expire_robots(ledger, origin.pk)  # no request may ever rest on an archived robots.txt
 
     def _archived_robots(self, ledger: Ledger, origin: Origin) -> robots_answer.Read | None:
         """None unless the archive has one that is newer than what the crawl has read."""

@@ -7,13 +7,15 @@ from typing import NamedTuple
 
 from crawladmin.crawls import content, sql
 from crawladmin.crawls.ledger import Ledger
-from crawladmin.crawls.models import Change, Tally, Url
+from crawladmin.crawls.models import PAGE, Change, Tally, Url
 from fetcher import packing
 from fetcher.documents.document import Document
+from fetcher.outcomes import Outcome
 
 CHANGES = sql.table(Change)
 MAX_LINES_COMPARED = 1000  # between the first difference and the last; comparing takes quadratic time
 _CONTEXT_LINES = 2
+_LISTED_SECONDS = 7 * 86_400
 
 
 class Version(NamedTuple):
@@ -34,6 +36,11 @@ def versions_of(url_ids: Collection[int]) -> dict[int, Version]:
 
 
 def note_changes(ledger: Ledger, changes: list[tuple[Url, Change.Kind, Version]]) -> None:
+    if minor := [url.pk for url, kind, _ in changes if kind == Change.Kind.MINOR]:
+        # A ticking clock must not push a real change off the list. Its difference shows both.
+        recent = Change.objects.filter(url_id__in=minor, at__gt=ledger.now - _LISTED_SECONDS)
+        listed = set(recent.exclude(kind=Change.Kind.MINOR).values_list("url_id", flat=True))
+        changes = [change for change in changes if change[0].pk not in listed]
     changed = [url for url, _, _ in changes]
     erase_versions(ledger, changed)
     sql.run_in("DELETE FROM crawls_change WHERE url_id IN ({})", [url.pk for url in changed])
@@ -44,6 +51,22 @@ def note_changes(ledger: Ledger, changes: list[tuple[Url, Change.Kind, Version]]
         row.old_title, row.old_content = old.title, old.content
         rows.append(row)
     CHANGES.insert(rows)
+
+
+def note_host_changes(ledger: Ledger, judged: list[Url]) -> None:
+    """Lists the pages that have left the index with their host, and unlists those that are back."""
+    moved = [
+        url
+        for url in judged
+        if url.result == PAGE
+        and (url.verdict == Outcome.GONE) != ((ledger.book.before(url) or {}).get("verdict") == Outcome.GONE)
+    ]
+    gone = [url for url in moved if url.verdict == Outcome.GONE]
+    versions = versions_of([url.pk for url in gone])
+    note_changes(ledger, [(url, Change.Kind.GONE, versions[url.pk]) for url in gone])
+    back = [url for url in moved if url.verdict != Outcome.GONE]
+    erase_versions(ledger, back)
+    sql.run_in("DELETE FROM crawls_change WHERE url_id IN ({})", [url.pk for url in back])
 
 
 def erase_versions(ledger: Ledger, found: list[Url]) -> int:
@@ -61,7 +84,8 @@ def erase_versions(ledger: Ledger, found: list[Url]) -> int:
 def difference_of(change: Change) -> Difference:
     """From the previous version to the page as it is stored now."""
     old = _lines(packing.unpack_content(bytes(change.old_content), "", change.old_title))
-    new = _lines(content.documents_of([change.url_id], frames=False).get(change.url_id, Document("")))
+    stored = {} if change.kind == Change.Kind.GONE else content.documents_of([change.url_id], frames=False)
+    new = _lines(stored.get(change.url_id, Document("")))
     start = max(0, _alike_from_start(old, new) - _CONTEXT_LINES)
     old, new = old[start:], new[start:]
     end = max(0, _alike_from_start(old[::-1], new[::-1]) - _CONTEXT_LINES)
@@ -71,7 +95,8 @@ def difference_of(change: Change) -> Difference:
 
 
 def _lines(document: Document) -> list[str]:
-    return [line for line in (document.title, document.description, *document.text.split("\n")) if line]
+    parts = document.title, document.description, document.text, document.boilerplate
+    return [line for part in parts for line in part.split("\n") if line]
 
 
 def _alike_from_start(old: list[str], new: list[str]) -> int:

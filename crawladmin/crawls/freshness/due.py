@@ -2,8 +2,9 @@
 
 import math
 
-from crawladmin.crawls import clock, jobs, sql
+from crawladmin.crawls import clock, control, jobs, sql
 from crawladmin.crawls.freshness.policy import source_of
+from crawladmin.crawls.freshness.refresh_report import end_refresh
 from crawladmin.crawls.freshness.watches import Watches
 from crawladmin.crawls.jobs import Steps
 from crawladmin.crawls.ledger import Ledger
@@ -30,6 +31,8 @@ def request_due_jobs(crawl: Crawl) -> None:
     if not crawl.stays_fresh:
         return
     freshness = Freshness.of(crawl.pk)
+    if freshness.is_refreshing and not control.has_queued(crawl.pk):
+        end_refresh(crawl.pk)
     is_outdated = freshness.revision != crawl.revision or now >= (freshness.placed_at or 0) + freshness.rest
     if is_outdated and not crawl.jobs.filter(kind="layers", state=Job.State.FAILED).exists():
         jobs.ensure(crawl.pk, "layers")

@@ -1,4 +1,4 @@
-"""Holding back removals when much of a host vanishes at once.
+"""Holding back removals when much of a host vanishes at once, though the rest of it works.
 
 Revisits come one at a time, so the first page to vanish cannot tell a bad deployment from an ordinary
 removal. It stays while a sample of the host's other pages is probed, and each further one widens the sample.
@@ -7,10 +7,12 @@ removal. It stays while a sample of the host's other pages is probed, and each f
 import random
 
 from django.db import transaction
+from django.db.models import Exists, OuterRef
 
 from crawladmin.crawls import clock, control, jobs, sql
 from crawladmin.crawls.freshness.changes import note_changes, versions_of
 from crawladmin.crawls.freshness.policy import source_of
+from crawladmin.crawls.freshness.refresh_report import count_checked
 from crawladmin.crawls.freshness.vanishing import ERROR_PAGE
 from crawladmin.crawls.freshness.watches import Watches
 from crawladmin.crawls.jobs import Steps
@@ -23,6 +25,7 @@ from fetcher.outcomes import Outcome
 from fetcher.revisits import DAY
 
 SHARE = 1 / 5
+SIZEABLE = 20  # pages; on a smaller host, half must vanish, and at least three
 SAMPLE_SIZE = 100
 PROBES_FOR_EACH_VANISHED = 10
 LONGEST_PROBING = 3600
@@ -78,20 +81,30 @@ def _is_refreshing(crawl_id: int) -> bool:
 
 
 def _weigh(ledger: Ledger, hold: Hold) -> None:
-    hold.sample = hold.sample or _sample(hold)
+    pages = ledger.knowledge.pages_fetched(hold.host)
+    hold.sample = hold.sample or (_sample(hold) if pages >= SIZEABLE else [])
     is_waiting = _probe(ledger, hold) or _has_revisits_queued(hold)
     if is_waiting and ledger.now < hold.began_at + LONGEST_PROBING:
         hold.review_at = hold.began_at + LONGEST_PROBING
         return
-    pages = ledger.knowledge.pages_fetched(hold.host)
+    if lone := _lone_error_pages(hold):
+        _remove(ledger, hold, lone)
+        return
     in_sample = HeldRemoval.objects.filter(url_id__in=hold.sample).count()
     # The sample speaks only for a host that was not checked whole.
     by_sample = pages > SAMPLE_SIZE and in_sample >= SHARE * SAMPLE_SIZE and not _was_refreshed(ledger, hold)
-    if hold.size >= SHARE * pages or by_sample:
+    if hold.size >= (SHARE * pages if pages >= SIZEABLE else max(pages / 2, 3)) or by_sample:
         hold.state = Hold.State.HELD
         announce(hold.crawl_id, "held", warning_of(hold))
     else:
         hold.state = Hold.State.RELEASED
+
+
+def _lone_error_pages(hold: Hold) -> list[HeldRemoval]:
+    """A page that no other URL got is no error page, but a change."""
+    error_pages = hold.removals.filter(reason=ERROR_PAGE.reason)
+    twins = error_pages.filter(answer_key=OuterRef("answer_key")).exclude(pk=OuterRef("pk"))
+    return list(error_pages.exclude(Exists(twins))[:_AT_ONCE])
 
 
 def _was_refreshed(ledger: Ledger, hold: Hold) -> bool:
@@ -151,7 +164,11 @@ def _recheck_some(ledger: Ledger, hold: Hold) -> None:
 
 
 def _remove_some(ledger: Ledger, hold: Hold) -> None:
-    removals = {removal.url_id: removal for removal in hold.removals.order_by("pk")[:_AT_ONCE]}
+    _remove(ledger, hold, list(hold.removals.order_by("pk")[:_AT_ONCE]))
+
+
+def _remove(ledger: Ledger, hold: Hold, chosen: list[HeldRemoval]) -> None:
+    removals = {removal.url_id: removal for removal in chosen}
     hold.removals.filter(url_id__in=removals).delete()
     hold.size = hold.size - len(removals) if removals else 0
     found = [url for url in ledger.book.by_ids(removals) if url.result == PAGE]
@@ -175,7 +192,8 @@ def _let_through(ledger: Ledger, url: Url, removal: HeldRemoval) -> None:
         ledger.fetch_again(url)
         return
     ledger.drop_page(url)
-    url.result, url.status = removal.outcome, removal.status
+    count_checked(url.crawl_id, [url.fetched_at or 0])
+    url.result, url.status, url.fetched_at = removal.outcome, removal.status, ledger.now
     if removal.outcome == Outcome.REDIRECT:
         # Asked for again, so that the redirect is followed like any other.
         url.result = Outcome.FAILED.value

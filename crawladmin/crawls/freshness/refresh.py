@@ -7,9 +7,9 @@ from django.db import transaction
 from crawladmin.crawls import clock, control, jobs, sql
 from crawladmin.crawls.freshness.policy import source_of
 from crawladmin.crawls.jobs import Steps
+from crawladmin.crawls.ledger.origins import expire_robots
 from crawladmin.crawls.ledger.queues import schedule_robots
 from crawladmin.crawls.models import Crawl, Freshness, Job, Origin, Tally
-from crawladmin.crawls.recording.origins import doubt_origin
 from crawladmin.crawls.tuning.settle import job_ledger
 
 _AT_ONCE = 500
@@ -21,7 +21,7 @@ def refresh_now(crawl: Crawl) -> None:
         control.start(crawl)
         # A crawl that has fetched nothing has nothing to refresh, and its first pages are no changes.
         if any(map(Tally.of(crawl.pk).get, (Tally.REQUESTS, Tally.PAGES))):
-            Freshness.set(crawl.pk, refreshed_at=clock.now())
+            Freshness.set(crawl.pk, refreshed_at=clock.now(), is_refreshing=True, refresh_checked=0)
             jobs.request(crawl.pk, "refresh")
 
 
@@ -49,7 +49,7 @@ def _expire_robots(crawl_id: int, began_at: float) -> Steps:
     for ids in sql.chunks(list(origins.values_list("pk", flat=True)), _AT_ONCE):
         with job_ledger(crawl_id) as ledger:
             for origin_id in origins.filter(pk__in=ids).values_list("pk", flat=True):
-                doubt_origin(ledger, origin_id)
+                expire_robots(ledger, origin_id)
                 schedule_robots(origin_id, ledger.now)
         yield
 

@@ -3,13 +3,14 @@
 from crawladmin.crawls import jobs, sql
 from crawladmin.crawls.freshness.changes import Version, note_changes, versions_of
 from crawladmin.crawls.freshness.policy import source_of
+from crawladmin.crawls.freshness.refresh_report import count_checked
 from crawladmin.crawls.freshness.vanishing import ERROR_PAGE, Vanishing
 from crawladmin.crawls.freshness.watches import Finding, Watches
 from crawladmin.crawls.ledger import Ledger
-from crawladmin.crawls.models import LISTING, PAGE, Change, Freshness, Page, Url
+from crawladmin.crawls.models import LISTING, PAGE, Change, Freshness, Page, Tally, Url, Visit
 from crawladmin.crawls.recording.errand import Errand
 from fetcher import pace, packing, urls
-from fetcher.changes import has_changed, is_error_page
+from fetcher.changes import is_minor_change
 from fetcher.conditions import NOT_MODIFIED, conditions_from
 from fetcher.documents.directives import parse_directives
 from fetcher.documents.document import Redirect
@@ -40,29 +41,32 @@ class Revisits:
         self._before = {url.pk: (url.result, url.redirect_to, url.fetched_at or 0) for url in visited}
         self._vanishing = Vanishing(ledger, stored) if stored else None
         self._replaced: dict[int, Version] = {}
+        self._minor: set[int] = set()
+        # Probes and single URLs that are fetched again do not make a first crawl's pages news.
+        self._begins_listing = any(url.due_at for url in stored)
         self._findings: dict[int, Finding] = {}
 
     def keeps_despite(self, url: Url, page: Page, reading: Reading, errand: Errand, answer: Response) -> bool:
-        """Whether the stored page stays, because the new one is no different or is an error that is held."""
+        """Whether the stored page stays, because the new one reads the same or is an error that is held."""
         if not (self._vanishing and url.is_stored):
             return False
         self._vanishing.forget(url)
         old, stored = versions_of([url.pk])[url.pk], self._ledger.book.page(url)
-        if any(getattr(stored, name) != getattr(page, name) for name in _STANDING) or _differs(
-            url, old, page
-        ):
-            if _gives_way_to_error(url, old, reading) and self._vanishing.holds_back(url, answer, ERROR_PAGE):
-                self._leave_queue(url)
-                return True
-            # A page that is not to be kept leaves no earlier version behind either.
-            self._replaced[url.pk] = old if page.stored_bytes else Version()
-            self._find(url, errand, changed=True)
-            return False
-        url.conditions = conditions_from(answer)
-        self._confirm(url, errand)
-        if old.links != page.links:
-            self._ledger.follow(url, reading.targets, reading.kinds)
-        return True
+        new = Version(page.title, bytes(page.content), bytes(page.links))
+        stands_as_before = all(getattr(stored, name) == getattr(page, name) for name in _STANDING)
+        if stands_as_before and old == new:
+            url.conditions = conditions_from(answer)
+            self._store_markup(url, page)
+            self._confirm(url, errand)
+            return True
+        if errand.checked_key and self._holds_error_page(url, old, reading, errand, answer):
+            return True
+        # A page that is not to be kept leaves no earlier version behind either.
+        self._replaced[url.pk] = old if page.stored_bytes else Version()
+        if stands_as_before and _is_minor(url, old, new, page.format):
+            self._minor.add(url.pk)
+        self._find(url, errand, changed=url.pk not in self._minor)
+        return False
 
     def keeps_after(
         self, url: Url, errand: Errand, answer: Response | Failure, meaning: Redirect | Verdict
@@ -79,7 +83,7 @@ class Revisits:
             self._confirm(url, errand)
             self._heed_directives(url, errand, answer)
             return True
-        if self._vanishing.holds_back(url, answer, meaning):
+        if errand.checked_key and self._vanishing.holds_back(url, answer.status, errand.checked_key, meaning):
             self._leave_queue(url)
             return True
         self._replaced[url.pk] = versions_of([url.pk])[url.pk]
@@ -89,20 +93,43 @@ class Revisits:
     def finish(self) -> None:
         ledger = self._ledger
         # Plain SQL, since every batch of every crawl asks.
-        is_listing = sql.rows(
-            "SELECT 1 FROM crawls_freshness WHERE crawl_id = %s AND lists_new_pages", ledger.crawl.pk
-        )
+        found = sql.rows("SELECT lists_new_pages FROM crawls_freshness WHERE crawl_id = %s", ledger.crawl.pk)
+        was_listing = bool(found and found[0][0])
         if self._vanishing:
             self._vanishing.write()
-            if not is_listing:
-                Freshness.set(ledger.crawl.pk, lists_new_pages=True)
-        if self._vanishing or is_listing:
-            self._list_changes()
+        if self._begins_listing and not was_listing:
+            Freshness.set(ledger.crawl.pk, lists_new_pages=True)
+        if self._vanishing or was_listing:
+            self._list_changes(lists_new_pages=was_listing or self._begins_listing)
+        before = ((self._before[url.pk][2], url.fetched_at) for url in self._visited)
+        count_checked(ledger.crawl.pk, [then for then, now in before if then and then != now])
         for url in self._visited:
             if self._before[url.pk][0]:
                 self._follow_up(url)
         if ledger.crawl.stays_fresh:
             self._watch()
+
+    def _holds_error_page(
+        self, url: Url, old: Version, reading: Reading, errand: Errand, answer: Response
+    ) -> bool:
+        old_text, new_text = (packing.unpack_content(each.content, "", "").text for each in (old, reading))
+        vanishing, key = self._vanishing, errand.checked_key
+        if not (vanishing and vanishing.may_be_error_page(url, key, 2 * len(new_text) < len(old_text))):
+            return False
+        if not vanishing.holds_back(url, answer.status, key, ERROR_PAGE):
+            return False
+        visit = Visit.objects.filter(url=url, at=errand.ended_at)
+        visit.update(failure=f"not stored: it may be {ERROR_PAGE.reason}")
+        self._leave_queue(url)
+        return True
+
+    def _store_markup(self, url: Url, page: Page) -> None:
+        """The cached copy follows the server, though nothing that is indexed has changed."""
+        stored = self._ledger.book.page(url)
+        values = {name: getattr(page, name) for name in ("size", "stored_bytes", "content_type")}
+        if Page.objects.filter(pk=url.pk).exclude(body=page.body).update(body=page.body, **values):
+            self._ledger.tallies.add(url.host, Tally.STORED_BYTES, page.stored_bytes - stored.stored_bytes)
+            vars(stored).update(values)
 
     def _confirm(self, url: Url, errand: Errand) -> None:
         self._find(url, errand, changed=False)
@@ -124,14 +151,15 @@ class Revisits:
     def _find(self, url: Url, errand: Errand, *, changed: bool) -> None:
         self._findings[url.pk] = Finding(errand.ended_at - self._before[url.pk][2], changed)
 
-    def _list_changes(self) -> None:
+    def _list_changes(self, *, lists_new_pages: bool) -> None:
         changes = []
         for url in self._visited:
             was_page, is_page = self._before[url.pk][0] == PAGE, url.result == PAGE
             if was_page and url.pk in self._replaced:
                 kind = Change.Kind.CHANGED if is_page else Change.Kind.GONE
+                kind = Change.Kind.MINOR if url.pk in self._minor else kind
                 changes.append((url, kind, self._replaced[url.pk]))
-            elif is_page and not was_page:
+            elif is_page and not was_page and lists_new_pages:
                 changes.append((url, Change.Kind.NEW, Version()))
         note_changes(self._ledger, changes)
 
@@ -179,24 +207,13 @@ class Revisits:
         watches.write()
 
 
-def _differs(url: Url, old: Version, page: Page) -> bool:
-    new = Version(page.title, bytes(page.content), bytes(page.links))
+def _is_minor(url: Url, old: Version, new: Version, format: str) -> bool:
+    """A guess. It decides only how the change is listed, and whether the page is revisited sooner."""
     if url.result == LISTING or not (old.content and new.content):
-        return old != new
+        return False
     if (old.title, old.content) == (new.title, new.content):
-        return old.links != new.links and _own_links(url, old) != _own_links(url, new)
-    return has_changed(
-        *(packing.unpack_content(each.content, page.format, each.title) for each in (old, new))
-    )
-
-
-def _gives_way_to_error(url: Url, old: Version, reading: Reading) -> bool:
-    """False once a hold has let the error page through, which leaves its reason on the URL."""
-    if url.result_reason == ERROR_PAGE.reason or not old.content:
-        return False
-    if not is_error_page(packing.unpack_content(reading.content, reading.format, reading.title)):
-        return False
-    return not is_error_page(packing.unpack_content(old.content, reading.format, old.title))
+        return _own_links(url, old) == _own_links(url, new)
+    return is_minor_change(*(packing.unpack_content(each.content, format, each.title) for each in (old, new)))
 
 
 def _own_links(url: Url, version: Version) -> set[str]:

@@ -4,11 +4,9 @@ from crawladmin.crawls import jobs, sql
 from crawladmin.crawls.ledger import Ledger
 from crawladmin.crawls.models import PAGE, HeldRemoval, Hold, Url
 from fetcher.documents.document import Redirect
-from fetcher.download import Failure, Response
 from fetcher.outcomes import Outcome, Verdict
 from fetcher.revisits import DAY
 
-SIZEABLE = 20  # pages
 ERROR_PAGE = Verdict(Outcome.FAILED, "an error page, sent as if it were the page")
 _REMOVALS = sql.table(HeldRemoval)
 
@@ -20,6 +18,7 @@ class Vanishing:
         self._holds = {hold.host: hold for hold in holds.defer("sample")}
         ids = [url.pk for url in revisited if url.host in self._holds]
         self._held = {removal.url_id: removal for removal in _REMOVALS.select_in("url_id IN ({})", ids)}
+        self._keys = {removal.answer_key for removal in self._held.values()}
 
     def forget(self, url: Url) -> None:
         """Call when a new answer has come for the URL."""
@@ -27,19 +26,29 @@ class Vanishing:
             _REMOVALS.delete([removal.pk])
             self._holds[url.host].size -= 1
 
-    def holds_back(self, url: Url, answer: Response | Failure, meaning: Redirect | Verdict) -> bool:
+    def holds_back(self, url: Url, status: int, key: str, meaning: Redirect | Verdict) -> bool:
         """Whether the stored page stays for now, though this answer would remove it."""
-        verdict, now = _sign_of_vanishing(answer, meaning), self._ledger.now
-        if verdict is None or url.result != PAGE or (hold := self._hold_for(url.host)) is None:
+        verdict, now = _sign_of_vanishing(meaning), self._ledger.now
+        if verdict is None or url.result != PAGE:
             return False
+        hold = self._hold_for(url.host)
         if hold.state == Hold.State.HELD and now >= hold.until:
             return False
-        removal = _REMOVALS.new(crawl_id=url.crawl_id, hold_id=hold.pk, url_id=url.pk, status=answer.status)
-        removal.outcome, removal.reason = verdict.outcome.value, verdict.reason
+        removal = _REMOVALS.new(crawl_id=url.crawl_id, hold_id=hold.pk, url_id=url.pk, status=status)
+        removal.outcome, removal.reason, removal.answer_key = verdict.outcome.value, verdict.reason, key
         removal.recheck_at = min(now + DAY, hold.until)
         _REMOVALS.insert([removal])
         hold.size += 1
         return True
+
+    def may_be_error_page(self, url: Url, key: str, has_shrunk: bool) -> bool:
+        """For a page that is unlike the stored one. A hold finds out whether other URLs got it too."""
+        if url.result_reason == ERROR_PAGE.reason:
+            return False  # a hold has let it through
+        hold = self._holds.get(url.host)
+        if hold and (key in self._keys or hold.removals.filter(answer_key=key).exists()):
+            return True
+        return has_shrunk and not (hold and hold.state == Hold.State.HELD)
 
     def write(self) -> None:
         for hold in self._holds.values():
@@ -48,19 +57,19 @@ class Vanishing:
         if self._holds:
             jobs.ensure(self._ledger.crawl.pk, "holds")
 
-    def _hold_for(self, host: str) -> Hold | None:
-        ledger = self._ledger
-        if host not in self._holds and ledger.knowledge.pages_fetched(host) >= SIZEABLE:
-            self._holds[host] = ledger.crawl.holds.create(
-                host=host, began_at=ledger.now, review_at=ledger.now
-            )
-        return self._holds.get(host)
+    def _hold_for(self, host: str) -> Hold:
+        if host not in self._holds:
+            now = self._ledger.now
+            self._holds[host] = self._ledger.crawl.holds.create(host=host, began_at=now, review_at=now)
+        return self._holds[host]
 
 
-def _sign_of_vanishing(answer: Response | Failure, meaning: Redirect | Verdict) -> Verdict | None:
+def _sign_of_vanishing(meaning: Redirect | Verdict) -> Verdict | None:
     if isinstance(meaning, Verdict):
-        return meaning if meaning.outcome in (Outcome.GONE, Outcome.FAILED) else None
-    # A site that moves says so, and one that sets a cookie will send the crawler back.
-    if meaning.permanent or (isinstance(answer, Response) and answer.header("Set-Cookie")):
-        return None
-    return Verdict(Outcome.REDIRECT, f"a temporary redirect to {meaning.target[:200]}")
+        return None if meaning.outcome is Outcome.LIMIT else meaning
+    # A site that moves says so.
+    return (
+        None
+        if meaning.permanent
+        else Verdict(Outcome.REDIRECT, f"a temporary redirect to {meaning.target[:200]}")
+    )

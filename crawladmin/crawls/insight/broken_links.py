@@ -9,7 +9,7 @@ from crawladmin.crawls.insight.walk import Seen, walk
 from crawladmin.crawls.jobs import Steps
 from crawladmin.crawls.models import Origin
 from crawladmin.crawls.wording import GROUPS
-from fetcher import pace, urls
+from fetcher import urls
 from fetcher.outcomes import Outcome
 
 HOLDERS_KEPT = 20
@@ -27,7 +27,7 @@ class _Broken:
 
 def reasons_unreachable(crawl_id: int) -> dict[str, str]:
     """By origin. Their URLs stay queued, so no outcome tells of them."""
-    failing = Origin.objects.filter(crawl_id=crawl_id, failures__gt=0, failures__gte=pace.UNREACHABLE_AFTER)
+    failing = Origin.objects.filter(crawl_id=crawl_id, failures__gt=0, backed_off=True)
     return {
         root: f"its host cannot be reached: {why}" for root, why in failing.values_list("root", "failure")
     }

@@ -52,7 +52,9 @@ class CrawlKnowledge(Knowledge):
         if origin not in self._permissions:
             row = self.origin(origin)
             self._permissions[origin] = (
-                Permission(robots_of(row), row.turned_away, row.private_address) if row else Permission()
+                Permission(robots_of(row), row.turned_away, row.private_address, row.gone)
+                if row
+                else Permission()
             )
         return self._permissions[origin]
 

@@ -46,7 +46,7 @@ class Ledger:
         self.duplicates = Duplicates(self.book, self.filing, self._to_settle.append)
         self.judged: dict[str, Url] = {}
         self.new_content: set[int] = set()  # URLs whose text, or that of their frames, changed
-        self.known = {} if proposed else links.KNOWN.of(crawl.pk, self.rules)
+        self.known = {} if proposed else links.KNOWN.of(crawl.pk, (self.rules, crawl.findings_version))
         self.linked: dict[str, Url] = {}
         self._is_bounded = proposed is None
         self._offers: list[tuple[str, Offer]] = []

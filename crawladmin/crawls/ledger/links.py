@@ -39,9 +39,9 @@ class KnownLinks:
     def __init__(self) -> None:
         self._by_crawl: dict[int, tuple[object, dict[str, int]]] = {}
 
-    def of(self, crawl_id: int, rules: object) -> dict[str, int]:
-        if crawl_id not in self._by_crawl or self._by_crawl[crawl_id][0] is not rules:
-            self._by_crawl[crawl_id] = rules, {}
+    def of(self, crawl_id: int, version: object) -> dict[str, int]:
+        if crawl_id not in self._by_crawl or self._by_crawl[crawl_id][0] != version:
+            self._by_crawl[crawl_id] = version, {}
         if sum(len(depths) for _, depths in self._by_crawl.values()) > MAX_KNOWN:
             for key, (owner, depths) in self._by_crawl.items():
                 self._by_crawl[key] = owner, dict(islice(depths.items(), len(depths) // 2, None))

@@ -64,9 +64,15 @@ def unsettle_origins(crawl_id: int, where: str, *params: object) -> None:
 
 def announce_finding(ledger: "Ledger", root: str) -> None:
     """A trap or a mirror is confirmed at this origin. Every process judges by it from its next batch."""
+    forget_known_links(ledger)
+    unsettle_origins(ledger.crawl.pk, "root = %s", root)
+
+
+def forget_known_links(ledger: "Ledger") -> None:
+    """Every process drops what it has cached of this crawl's links and findings."""
     ledger.crawl.findings_version += 1
     ledger.crawl.save(update_fields=["findings_version"])
-    unsettle_origins(ledger.crawl.pk, "root = %s", root)
+    ledger.known.clear()
 
 
 def _count(ledger: "Ledger", before: Before, url: Url) -> None:

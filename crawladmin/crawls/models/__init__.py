@@ -15,7 +15,7 @@ from crawladmin.crawls.models.crawl import (
 from crawladmin.crawls.models.drafts import Draft
 from crawladmin.crawls.models.findings import Likeness, Mirror, Trap
 from crawladmin.crawls.models.freshness import Change, Freshness, HeldRemoval, Hold, Watch
-from crawladmin.crawls.models.frontier import Host, Origin, Queue, QuotaUse, Shift, Wait
+from crawladmin.crawls.models.frontier import Host, Origin, OriginEvidence, Queue, QuotaUse, Shift, Wait
 from crawladmin.crawls.models.installation import BlockedSite, Installation, Job
 from crawladmin.crawls.models.machines import Home, Supervisor, WorkerWarning
 from crawladmin.crawls.models.pages import Frame, IndexChange, Page, Visit
@@ -48,6 +48,7 @@ __all__ = [
     "Mirror",
     "Notification",
     "Origin",
+    "OriginEvidence",
     "Page",
     "Queue",
     "Quota",

@@ -16,10 +16,11 @@ class Crawl(models.Model):
     state = models.TextField(choices=State, default=State.NEW)
     state_reason = models.TextField(default="")  # set when the crawl changed state by itself
     state_changed_at = models.DateTimeField(auto_now_add=True)
+    waiting_since = models.FloatField(null=True)  # it runs, but all that is left waits on hosts in trouble
     created_at = models.DateTimeField(auto_now_add=True)
     revision = models.IntegerField(default=0)
     options = models.JSONField(default=dict)  # the settings that are not lists of lines; may hold secrets
-    # Raised when a trap or mirror is found, so that every process judges by it.
+    # Raised when a trap or mirror is found or links are taken back, so that every process knows.
     findings_version = models.IntegerField(default=0)
 
     def __str__(self) -> str:

@@ -5,6 +5,7 @@ from django.db import models
 from crawladmin.crawls.models.crawl import Crawl
 from crawladmin.crawls.models.fields import UNCHECKED
 from crawladmin.crawls.models.url import Url
+from fetcher.pace import GRACE_SECONDS
 
 
 class Freshness(models.Model):
@@ -12,7 +13,11 @@ class Freshness(models.Model):
 
     crawl = models.OneToOneField(Crawl, models.CASCADE, primary_key=True, related_name="+")
     lists_new_pages = models.BooleanField(default=False)  # from the first revisit on
+    # The last refresh: when it began, how many URLs it has checked, and what it came to once it ended.
     refreshed_at = models.FloatField(null=True)
+    is_refreshing = models.BooleanField(default=False)
+    refresh_checked = models.BigIntegerField(default=0)
+    refresh_report = models.JSONField(default=dict)
     # From the last placing of its URLs in layers.
     revision = models.IntegerField(default=0)
     placed_at = models.FloatField(null=True)
@@ -64,6 +69,7 @@ class Change(models.Model):
     class Kind(models.TextChoices):
         NEW = "new"
         CHANGED = "changed"
+        MINOR = "minor"  # only menus, footers, clocks, counters or advertisements, it seems
         GONE = "gone"
 
     crawl = models.ForeignKey(Crawl, **UNCHECKED)
@@ -78,11 +84,12 @@ class Change(models.Model):
         indexes = [
             models.Index(fields=["crawl", "id"], name="change_recent"),
             models.Index(fields=["crawl", "kind", "id"], name="change_kind"),
+            models.Index(fields=["crawl", "at", "kind"], name="change_time"),
         ]
 
 
 class Hold(models.Model):
-    """Pages of a sizeable host have vanished. They stay in the index until it is known how many did."""
+    """Pages of a working host have vanished. They stay in the index until it is known how many did."""
 
     class State(models.TextChoices):
         PROBING = "probing"
@@ -98,15 +105,13 @@ class Hold(models.Model):
     sample = models.JSONField(default=list)  # ids of the host's pages, in random order
     probed = models.IntegerField(default=0)  # how many of those were asked for
 
-    SECONDS = 3 * 86_400
-
     class Meta:
         constraints = [models.UniqueConstraint(fields=["crawl", "host"], name="hold_host")]
         indexes = [models.Index(fields=["crawl", "review_at"], name="hold_review")]
 
     @property
     def until(self) -> float:
-        return self.began_at + self.SECONDS
+        return self.began_at + GRACE_SECONDS
 
 
 class HeldRemoval(models.Model):
@@ -118,6 +123,7 @@ class HeldRemoval(models.Model):
     outcome = models.TextField()
     reason = models.TextField()
     status = models.SmallIntegerField()
+    answer_key = models.TextField(default="")  # equal for the URLs that got one and the same answer
     recheck_at = models.FloatField()
 
     class Meta:
@@ -125,5 +131,6 @@ class HeldRemoval(models.Model):
         indexes = [
             models.Index(fields=["hold", "recheck_at"], name="held_recheck"),
             models.Index(fields=["hold", "id"], name="held_listing"),
+            models.Index(fields=["hold", "answer_key"], name="held_answer"),
             models.Index(fields=["crawl"], name="held_crawl"),
         ]

@@ -47,11 +47,17 @@ class Origin(models.Model):
     robots_digest = models.TextField(default="")  # empty when there are no rules
     robots_url = models.TextField(default="")  # where a redirect of robots.txt points, until it is asked
     robots_hops = models.IntegerField(default=0)
+    robots_trail = models.TextField(default="")  # those redirects, and their cookies
     turned_away = models.TextField(default="")  # how the site refuses crawlers, if it does
     private_address = models.TextField(default="")  # what the name resolved to, if the guard refused it
-    failures = models.IntegerField(default=0)  # attempts in a row that could not read robots.txt
+    in_doubt = models.BooleanField(default=False)  # only probes are sent, until a page shows that it works
+    # Its trouble: how many probes in a row failed, what the last one got, and when the next is due.
+    trouble_since = models.FloatField(null=True)
+    failures = models.IntegerField(default=0)
     failure = models.TextField(default="")
     retry_at = models.FloatField(default=0)
+    backed_off = models.BooleanField(default=False)  # the next probe is too far off to wait for
+    gone = models.TextField(default="")  # why its pages are out of the index, after the grace period
     unsettled_from = models.TextField(null=True)  # its URLs from this one on are to be judged again
     robots_text = models.TextField(default="")
 
@@ -73,6 +79,13 @@ class Origin(models.Model):
         return f"{self.root}/", f"{self.root}0"
 
 
+class OriginEvidence(models.Model):
+    """An origin's latest answers, as `fetcher.trouble.evidence` keeps them. Each batch rewrites this."""
+
+    origin = models.OneToOneField(Origin, primary_key=True, related_name="+", **UNCHECKED)
+    state = models.TextField()
+
+
 class Wait(models.TextChoices):
     NOTHING = ""
     ROBOTS = "robots"
@@ -83,8 +96,8 @@ class Wait(models.TextChoices):
 class Queue(models.Model):
     """The URLs of one origin that share the same quotas, so that those which must wait are never scanned.
 
-    Each origin also has a queue that stands for its robots.txt. That one holds no URLs, and moves to another
-    host while robots.txt redirects there.
+    Each origin also has a queue that stands for its robots.txt and its probes. That one holds no URLs, and
+    moves to another host while robots.txt redirects there.
     """
 
     ROBOTS = "robots.txt"

@@ -81,6 +81,7 @@ class Url(models.Model):
                 fields=["duplicate_of"], name="url_duplicate", condition=models.Q(duplicate_of__isnull=False)
             ),
             models.Index(fields=["crawl", "id"], name="url_unsettled", condition=models.Q(unsettled=True)),
+            models.Index(fields=["crawl"], name="url_failing", condition=models.Q(attempts__gt=0)),
         ]
 
     def __str__(self) -> str:

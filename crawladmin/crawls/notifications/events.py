@@ -12,6 +12,7 @@ Message = dict[str, Any]
 _KEPT_SECONDS = 30 * 86_400
 _HEADLINES = {
     "finished": "has finished",
+    "trouble": "is waiting for a host in trouble",
     "stalled": "has stalled",
     "paused": "has paused itself",
     "held": "is holding removals",

@@ -1,4 +1,4 @@
-"""The events that no single change of state marks: a stall, and a full disk."""
+"""The events that no single change of state marks: a stall, a seed's host in trouble, and a full disk."""
 
 from django.db import transaction
 
@@ -7,9 +7,15 @@ from crawladmin.crawls.models import Crawl, Recipients
 from crawladmin.crawls.notifications.events import announce
 from crawladmin.crawls.overview.waiting import Cause, Waiting, waiting_of
 from crawladmin.crawls.schedules.hours import crawls_that_may_fetch
+from crawladmin.crawls.trouble.report import (
+    announce_trouble,
+    on_seed_hosts,
+    origins_with_urls_waiting,
+)
 from crawladmin.crawls.wording import duration
 
 STALL_SECONDS = 15 * 60
+TROUBLE_SECONDS = 3600  # between notifications for one crawl, since a list of seeds may be long
 
 
 class Watch:
@@ -17,6 +23,7 @@ class Watch:
         self._only_crawl_id = only_crawl_id
         # For each crawl, a mark that changes with any progress, and when it was first seen.
         self._standing: dict[int, tuple[str, float]] = {}
+        self._trouble_told_at: dict[int, float] = {}
 
     def look(self) -> None:
         recipients = Recipients.get()
@@ -29,6 +36,16 @@ class Watch:
         earlier, self._standing = self._standing, {}
         for crawl in [] if shortage else Crawl.objects.filter(pk__in=crawl_ids):
             self._look_at(crawl, earlier.get(crawl.pk))
+            self._look_for_trouble(crawl)
+
+    def _look_for_trouble(self, crawl: Crawl) -> None:
+        now, told_at = clock.now(), self._trouble_told_at.get(crawl.pk, 0)
+        if crawl.waiting_since or told_at <= now < told_at + TROUBLE_SECONDS:
+            return
+        origins = origins_with_urls_waiting(crawl.pk).filter(backed_off=True, trouble_since__gt=told_at)
+        if any(on_seed_hosts(crawl, origins)):
+            self._trouble_told_at[crawl.pk] = now
+            announce_trouble(crawl)
 
     def _look_at(self, crawl: Crawl, earlier: tuple[str, float] | None) -> None:
         now = clock.now()
@@ -36,7 +53,7 @@ class Watch:
         mark = f"stalled {crawl.pk} {crawl.state_changed_at.timestamp()} {last_visit}"
         if earlier is None or earlier[0] != mark:
             self._standing[crawl.pk] = mark, now
-        elif _is_in_trouble(waiting := waiting_of(crawl, now)):
+        elif _is_stalled(waiting := waiting_of(crawl, now)):
             self._standing[crawl.pk] = earlier
             if now - earlier[1] >= STALL_SECONDS:
                 announce(
@@ -47,7 +64,7 @@ class Watch:
                 )
 
 
-def _is_in_trouble(waiting: Waiting) -> bool:
+def _is_stalled(waiting: Waiting) -> bool:
     """Waiting for a quota, a pause or a revisit is the crawl doing as it was told."""
     causes = {group.cause for group in waiting.groups}
     could_fetch = bool(causes & {Cause.READY, Cause.ROBOTS})

@@ -7,6 +7,7 @@ from django.db.models import Q
 
 from crawladmin.crawls.models import Host, Installation, Mirror, Origin, Tally, Url
 from crawladmin.crawls.overview.listing import PAGE_SIZE, Listing, UrlFilter, list_urls, number_in, paged
+from crawladmin.crawls.trouble.report import HostTrouble, origins_in_trouble, troubles_of
 from crawladmin.crawls.wording import GROUPS
 from fetcher.download import is_public
 
@@ -34,6 +35,7 @@ class HostReport:
     counts: Counts
     pace: Host | None  # None until one of its URLs is queued
     origins: list[Origin]
+    troubles: list[HostTrouble]
     mirrors: list[Mirror]
     errors: list[Url]
     neighbours: list[str]  # some of the other hosts at its address
@@ -71,16 +73,15 @@ def hosts_starting(crawl_id: int, start: str, after: str = "") -> Listing[Counts
     return Listing(counts_of(crawl_id, page.rows), page.after)
 
 
-def unreachable_origins(crawl_id: int, after: str = "", size: int = PAGE_SIZE) -> Listing[Origin]:
-    """Those that failed most often come first."""
-    failing = Origin.objects.filter(crawl_id=crawl_id).defer("robots_text").order_by("-failures", "-pk")
+def hosts_in_trouble(crawl_id: int, after: str = "") -> Listing[HostTrouble]:
+    """The latest trouble first: those whose probes have failed least often."""
+    failing = origins_in_trouble(crawl_id).order_by("failures", "pk")
     failures, _, pk = after.partition("-")
     if number_in(failures):
-        failing = failing.filter(failures__lte=number_in(failures))
-        failing = failing.exclude(failures=number_in(failures), pk__gte=number_in(pk))
-    return paged(
-        list(failing.filter(failures__gt=0)[: size + 1]), lambda row: f"{row.failures}-{row.pk}", size
-    )
+        failing = failing.filter(failures__gte=number_in(failures))
+        failing = failing.exclude(failures=number_in(failures), pk__lte=number_in(pk))
+    page = paged(list(failing[: PAGE_SIZE + 1]), lambda row: f"{row.failures}-{row.pk}")
+    return Listing(troubles_of(page.rows), page.after)
 
 
 def report_on(crawl_id: int, host: str) -> HostReport | None:
@@ -99,6 +100,7 @@ def report_on(crawl_id: int, host: str) -> HostReport | None:
         counts,
         pace,
         origins,
+        troubles_of([origin for origin in origins if origin.failures]),
         list(mirrors[:_SHOWN]),
         list_urls(crawl_id, UrlFilter(host, GROUPS["errors"]), size=_SHOWN).rows,
         list(others[:_SHOWN]) if address else [],

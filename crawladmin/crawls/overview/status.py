@@ -8,13 +8,15 @@ from django.conf import settings
 from django.db.models import Count, Q
 
 from crawladmin.crawls import clock, disk, quotas
+from crawladmin.crawls.freshness.refresh_report import RefreshReport, refresh_report
 from crawladmin.crawls.models import Crawl, Job, QuotaUse, Shift, Supervisor, Tally, Url, Visit
 from crawladmin.crawls.overview import history
 from crawladmin.crawls.overview.host_listing import Counts, counts_of
 from crawladmin.crawls.overview.listing import urls_by_id
 from crawladmin.crawls.overview.queue_listing import backlogs
-from crawladmin.crawls.overview.waiting import Waiting, waiting_of
+from crawladmin.crawls.overview.waiting import Cause, Waiting, waiting_of
 from crawladmin.crawls.rules import rules_of
+from crawladmin.crawls.trouble.report import HOSTS_NAMED, HostTrouble, origins_in_trouble, troubles_of
 from fetcher.outcomes import Outcome
 from fetcher.rules.sites import SiteRule
 
@@ -45,6 +47,8 @@ class Status:
     counts: Counts
     pages_per_second: float
     waiting: Waiting | None  # None unless it is running
+    troubles: list[HostTrouble]  # the first few, the latest first
+    refresh: RefreshReport | None
     quotas: list[QuotaStatus]  # the largest backlogs first
     quota_count: int
     workers: Workers
@@ -56,6 +60,8 @@ class Status:
     def seconds_left(self) -> float | None:
         """For the URLs known so far. The pace, the slowest host or a quota decides."""
         if not (self.waiting and self.workers.supervisors) or self.disk_shortage:
+            return None
+        if all(group.cause is Cause.UNREACHABLE for group in self.waiting.groups):
             return None
         at_pace = self.counts.tally[Outcome.QUEUED] / self.pages_per_second if self.pages_per_second else 0
         limits = [self.waiting.slowest_seconds, *(quota.seconds_left for quota in self.quotas)]
@@ -75,6 +81,8 @@ def status_of(crawl: Crawl) -> Status:
         counts=counts_of(crawl.pk, [Tally.WHOLE_CRAWL])[0],
         pages_per_second=history.pages_per_second(crawl, now),
         waiting=waiting_of(crawl, now) if crawl.state == Crawl.State.RUNNING else None,
+        troubles=troubles_of(list(origins_in_trouble(crawl.pk).order_by("failures", "pk")[:HOSTS_NAMED])),
+        refresh=refresh_report(crawl.pk),
         quotas=_quotas(crawl.pk, rules, now) if rules else [],
         quota_count=len(rules),
         workers=_workers(crawl.pk, now),

@@ -15,14 +15,14 @@ _NOTICEABLE_SECONDS = 2
 
 class Cause(Enum):
     READY = "being fetched"
-    ROBOTS = "waiting for robots.txt"
+    ROBOTS = "waiting for robots.txt or a probe"
     PAUSE = "keeping the pause between requests"
     CRAWL_DELAY = "keeping a Crawl-delay"
     BACKOFF = "backing off after a 429 or 503"
     RETRY = "waiting to retry"
     QUOTA = "at quota"
     HOURS = "waiting for the crawl’s fetching hours"
-    UNREACHABLE = "unreachable"
+    UNREACHABLE = "in trouble"
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,7 +32,8 @@ class Group:
     until: float  # when the first of them goes on; 0 if at any moment
 
     def __str__(self) -> str:
-        until = f" until {time_of_day(self.until)}" if self.until else ""
+        lead = ", tried next at" if self.cause is Cause.UNREACHABLE else " until"
+        until = f"{lead} {time_of_day(self.until)}" if self.until else ""
         return f"{counted(self.hosts, 'host')} {self.cause.value}{until}"
 
 
@@ -54,8 +55,8 @@ class Waiting:
 
 def waiting_of(crawl: Crawl, now: float) -> Waiting:
     rows = sql.rows(
-        "SELECT q.host_id, q.size, h.pause, q.waits_for, q.due_at, o.failures, h.next_at, h.backoff, "
-        "h.crawl_delay FROM crawls_queue q JOIN crawls_host h ON h.id = q.host_id "
+        "SELECT q.host_id, q.size, h.pause, q.waits_for, q.due_at, o.failures, o.retry_at, h.next_at, "
+        "h.backoff, h.crawl_delay FROM crawls_queue q JOIN crawls_host h ON h.id = q.host_id "
         "JOIN crawls_origin o ON o.id = q.origin_id WHERE q.crawl_id = %s AND q.size > 0 "
         "ORDER BY q.quotas LIMIT %s",
         *(crawl.pk, QUEUES_READ + 1),
@@ -80,12 +81,13 @@ def _cause(
     waits_for: str,
     due_at: float | None,
     failures: int,
+    retry_at: float,
     next_at: float,
     backoff: float,
     crawl_delay: float,
 ) -> tuple[Cause, float]:
     if failures:
-        return Cause.UNREACHABLE, 0
+        return Cause.UNREACHABLE, max(retry_at, next_at)
     if waits_for == Wait.QUOTA:
         return Cause.QUOTA, due_at or 0
     if next_at > now + _NOTICEABLE_SECONDS:

@@ -7,15 +7,19 @@ from dataclasses import replace
 
 from crawladmin.crawls import sql
 from crawladmin.crawls.ledger import Ledger
+from crawladmin.crawls.ledger.origins import expire_robots
 from crawladmin.crawls.machines.sharing import is_outage
 from crawladmin.crawls.models import Crawl, Tally
 from crawladmin.crawls.recording.errand import Visit
-from crawladmin.crawls.recording.origins import doubt_origin, record_robots
+from crawladmin.crawls.recording.origins import record_robots
 from crawladmin.crawls.recording.pages import record_pages
+from crawladmin.crawls.recording.visit_log import log_visits
 from crawladmin.crawls.shifts.lease import LeaseLost
+from crawladmin.crawls.trouble.weighing import Weighing
 from fetcher import urls
 from fetcher.download import Failure, FailureKind
 from fetcher.outcomes import Outcome, Verdict
+from fetcher.pace import NO_CONNECTION
 
 logger = logging.getLogger(__name__)
 
@@ -60,17 +64,27 @@ def record_batch(ledger: Ledger, visits: list[Visit]) -> None:
             host = urls.split(errand.url).host
             ledger.tallies.add(host, Tally.REQUESTS)
             ledger.tallies.add(host, Tally.WIRE_BYTES, answer.wire_bytes)
-        if errand.doubts_origin:
-            doubt_origin(ledger, errand.origin_id)
+        if errand.url_id is not None and kind in NO_CONNECTION:
+            # robots.txt is the cheapest probe for that, and spends no quota.
+            expire_robots(ledger, errand.origin_id)
         if kind in _INCONCLUSIVE:
             continue
         if errand.url_id is None:
             record_robots(ledger, errand, answer)
         else:
             page_visits.append(visit)
-    record_pages(ledger, page_visits)
+    if page_visits:
+        weighing = Weighing(ledger, page_visits)
+        own, deferred = weighing.sort()
+        record_pages(ledger, own)
+        log_visits(ledger, deferred, {url.pk: url for url in ledger.book.by_ids(_url_ids(deferred))})
+        weighing.finish()
     errands = (visit.download.errand for visit in visits)
     sql.run_many(
         "UPDATE crawls_quotause SET ended_at = %s, shift_id = NULL WHERE id = %s",
         [(errand.ended_at, use_id) for errand in errands for use_id in errand.permit],
     )
+
+
+def _url_ids(visits: list[Visit]) -> list[int]:
+    return [visit.download.errand.url_id or 0 for visit in visits]

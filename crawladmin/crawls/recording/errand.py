@@ -21,12 +21,13 @@ class Errand:
     conditions: str = ""
     delay: float = 0.0
     crawl_delay: float = 0.0
+    is_probe: bool = False  # asks whether the origin works; `url` may be where the page redirected
     # Filled in as it runs.
     authenticated: bool = False
     permit: tuple[int, ...] = ()  # its QuotaUse rows
     ended_at: float = 0.0
-    doubts_origin: bool = False  # robots.txt is to be read again before any more pages
     not_stored_because: str = ""  # why the answer was not taken for the URL's own
+    checked_key: str = ""  # the key of an answer that replaces a result, and was found to be the URL's own
 
 
 Visit = Visited[Errand]

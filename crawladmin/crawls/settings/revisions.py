@@ -23,6 +23,8 @@ from fetcher.lines import text_of, written_lines
 
 _SEEDS_QUEUED_AT_ONCE = 500  # the job that applies the revision queues the rest
 
+_WAYS_IN = ("proxy", "ca_file", "site_access", "private_networks")  # a change may end a host's trouble
+
 
 class StaleRevision(Exception):
     """Someone else saved after the settings were read."""
@@ -76,8 +78,8 @@ def _add_revision(crawl: Crawl, settings: CrawlSettings, stored: CrawlSettings, 
     )
     if settings.delay_seconds < stored.delay_seconds or settings.site_access != stored.site_access:
         _shorten_pauses(crawl)
-    if (settings.proxy, settings.ca_file) != (stored.proxy, stored.ca_file):
-        control.retry_unreachable(crawl.pk)
+    if any(getattr(settings, name) != getattr(stored, name) for name in _WAYS_IN):
+        control.retry_hosts(crawl.pk)
     if (settings.schedule, settings.time_zone) != (stored.schedule, stored.time_zone):
         book_appointments(crawl)
     _apply(crawl.pk, Reach.of(stored, settings))

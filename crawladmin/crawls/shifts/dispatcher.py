@@ -57,7 +57,7 @@ class Dispatcher:
             if isinstance(event, Downloaded):
                 host = self._hosts[event.errand.host_id]
                 self._downloading[event.errand.crawl_id] -= 1
-                host.answered(event.errand, event.answer, clock.now())
+                host.answered(event.errand, event.answer, event.unread_bytes, clock.now())
                 self._line_up(host)
                 self.is_starved |= host.has_news
             else:
@@ -93,11 +93,11 @@ def _request(errand: Errand, admit: Callable[[str], bool]) -> tuple[Request, How
     # Looked up for each request, so that a secret never rides along a redirect.
     headers = rules.site_access.grant_for(errand.url).headers
     errand.authenticated = bool(headers)
+    if errand.trail and (cookies := Trail.load(errand.trail).cookie_header(errand.url)):
+        headers = headers | {"Cookie": "; ".join(filter(None, (headers.get("Cookie"), cookies)))}
     if errand.url_id is None:
         limit = robots_answer.MAX_BYTES
         return Request(errand.url, rules.access, headers, max_bytes=limit, truncate=True, admit=admit), None
-    if errand.trail and (cookies := Trail.load(errand.trail).cookie_header(errand.url)):
-        headers = headers | {"Cookie": "; ".join(filter(None, (headers.get("Cookie"), cookies)))}
     if errand.conditions:
         headers = headers | headers_of(errand.conditions)
     formats = rules.settings.file_types

@@ -6,15 +6,12 @@ from itertools import chain
 
 from crawladmin.crawls.models import Host
 from crawladmin.crawls.recording.errand import Errand
-from fetcher import pace, urls
-from fetcher.domains import site_of
+from fetcher import pace
+from fetcher.conditions import NOT_MODIFIED
 from fetcher.download import Failure, FailureKind, Response
 from fetcher.page_answer import redirect_in
 
 FIRST_LANE_SIZE = 4
-OFF_SITE_REDIRECTS_BEFORE_DOUBT = 3
-SILENCES_BEFORE_DOUBT = 2
-SERVER_ERRORS_BEFORE_DOUBT = 5
 Permit = tuple[int, ...]
 
 
@@ -45,7 +42,7 @@ class LeasedHost:
         self.has_news = False  # its row must be saved, since a successor could not guess it
         self.slot_at: float | None = None  # its booked turn at a shared address
         self.is_leaving = False  # takes no more errands, and is given back once its last is stored
-        self._streak = ("", 0)
+        self._streak: tuple[object, int] = (None, 0)
 
     def next_lane(self) -> Lane | None:
         if self.in_flight or self.awaits_store or self.is_leaving:
@@ -74,7 +71,8 @@ class LeasedHost:
         self.in_flight, self.slot_at = True, None
         return errand
 
-    def answered(self, errand: Errand, answer: Response | Failure, now: float) -> None:
+    def answered(self, errand: Errand, answer: Response | Failure, size: int | None, now: float) -> None:
+        """`size` is that of the body, if one was read."""
         self.in_flight = False
         errand.ended_at = now
         row = self.row
@@ -82,13 +80,13 @@ class LeasedHost:
             row.address, self.has_news = answer.address, True
         if isinstance(answer, Failure) and answer.kind is FailureKind.NOT_SENT:
             return
-        kept = pace.pace_after(answer, errand.delay, errand.crawl_delay, row.backoff)
+        # Probes have a back-off of their own. Both together would keep a mended host waiting.
+        backoff = row.backoff / 2 if errand.is_probe else row.backoff
+        kept = pace.pace_after(answer, errand.delay, errand.crawl_delay, backoff)
         row.answered_at, row.next_at, row.asked_until = now, now + kept.pause, now + kept.asked
         row.pause, row.backoff, row.crawl_delay = kept.pause, kept.backoff, errand.crawl_delay
-        if errand.url_id is None:
+        if errand.url_id is None or errand.is_probe or self._may_be_trouble(errand, answer, size):
             self.awaits_store = errand
-        else:
-            self._watch(errand, answer)
         if kept.pause > max(errand.delay, errand.crawl_delay, 1):
             self.has_news = True
 
@@ -97,23 +95,16 @@ class LeasedHost:
         if self.awaits_store is errand:
             self.awaits_store = None
 
-    def _watch(self, errand: Errand, answer: Response | Failure) -> None:
+    def _may_be_trouble(self, errand: Errand, answer: Response | Failure, size: int | None) -> bool:
+        """A rough guess, so that a fast host is not asked for many more URLs before the batch is weighed."""
         redirect = redirect_in(errand.url, answer)
-        sign, needed = _sign_of_trouble(errand, answer, redirect.target if redirect else None)
-        self._streak = sign, self._streak[1] + 1 if sign == self._streak[0] else 1
-        errand.doubts_origin = bool(sign) and (needed == 1 or self._streak[1] == needed)
-        if errand.doubts_origin or (redirect and not redirect.permanent):
-            self.awaits_store = errand
-
-
-def _sign_of_trouble(errand: Errand, answer: Response | Failure, target: str | None) -> tuple[str, int]:
-    """A name for what went wrong, and how many in a row put the origin in doubt."""
-    if isinstance(answer, Failure):
-        if answer.kind in (FailureKind.UNREACHABLE, FailureKind.PRIVATE):
-            return "unreachable", 1
-        return ("silence", SILENCES_BEFORE_DOUBT) if answer.kind is FailureKind.NO_ANSWER else ("", 0)
-    if answer.status >= 500:
-        return "server error", SERVER_ERRORS_BEFORE_DOUBT
-    if target and site_of(host := urls.split(target).host) != site_of(urls.split(errand.url).host):
-        return f"redirect to {host}", OFF_SITE_REDIRECTS_BEFORE_DOUBT
-    return "", 0
+        if isinstance(answer, Failure) or pace.is_transient(answer):
+            mark: object = "down"
+        else:
+            mark = redirect.target if redirect else (answer.status, size)
+        count = self._streak[1] + 1 if mark == self._streak[0] else 1
+        self._streak = mark, count
+        if isinstance(answer, Failure) and answer.kind in pace.NO_CONNECTION:
+            return True
+        is_run = count == 3 or (count > 1 and count.bit_count() == 1)
+        return (is_run and answer.status != NOT_MODIFIED) or bool(redirect and not redirect.permanent)

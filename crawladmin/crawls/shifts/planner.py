@@ -15,6 +15,7 @@ from crawladmin.crawls.recording.origins import record_meaning
 from crawladmin.crawls.shifts.hosts import Lane, LeasedHost
 from crawladmin.crawls.shifts.lease import Lease
 from crawladmin.crawls.shifts.roster import Roster
+from crawladmin.crawls.trouble.probes import next_probe
 from fetcher.outcomes import Outcome
 from fetcher.robots_answer import hop_refusal
 from fetcher.rules.judge import Knowledge, judge_url
@@ -78,7 +79,7 @@ class Planner:
             self.has_more_to_judge |= were_refused
             if not (were_refused or busy):
                 self._wait_for_retries(queue)
-        elif origin.robots_expires_at <= ledger.now:
+        elif origin.in_doubt or origin.robots_expires_at <= ledger.now:
             self._wait(queue, None, Wait.ROBOTS)
             schedule_robots(origin.pk, max(ledger.now, origin.retry_at))
             self._asking.add(origin.pk)
@@ -105,18 +106,13 @@ class Planner:
         return accepted[:count], len(accepted) < len(free)
 
     def _fill(self, lane: Lane, queue: Queue, origin: Origin, accepted: list[Url]) -> None:
-        ledger = self._ledger
         if queue.quotas and accepted:
-            self._roster.return_permits()
-            rules = [ledger.rules.quotas[pattern] for pattern in queue.quotas.split("\n")]
-            booked = quotas.book(self._crawl_id, self._lease.shift_id, rules, len(accepted), ledger.now)
-            if isinstance(booked, quotas.Full):
-                self._wait(queue, booked.until, Wait.QUOTA, booked.quota.text)
+            if not self._book(lane, queue, queue.quotas, len(accepted)):
                 return
-            lane.permits, accepted = booked, accepted[: len(booked)]
-        robots = ledger.knowledge.permission(origin.root).robots
+            accepted = accepted[: len(lane.permits)]
+        crawl_delay = self._crawl_delay(origin)
         for url in accepted:
-            errand = self._errand(queue, url.url, robots.crawl_delay if robots else 0.0)
+            errand = self._errand(queue, url.url, crawl_delay)
             errand.url_id, errand.trail, errand.expect_sitemap = url.pk, url.trail, url.expect_sitemap
             errand.is_revisit, errand.conditions = bool(url.result), url.conditions if url.is_stored else ""
             lane.errands.append(errand)
@@ -126,28 +122,72 @@ class Planner:
         if queue.waits_for:
             self._wait(queue, queue.due_at, Wait.NOTHING)
 
+    def _book(self, lane: Lane, queue: Queue, quota_key: str, wanted: int) -> bool:
+        """Gives the lane its permits, or has the queue wait for them."""
+        ledger = self._ledger
+        self._roster.return_permits()
+        rules = [ledger.rules.quotas[pattern] for pattern in quota_key.split("\n")]
+        booked = quotas.book(self._crawl_id, self._lease.shift_id, rules, wanted, ledger.now)
+        if isinstance(booked, quotas.Full):
+            self._wait(queue, booked.until, Wait.QUOTA, booked.quota.text)
+            return False
+        lane.permits = booked
+        return True
+
+    def _crawl_delay(self, origin: Origin) -> float:
+        robots = self._ledger.knowledge.permission(origin.root).robots
+        return robots.crawl_delay if robots else 0.0
+
     def _plan_robots(self, queue: Queue, host: LeasedHost) -> None:
+        """Plans the request that the origin's pages wait for: robots.txt, or a probe."""
         ledger, lane = self._ledger, self._lane(queue, host)
         origin = ledger.knowledge.origin_by_id(queue.origin_id)
-        version = (ledger.rules, origin.robots_url, origin.robots_hops)
-        if (origin.pk, None) in host.busy or (lane.errands and lane.version == version):
+        wants_probe = origin.in_doubt and origin.robots_expires_at > ledger.now and not origin.robots_url
+        version = (ledger.rules, origin.robots_url, origin.robots_hops, wants_probe)
+        # A probe is chosen from all the answers so far, so those are stored first.
+        is_busy = any(
+            errand.origin_id == origin.pk and (wants_probe or errand.is_probe or errand.url_id is None)
+            for errand in host.busy.values()
+        )
+        if lane.version != version:
+            self._empty(lane)
+        if is_busy or lane.errands:
             return
-        lane.errands, lane.version = deque(), version
+        lane.version = version
         if not self._needs_robots(origin):
             self._wait(queue, None, Wait.NOTHING)
             wake_queues(ledger.now, "origin_id", origin.pk)
+        elif wants_probe:
+            self._plan_probe(lane, queue, origin)
         elif origin.robots_url and (
             refusal := hop_refusal(origin.host, origin.robots_url, ledger.rules.urls)
         ):
             record_meaning(ledger, origin, refusal)
         else:
             url = origin.robots_url or f"{origin.root}/robots.txt"
-            lane.errands.append(self._errand(queue, url, host.row.crawl_delay))
+            errand = self._errand(queue, url, host.row.crawl_delay)
+            errand.trail, errand.is_probe = origin.robots_trail, origin.failures > 0
+            lane.errands.append(errand)
+
+    def _plan_probe(self, lane: Lane, queue: Queue, origin: Origin) -> None:
+        if (probe := next_probe(self._ledger, origin.pk)) is None:
+            self.has_more_to_judge = True
+            return
+        quota_key = self._ledger.rules.quota_key(probe.target)
+        if not quota_key or self._book(lane, queue, quota_key, 1):
+            errand = self._errand(queue, probe.target, self._crawl_delay(origin))
+            errand.url_id, errand.trail, errand.expect_sitemap = (
+                probe.url.pk,
+                probe.trail,
+                probe.url.expect_sitemap,
+            )
+            errand.is_probe = errand.is_revisit = True
+            lane.errands.append(errand)
 
     def _needs_robots(self, origin: Origin) -> bool:
         """Whether some URL depends on it: one that the rules allow, or that only the site refuses."""
         ledger = self._ledger
-        if origin.pk in self._asking:
+        if origin.pk in self._asking or origin.gone:
             return True
         for (queue_id,) in sql.rows(
             "SELECT id FROM crawls_queue WHERE origin_id = %s AND size > 0", origin.pk
@@ -183,7 +223,7 @@ class Planner:
 
     def _empty(self, lane: Lane) -> None:
         if self._room is not None:
-            self._room += sum(not errand.is_revisit for errand in lane.errands)
+            self._room += sum(errand.url_id is not None and not errand.is_revisit for errand in lane.errands)
         self._roster.unused_permits += lane.permits
         lane.errands, lane.permits = deque(), []
 

@@ -50,18 +50,18 @@ def drop_orphans(crawl_id: int, step: OpenLedger, reading: OpenLedger, drafted: 
     adopters: dict[str, int] = {}
     for texts in _fetched(crawl_id) if doubtful else ():
         with reading() as ledger:
-            _search(ledger, list(ledger.book.find_all(texts).values()), doubtful, adopters)
+            find_adopters(ledger, list(ledger.book.find_all(texts).values()), doubtful, adopters)
         yield
     for chunk in sql.chunks(sorted(doubtful), _AT_ONCE):
         # The crawl has gone on meanwhile, and what it fetched may link to them. After a long search that
         # is a great deal, so only the last of it is read with the lock held.
         while visits.has_backlog():
             with reading() as ledger:
-                _search(ledger, ledger.book.by_ids(visits.take()), doubtful, adopters)
+                find_adopters(ledger, ledger.book.by_ids(visits.take()), doubtful, adopters)
             yield
         with step() as ledger:
             while fetched := visits.take():
-                _search(ledger, ledger.book.by_ids(fetched), doubtful, adopters)
+                find_adopters(ledger, ledger.book.by_ids(fetched), doubtful, adopters)
             _adopt_or_drop(ledger, list(ledger.book.find_all(chunk).values()), adopters)
         yield
 
@@ -93,7 +93,8 @@ def _stands(via: int, parents_kinds: str | None) -> bool:
     return bool(parents_kinds) and (parents_kinds != links.ONLY_FRAMES or via == Via.FRAME)
 
 
-def _search(ledger: Ledger, sources: list[Url], doubtful: set[str], adopters: dict[str, int]) -> None:
+def find_adopters(ledger: Ledger, sources: list[Url], doubtful: set[str], adopters: dict[str, int]) -> None:
+    """Notes in `adopters` a source that leads to each doubtful URL, where one does."""
     ledger.book.load_pages(sources)
     for source in sources:
         if not (followed := ledger.followed_from(source)):

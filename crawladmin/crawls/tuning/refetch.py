@@ -8,6 +8,7 @@ from crawladmin.crawls.ledger import Ledger, open_ledger
 from crawladmin.crawls.ledger.links import Offer
 from crawladmin.crawls.models import Crawl, Job, Tally, Url, Via
 from crawladmin.crawls.tuning.settle import job_ledger
+from fetcher import urls
 from fetcher.outcomes import Outcome
 
 _AT_ONCE = 500
@@ -22,6 +23,7 @@ def fetch_now(crawl: Crawl, text: str) -> None:
             ledger.offer(text, Offer(url.depth if url else 0, url.parent_id if url else None, Via.LINK.value))
         ledger.finish()
         ledger.fetch_again(ledger.book.find_all([text])[text], first=True)
+        control.retry_hosts(crawl.pk, urls.split(text).host)
         control.reopen_if_finished(crawl)
 
 

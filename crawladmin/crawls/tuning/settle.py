@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from crawladmin.crawls import jobs, sql
+from crawladmin.crawls.freshness.changes import note_host_changes
 from crawladmin.crawls.jobs import Steps, writing_step
 from crawladmin.crawls.ledger import Ledger, open_ledger
 from crawladmin.crawls.ledger.knowledge import ORIGINS
@@ -48,6 +49,7 @@ def _settle_origins(ledger: Ledger) -> bool:
         ledger.book.load_pages(found)
         for url in found:
             ledger.settle(url)
+        note_host_changes(ledger, found)
         rest = found[-1].url if len(found) > room else None
         sql.run("UPDATE crawls_origin SET unsettled_from = %s WHERE id = %s", rest, origin.pk)
         if (room := room - len(found)) <= 0:

@@ -12,11 +12,13 @@ from crawladmin.crawls.advice import Advice, Fix, advice_on
 from crawladmin.crawls.freshness.due import request_due_jobs
 from crawladmin.crawls.freshness.holds import warning_of
 from crawladmin.crawls.freshness.refresh import refresh_now
-from crawladmin.crawls.models import Crawl, Hold, Installation
+from crawladmin.crawls.freshness.refresh_report import refresh_report
+from crawladmin.crawls.models import Crawl, Freshness, Hold, Installation
 from crawladmin.crawls.overview.seed_advice import current_advice
 from crawladmin.crawls.rules import rules_of
 from crawladmin.crawls.schedules.hours import closed_until
 from crawladmin.crawls.settings.revisions import create_crawl, save_settings
+from crawladmin.crawls.trouble.report import on_seed_hosts, origins_with_urls_waiting
 from crawladmin.crawls.wording import time_of_day
 from crawladmin.management.base import (
     ProductCommand,
@@ -30,8 +32,8 @@ from crawladmin.management.database.joining import join_to_crawl
 from crawladmin.management.progress import Progress
 from crawladmin.management.supervision.supervisor import TICK_SECONDS, Supervisor
 from crawladmin.search import upkeep
-from fetcher import pace
 
+EXIT_HOST_IN_TROUBLE = 3
 _LAST_TICKS_SECONDS = 0.1
 
 
@@ -62,11 +64,12 @@ class Command(ProductCommand):
             request_due_jobs(crawl)
         except control.Refused as refusal:
             self.say(f"Not started. {refusal}")
+        is_refreshing = Freshness.of(crawl.pk).is_refreshing
         supervisor = Supervisor(workers, crawl.pk, keeps_index=keeps_index)
         with supervisor, Progress(crawl) as progress:
             supervisor.outlast_outages(lambda: _fetch(crawl, supervisor, progress, deadline))
             supervisor.outlast_outages(lambda: _index(crawl, supervisor, progress, keeps_index))
-            if crawl.stays_fresh and _state_of(crawl) == Crawl.State.FINISHED:
+            if crawl.stays_fresh and _is_at_rest(crawl):
                 # The links are ranked by now, and the layers go by those ranks.
                 jobs.request(crawl.pk, "layers")
                 supervisor.outlast_outages(lambda: _index(crawl, supervisor, progress, keeps_index))
@@ -74,16 +77,20 @@ class Command(ProductCommand):
             raise CommandError("The crawl was deleted while it ran.")
         for line in progress.summary():
             self.say(line)
+        if (report := refresh_report(crawl.pk)) and is_refreshing:
+            self.say(str(report))
         self._advise(each for each in current_advice(crawl) if each not in given)
         for hold in crawl.holds.filter(state=Hold.State.HELD):
             self.say(warning_of(hold))
-        if crawl.stays_fresh and _state_of(crawl) == Crawl.State.FINISHED:
+        if crawl.stays_fresh and _is_at_rest(crawl):
             control.reopen_if_finished(crawl)
             self.say("It stays fresh while the start command runs, or each time this one does.")
         if failed := crawl.jobs.filter(state="failed").first():
             raise CommandError(f"The {failed.kind} job failed: {failed.error}")
         if supervisor.is_stopping:
             raise SystemExit(130)
+        if any(on_seed_hosts(crawl, origins_with_urls_waiting(crawl.pk))):
+            raise SystemExit(EXIT_HOST_IN_TROUBLE)
 
     def _advise(self, advice: Iterable[Advice]) -> None:
         for each in advice:
@@ -107,7 +114,9 @@ def _fetch(crawl: Crawl, supervisor: Supervisor, progress: Progress, deadline: f
     while _state_of(crawl) == Crawl.State.RUNNING:
         if supervisor.is_stopping or time.monotonic() >= deadline:
             control.pause(crawl)
-        elif not control.finish_if_done(crawl, pace.UNREACHABLE_AFTER):
+        elif control.finish_if_done(crawl):
+            break
+        else:
             _tick(supervisor, progress, TICK_SECONDS)
     supervisor.dismiss_shifts()
 
@@ -132,6 +141,11 @@ def _tick(supervisor: Supervisor, progress: Progress, seconds: float = _LAST_TIC
 def _state_of(crawl: Crawl) -> str:
     found = sql.rows("SELECT state FROM crawls_crawl WHERE id = %s", crawl.pk)
     return str(found[0][0]) if found else Crawl.State.DELETING
+
+
+def _is_at_rest(crawl: Crawl) -> bool:
+    is_waiting = Crawl.objects.filter(pk=crawl.pk, waiting_since__isnull=False).exists()
+    return is_waiting or _state_of(crawl) == Crawl.State.FINISHED
 
 
 def _is_searchable(crawl: Crawl, keeps_index: bool) -> bool:

@@ -57,7 +57,7 @@ class Standing:
 def standings(only_crawl_id: int | None) -> list[Standing]:
     tallies: dict[int, dict[str, int]] = defaultdict(dict)
     counts = "SELECT crawl_id, name, count FROM crawls_tally WHERE host = '' AND crawl_id IN ({})"
-    crawls = Crawl.visible().only("state", "state_changed_at")
+    crawls = Crawl.visible().only("state", "state_changed_at", "waiting_since")
     found = {crawl.pk: crawl for crawl in crawls if only_crawl_id in (None, crawl.pk)}
     for crawl_id, name, count in sql.rows_in(counts, found):
         tallies[crawl_id][name] = count
@@ -87,7 +87,7 @@ def _standing(crawl: Crawl, tally: dict[str, int], jobs: dict[str, tuple[int, st
     applied, settled, links = (jobs.get(kind, (0, "")) for kind in ("apply", "settle", JOB))
     return Standing(
         crawl.pk,
-        is_running=crawl.state == Crawl.State.RUNNING,
+        is_running=crawl.state == Crawl.State.RUNNING and not crawl.waiting_since,
         seconds_in_state=(timezone.now() - crawl.state_changed_at).total_seconds(),
         pages=tally.get(Tally.PAGES, 0),
         applied=applied[0],

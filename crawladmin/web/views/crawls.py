@@ -9,9 +9,10 @@ from django.views.decorators.http import require_POST
 from crawladmin.crawls import clock, control, disk
 from crawladmin.crawls.models import Crawl, Job, Tally
 from crawladmin.crawls.overview.history import history_of
-from crawladmin.crawls.overview.host_listing import top_hosts, unreachable_origins
+from crawladmin.crawls.overview.host_listing import top_hosts
 from crawladmin.crawls.overview.seed_advice import current_advice
 from crawladmin.crawls.overview.status import recent_urls, status_of, totals_of
+from crawladmin.crawls.rules import rules_of
 from crawladmin.crawls.settings.fields import NameField
 from crawladmin.crawls.settings.options import OPTIONS
 from crawladmin.crawls.settings.validation import InvalidSettings
@@ -24,6 +25,7 @@ from crawladmin.web.views.common import back, crawl_or_404
 _BUSY_POLL_SECONDS = 2
 _IDLE_POLL_SECONDS = 10
 _ROWS = 10
+_NOTICES = 3
 
 
 @requires(Role.VIEWER)
@@ -49,6 +51,8 @@ def dashboard(request: HttpRequest, crawl_id: int) -> HttpResponse:
         # The last batches are stored just after a pause.
         or clock.now() < crawl.state_changed_at.timestamp() + _IDLE_POLL_SECONDS
     )
+    scope = rules_of(crawl).urls.scope
+    on_seeds = [each for each in status.troubles if scope.is_seed_host(each.host)][:_NOTICES]
     context = {
         "crawl": crawl,
         "status": status,
@@ -56,7 +60,8 @@ def dashboard(request: HttpRequest, crawl_id: int) -> HttpResponse:
         "chart": chart_of(history_of(crawl, clock.now())),
         "recent": recent_urls(crawl.pk, _ROWS),
         "busiest": top_hosts(crawl.pk, Tally.REQUESTS, size=_ROWS).rows,
-        "unreachable": unreachable_origins(crawl.pk, size=_ROWS // 2),
+        "seed_troubles": on_seeds,
+        "other_troubles": [each for each in status.troubles if each not in on_seeds][: _ROWS // 2],
         "poll_seconds": _BUSY_POLL_SECONDS if is_busy else _IDLE_POLL_SECONDS,
     }
     return render(request, "dashboard/live.html" if is_htmx(request) else "dashboard/page.html", context)

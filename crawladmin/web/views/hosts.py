@@ -1,12 +1,15 @@
 """A crawl's hosts, their queues, and the traps and mirrors among them."""
 
+from django.contrib import messages
 from django.http import Http404, HttpRequest, HttpResponse
-from django.shortcuts import render
+from django.shortcuts import redirect, render
 
 from crawladmin.crawls import clock
+from crawladmin.crawls.control import Refused
 from crawladmin.crawls.models import Tally
 from crawladmin.crawls.overview import finding_listing, host_listing, queue_listing
 from crawladmin.crawls.reasons import pause_cause
+from crawladmin.crawls.trouble.removal import remove_host
 from crawladmin.web.roles import Role, requires
 from crawladmin.web.views.common import crawl_or_404, host_report_or_404, typed, typed_host
 from fetcher.outcomes import Outcome
@@ -30,17 +33,24 @@ def index(request: HttpRequest, crawl_id: int) -> HttpResponse:
     if start:
         context["listing"] = host_listing.hosts_starting(crawl.pk, start, after)
     elif by == "unreachable":
-        context |= {"by": by, "listing": host_listing.unreachable_origins(crawl.pk, after)}
+        context |= {"by": by, "listing": host_listing.hosts_in_trouble(crawl.pk, after)}
     else:
         by = by if by in _ORDERS else Tally.REQUESTS
         context |= {"by": by, "listing": host_listing.top_hosts(crawl.pk, by, after)}
     return render(request, "hosts/index.html", context)
 
 
-@requires(Role.VIEWER)
+@requires(Role.VIEWER, Role.OPERATOR)
 def show(request: HttpRequest, crawl_id: int) -> HttpResponse:
     crawl, host = crawl_or_404(crawl_id), typed_host(request)
     report = host_report_or_404(crawl, host)
+    if request.method == "POST":
+        try:
+            remove_host(crawl, host)
+            messages.success(request, f"The pages of {host} are leaving the index. They return if it does.")
+        except Refused as refusal:
+            messages.error(request, str(refusal))
+        return redirect(request.get_full_path())
     pace = report.pace
     context = {
         "crawl": crawl,

@@ -8,6 +8,7 @@ from crawladmin.crawls import models
 from crawladmin.crawls.models import Tally
 from crawladmin.crawls.overview import details, host_listing, listing
 from crawladmin.crawls.reasons import reason_of
+from crawladmin.crawls.trouble.removal import remove_host
 from crawladmin.crawls.tuning.orders import order_fetch, order_purge, order_retry
 from crawladmin.crawls.tuning.refetch import retry
 from crawladmin.search.lookup import matching_url_ids
@@ -154,8 +155,17 @@ def read_host(request: HttpRequest, crawl_id: int, host: str) -> Any:
         "counts": Counts.of(report.counts.tally),
         "pace": report.pace,
         "origins": report.origins,
+        "troubles": report.troubles,
         "errors": _described(crawl, report.errors),
     }
+
+
+@router.post("/crawls/{int:crawl_id}/host/remove", response=HostReport)
+@requires(Role.OPERATOR)
+def remove_host_in_trouble(request: HttpRequest, crawl_id: int, host: str) -> Any:
+    """Takes its pages out of the index before the grace period ends. They return if the host does."""
+    remove_host(crawl_or_404(crawl_id), typed_host(request))
+    return read_host(request, crawl_id, host)
 
 
 def _listed(crawl: models.Crawl, wanted: listing.UrlFilter, query: PagedFilters) -> dict[str, Any]:

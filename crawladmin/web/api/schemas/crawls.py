@@ -65,11 +65,34 @@ class Quota(Output):
     backlog: int
 
 
+class Trouble(Output):
+    host: str
+    root: str
+    answer: str
+    since: Time
+    next_try_at: Time
+    waiting: int = Field(description="URLs")
+    is_gone: bool = Field(description="The grace period is over, and its pages have left the index")
+
+
+class Refresh(Output):
+    began_at: Time
+    is_over: bool
+    checked: int
+    changed: int
+    minor: int
+    new: int
+    gone: int
+    unreached: int
+
+
 class Status(Output):
     state: models.Crawl.State
     idle: str = Field(description="One plain line on what the crawl waits for")
     waiting: list[Wait]
     only_quota_backlog: bool
+    troubles: list[Trouble] = Field(description="Up to 20 hosts in trouble, the latest first")
+    refresh: Refresh | None = Field(description="The one that is going on, or else the last")
     counts: Counts
     pages_per_second: float
     seconds_left: float | None = Field(description="For the URLs known so far")
@@ -91,6 +114,8 @@ class Status(Output):
                 for each in groups
             ],
             only_quota_backlog=bool(status.waiting and status.waiting.only_quota_backlog),
+            troubles=[Trouble.model_validate(each) for each in status.troubles],
+            refresh=Refresh.model_validate(status.refresh) if status.refresh else None,
             counts=Counts.of(status.counts.tally),
             pages_per_second=status.pages_per_second,
             seconds_left=status.seconds_left,
@@ -111,4 +136,6 @@ def _idle_line(crawl: models.Crawl, status: CrawlStatus) -> str:
         return crawl.state_reason or f"The crawl is {crawl.state}."
     if not status.workers.supervisors:
         return "No worker is alive, so nothing is fetched."
+    if crawl.waiting_since and len(status.troubles) == 1:
+        return str(status.troubles[0])
     return status.disk_shortage or (str(status.waiting) if status.waiting.groups else "Nothing is due now.")

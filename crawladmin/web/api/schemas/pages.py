@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field
 from crawladmin.crawls.export import FORMATS
 from crawladmin.crawls.models import Tally
 from crawladmin.web.api.schemas.common import Input, Job, Output, Paged, Time
-from crawladmin.web.api.schemas.crawls import Counts
+from crawladmin.web.api.schemas.crawls import Counts, Trouble
 from crawladmin.web.api.schemas.settings import one_of
 from crawladmin.web.api.schemas.tuning import Visit
 from crawladmin.web.views.pages import SELECTIONS
@@ -124,6 +124,7 @@ class Origin(Output):
 class HostReport(Host):
     pace: Pace | None
     origins: list[Origin]
+    troubles: list[Trouble]
     errors: list[Url]
 
 

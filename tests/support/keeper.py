@@ -1,7 +1,5 @@
 import zlib
 
-import pytest
-
 from crawladmin.crawls import control
 from crawladmin.crawls.freshness.due import request_due_jobs
 from crawladmin.crawls.freshness.refresh import refresh_now
@@ -47,8 +45,3 @@ class Keeper:
         begin(self.crawler.crawl)
         self.crawler.run()
         return self.web.requested()
-
-
-@pytest.fixture
-def keeper(crawler, web):
-    return Keeper(crawler, web)

@@ -1,0 +1,1 @@
+"""Hosts in trouble: noticing, probing, taking false answers back, and going on."""

@@ -1,0 +1,168 @@
+"""Sorts a batch's answers into those that are their URLs' own, and those that may be a host's trouble."""
+
+from crawladmin.crawls import sql
+from crawladmin.crawls.ledger import Ledger, links
+from crawladmin.crawls.ledger.origins import expire_robots
+from crawladmin.crawls.models import HeldRemoval, Url
+from crawladmin.crawls.recording.errand import Errand, Visit
+from crawladmin.crawls.trouble.health import Health, health_of, save_all
+from crawladmin.crawls.trouble.probes import folder_of, has_good_page
+from crawladmin.crawls.trouble.stakes import stake_of
+from fetcher import pace, page_answer, urls
+from fetcher.conditions import NOT_MODIFIED
+from fetcher.documents.document import Redirect
+from fetcher.domains import site_of
+from fetcher.download import Failure, Response
+from fetcher.outcomes import Verdict
+from fetcher.reading.reading import Reading
+from fetcher.trail import Trail
+from fetcher.trouble.evidence import Answer, Stake, Undo
+from fetcher.trouble.signatures import CONTENT, Kind, Signature, signature_of
+
+Meaning = Reading | Redirect | Verdict
+_IN_DOUBT = "not stored, since it may not be this URL’s own answer"
+
+
+class Weighing:
+    """Call `sort()` before the batch is recorded, and `finish()` after."""
+
+    def __init__(self, ledger: Ledger, visits: list[Visit]) -> None:
+        self._ledger = ledger
+        self._visits = sorted(visits, key=lambda visit: visit.download.errand.ended_at)
+        errands = [visit.download.errand for visit in self._visits]
+        self._healths = health_of(ledger, {errand.origin_id for errand in errands})
+        self._latest = {errand.origin_id: errand for errand in errands}
+        self._urls = {url.pk: url for url in ledger.book.by_ids([errand.url_id or 0 for errand in errands])}
+        ledger.book.load_pages(self._urls.values())
+        self._last_url_id = sql.rows("SELECT MAX(id) FROM crawls_url")[0][0]
+
+    def sort(self) -> tuple[list[Visit], list[Visit]]:
+        """The visits to record, and those that are only logged."""
+        own, deferred = [], []
+        for visit in self._visits:
+            errand, answer = visit.download.errand, visit.download.answer
+            health, url = self._healths[errand.origin_id], self._urls[errand.url_id or 0]
+            meaning = page_answer.interpret(errand.url, answer, visit.reading)
+            weigh = self._weigh_probe if errand.is_probe else self._weigh
+            if weigh(health, url, errand, answer, meaning):
+                own.append(visit)
+            elif errand.url == url.url:
+                errand.not_stored_because = _IN_DOUBT if answer.status < 400 else ""
+                deferred.append(visit)
+        return own, deferred
+
+    def finish(self) -> None:
+        save_all(self._healths.values())
+
+    def _weigh(
+        self, health: Health, url: Url, errand: Errand, answer: Response | Failure, meaning: Meaning
+    ) -> bool:
+        signature = signature_of(url.url, errand.trail, answer, meaning)
+        if signature is None or self._is_detour(health, url, signature, meaning):
+            return True
+        if (stake := stake_of(self._ledger, url, answer, meaning)) is None:
+            return True
+        if stake is Stake.HIGH and url.is_stored and not pace.is_transient(answer):
+            errand.checked_key = signature.key
+            if HeldRemoval.objects.filter(url=url, answer_key=signature.key).exists():
+                return True  # it was checked when its removal was first held
+        if stake is Stake.NONE and signature.kind is Kind.REFUSED and self._is_last_chance(health, errand):
+            stake = Stake.HIGH
+        is_hop = bool(errand.trail) and not Trail.load(errand.trail).has_been_to(url.url)
+        is_weak = (is_hop and signature.kind in CONTENT) or (
+            answer.status == NOT_MODIFIED and health.evidence.in_doubt
+        )
+        weighed = self._answer(url, errand, signature, stake)._replace(is_weak=is_weak)
+        is_own = health.evidence.weigh(weighed, lambda seen: has_good_page(health, seen.key))
+        target = meaning.target if isinstance(meaning, Redirect) and not is_own else ""
+        if target and site_of(urls.split(target).host) != site_of(url.host):
+            # robots.txt tells whether the site means to turn the crawler away.
+            expire_robots(self._ledger, errand.origin_id)
+        return is_own
+
+    def _weigh_probe(
+        self, health: Health, url: Url, errand: Errand, answer: Response | Failure, meaning: Meaning
+    ) -> bool:
+        evidence = health.evidence
+        evidence.hop = []
+        signature = signature_of(errand.url, errand.trail, answer, meaning) or Signature(
+            Kind.REFUSED, "too large", "a body that is too large"
+        )
+        is_detour = self._is_detour(health, url, signature, meaning)
+        if errand.url == url.url and not (is_detour and self._follow(health, url, errand, answer, meaning)):
+            is_familiar = self._proves(health, url, answer, meaning)
+            # A known detour by way of another host cannot be followed from here.
+            stake = Stake.FAMILIAR if is_familiar or is_detour else Stake.NONE
+            if is_familiar and errand.trail:
+                evidence.note_cookie_check(url.pk)
+            evidence.weigh(self._answer(url, errand, signature, stake), lambda _: True)
+            if not evidence.in_doubt:
+                return is_familiar
+            evidence.label = signature.label
+        # Following every probe's redirect would double the requests, and it seldom leads back.
+        follows = errand.trail or not health.origin.failures or health.origin.backed_off
+        if not (evidence.hop or (follows and self._follow(health, url, errand, answer, meaning))):
+            self._conclude(health, signature if signature.kind is Kind.DOWN else None, answer)
+        return False
+
+    def _proves(self, health: Health, url: Url, answer: Response | Failure, meaning: Meaning) -> bool:
+        if url.is_stored:
+            return stake_of(self._ledger, url, answer, meaning) is Stake.FAMILIAR
+        # A host's first page cannot be compared with anything.
+        return isinstance(meaning, Reading) and not url.result and not has_good_page(health)
+
+    def _conclude(self, health: Health, down: Signature | None, answer: Response | Failure) -> None:
+        if down is None and health.evidence.is_promising:
+            return
+        retry_after = answer.retry_after() if isinstance(answer, Response) and answer.status >= 400 else None
+        wait = min(retry_after or 0, pace.MAX_RETRY_AFTER)
+        health.fail(down.label if down else health.evidence.label, is_down=bool(down), least_wait=wait)
+        # With no page known to be good, the probes are new URLs, and the site's rules may not be known yet.
+        if not health.origin.robots_digest and not has_good_page(health):
+            expire_robots(self._ledger, health.origin.pk)
+
+    def _follow(
+        self, health: Health, url: Url, errand: Errand, answer: Response | Failure, meaning: Meaning
+    ) -> bool:
+        """Sends the probe on along a temporary redirect within its origin, which may only want a cookie."""
+        if not (isinstance(meaning, Redirect) and isinstance(answer, Response)) or meaning.permanent:
+            return False
+        trail, parts = Trail.load(errand.trail).after(errand.url, answer), urls.split(meaning.target)
+        if parts.origin != health.origin.root or trail.dead_end(meaning.target):
+            return False
+        health.evidence.hop = [url.pk, meaning.target, trail.dump()]
+        return True
+
+    def _is_detour(self, health: Health, url: Url, signature: Signature, meaning: Meaning) -> bool:
+        """Whether it is a redirect of a kind that leads back to the page."""
+        if signature.kind is not Kind.REDIRECT or not isinstance(meaning, Redirect):
+            return False
+        if meaning.target == url.url or signature.key == health.evidence.cookie_check:
+            return True
+        target = self._ledger.book.find(links.storable(meaning.target)) if url.is_stored else None
+        return target is not None and target.redirect_to == url.url and not target.redirect_permanent
+
+    def _is_last_chance(self, health: Health, errand: Errand) -> bool:
+        """Whether no other answer will come, to show that the host still works."""
+        if self._latest[errand.origin_id] is not errand:
+            return False
+        statement = "SELECT SUM(size) FROM crawls_queue WHERE origin_id = %s"
+        queued = sql.rows(statement, errand.origin_id)[0][0] or 0
+        answered = sum(visit.download.errand.origin_id == errand.origin_id for visit in self._visits)
+        return queued <= answered and has_good_page(health)
+
+    def _answer(self, url: Url, errand: Errand, signature: Signature, stake: Stake) -> Answer:
+        undo = Undo.NOTHING if url.result else Undo.WITHDRAW
+        if signature.kind is Kind.DOWN and url.result:
+            undo = Undo.ASK_AGAIN
+        return Answer(
+            url.pk,
+            folder_of(url.url),
+            signature,
+            stake,
+            errand.ended_at,
+            undo,
+            errand.is_probe,
+            is_revisit=url.is_stored and url.due_at is not None,
+            last_url_id=self._last_url_id,
+        )

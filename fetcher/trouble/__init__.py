@@ -1,0 +1,1 @@
+"""Telling a site's bad day from its pages' own answers."""
