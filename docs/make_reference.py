@@ -42,9 +42,10 @@ names the file, line and cause, and changes nothing. `crawladmin --version` prin
 NOTES = {
     "start": "Ctrl-C or SIGTERM stops everything within 5 seconds. It serves plain http, so "
     "keep it on loopback and see [Deployment](deployment.md#serve-it-over-https).",
-    "crawl": "It waits out quotas and pauses, and reports hosts that stay unreachable. It returns 0 when the "
-    "crawl is done or paused, with all that was fetched searchable and ranked, and 130 when interrupted. Run "
-    "again, it goes on. It works beside `start` or another `crawl`, and its workers fetch only its crawl.",
+    "crawl": "It waits out quotas and pauses, and a minute of a [host's trouble](trouble.md). It returns 0 "
+    "when the crawl is done or paused, with all that was fetched searchable and ranked, 3 when URLs are left "
+    "waiting on a seed's host that is in trouble, and 130 when interrupted. Run again, it goes on, and tries "
+    "such hosts at once. It works beside `start` or another `crawl`, and its workers fetch only its crawl.",
     "search": 'With `--json`, each answer is `{"query", "total", "results": [{"url", "title", "snippet"}]}`. '
     "See [Search](search.md).",
     "explain": "The JSON has `outcome` and `reason`, and the details. See [Tuning a crawl](tuning.md).",

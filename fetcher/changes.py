@@ -29,8 +29,6 @@ def is_minor_change(old: Document, new: Document) -> bool:
 
 def share_in_common(old: Document, new: Document) -> float:
     """Of the pairs of adjacent words in the longer text, the share that the other has too."""
-    if old.text == new.text:
-        return 1.0
     old_pairs, new_pairs = (set(pairwise(words_of(each.text[:_COMPARED_CHARACTERS]))) for each in (old, new))
     return len(old_pairs & new_pairs) / max(len(old_pairs), len(new_pairs), 1)
 

@@ -18,6 +18,10 @@ State = Crawl.State
 # While one of these is open, the crawl may yet get more URLs.
 RULE_JOBS = ("apply", "settle", "retry")
 _QUEUEING_JOBS = (*RULE_JOBS, "refresh", "revisit", "layers", "lastmod", "holds")
+_QUEUES = (
+    "SELECT 1 FROM crawls_queue q JOIN crawls_origin o ON o.id = q.origin_id "
+    "WHERE q.crawl_id = %s AND NOT o.backed_off"
+)
 
 
 class Refused(Exception):
@@ -83,7 +87,8 @@ def finish_if_done(crawl: Crawl) -> bool:
     row = Crawl.objects.filter(pk=crawl.pk, state=State.RUNNING)
     waiting = row.filter(waiting_since__isnull=False)
     was_waiting = waiting.exists()
-    if _has_work(crawl.pk):
+    # A broad crawl may wait on thousands of hosts for days, and reading all their queues is slow.
+    if _is_due(crawl.pk) if was_waiting else _has_work(crawl.pk):
         if was_waiting:
             _lock_if_free(crawl, lambda: bool(waiting.update(waiting_since=None)))
         return False
@@ -92,8 +97,7 @@ def finish_if_done(crawl: Crawl) -> bool:
 
 def has_queued(crawl_id: int) -> bool:
     """Whether any URL is queued, or may yet be."""
-    jobs = Job.objects.filter(crawl_id=crawl_id, kind__in=_QUEUEING_JOBS, state=Job.State.OPEN)
-    return Queue.objects.filter(crawl_id=crawl_id, size__gt=0).exists() or jobs.exists()
+    return Queue.objects.filter(crawl_id=crawl_id, size__gt=0).exists() or _has_queueing_job(crawl_id)
 
 
 @transaction.atomic
@@ -116,13 +120,17 @@ def _come_to_rest(crawl: Crawl, running: QuerySet[Crawl]) -> bool:
 
 
 def _has_work(crawl_id: int) -> bool:
-    queues = "SELECT 1 FROM crawls_queue q JOIN crawls_origin o ON o.id = q.origin_id WHERE q.crawl_id = %s"
-    filled = f"{queues} AND q.size > 0 AND NOT o.backed_off AND o.turned_away = '' AND o.private_address = ''"
-    return bool(
-        sql.rows(f"{queues} AND q.due_at <= %s AND NOT o.backed_off LIMIT 1", crawl_id, clock.now())
-        or sql.rows(f"{filled} LIMIT 1", crawl_id)
-        or Job.objects.filter(crawl_id=crawl_id, kind__in=_QUEUEING_JOBS, state=Job.State.OPEN).exists()
-    )
+    filled = f"{_QUEUES} AND q.size > 0 AND o.turned_away = '' AND o.private_address = '' LIMIT 1"
+    return _is_due(crawl_id) or bool(sql.rows(filled, crawl_id))
+
+
+def _is_due(crawl_id: int) -> bool:
+    is_due = sql.rows(f"{_QUEUES} AND q.due_at <= %s LIMIT 1", crawl_id, clock.now())
+    return bool(is_due) or _has_queueing_job(crawl_id)
+
+
+def _has_queueing_job(crawl_id: int) -> bool:
+    return Job.objects.filter(crawl_id=crawl_id, kind__in=_QUEUEING_JOBS, state=Job.State.OPEN).exists()
 
 
 def _move(crawl: Crawl, state: str, *sources: str) -> bool:

@@ -27,6 +27,7 @@ class Stake(Enum):
     """What storing an answer would cost, if it is not the URL's own."""
 
     FAMILIAR = "it is the stored page's own content"
+    EDITED = "it looks like the stored page with edits, unless another URL gives the same"
     NONE = "nothing that cannot be taken back"
     SOON = "nothing yet, but the next such answer is the URL's last"
     HIGH = "an earlier result, or the URL's last attempt"
@@ -115,7 +116,12 @@ class Evidence:
         is_same = repeat is not None and repeat.seen.key == seen.key
         if repeat and not is_same:
             self._undo(repeat.others)
-        if answer.stake is Stake.FAMILIAR:
+        stake = answer.stake
+        if stake is Stake.EDITED:
+            stake = (
+                Stake.HIGH if self._others_with(seen) else Stake.FAMILIAR if answer.is_probe else Stake.NONE
+            )
+        if stake is Stake.FAMILIAR:
             if answer.is_probe or not (seen.is_weak or self._others_with(seen)):
                 self._prove(len(self.recent), seen, is_chosen=answer.is_probe)
             return True
@@ -124,10 +130,10 @@ class Evidence:
             self._add(seen._replace(undo=Undo.NOTHING, is_deferred=self.in_doubt))
             return False
         if repeat and (is_same or self._is_ever_changing(seen)):
-            self._accept(seen, repeat, answer.stake)
+            self._accept(seen, repeat, stake)
             return True
-        is_deferred = answer.stake is Stake.HIGH or self._ends_run(seen, answer.signature.needed, can_check)
-        self.in_doubt |= is_deferred or answer.stake is Stake.SOON
+        is_deferred = stake is Stake.HIGH or self._ends_run(seen, answer.signature.needed, can_check)
+        self.in_doubt |= is_deferred or stake is Stake.SOON
         self._add(seen._replace(undo=Undo.ASK_AGAIN, is_deferred=True) if is_deferred else seen)
         return not is_deferred
 
@@ -244,7 +250,7 @@ class Evidence:
 
     def _undo_of(self, seen: Seen) -> str:
         """A lone page stays. If it is short it may have been the first sign, and is asked for again."""
-        if seen.undo == Undo.WITHDRAW and self._is_lone_page(seen):
+        if seen.undo and not seen.is_deferred and self._is_lone_page(seen):
             return Undo.ASK_AGAIN if seen.is_short else Undo.NOTHING
         return seen.undo
 

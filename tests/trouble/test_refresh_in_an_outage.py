@@ -60,6 +60,31 @@ def test_a_notice_with_the_sites_usual_title_replaces_nothing(crawler, web, keep
     assert not keeper.changes() and crawler.crawl.waiting_since
 
 
+def test_a_notice_with_the_front_pages_title_does_not_replace_it(crawler, web, keeper):
+    pages = web.site(ROOT, 5)
+    web.page(pages[0], links=pages[1:], title="Acme")
+    crawler.crawl_from(ROOT)
+    break_site(web, HOST, lambda request: html("Volvemos pronto", links=pages[1:], title="Acme"))
+    keeper.refresh()
+    assert not keeper.changes() and crawler.crawl.waiting_since
+
+
+def test_a_notice_that_is_mostly_the_sites_template_is_found_out_by_its_second_url(crawler, web, keeper):
+    def page(words):
+        return html(f"{prose('template', 900)} {words}", links=pages, title="Acme")
+
+    pages = [f"{ROOT}/{number}" for number in range(6)]
+    web.routes.update({url: page(prose(url, 30)) for url in pages})
+    crawler.crawl_from(*pages)
+    stored = bodies()
+    break_site(web, HOST, lambda request: page("Onderhoud"))
+    keeper.refresh()
+    assert sum(stored[url] != body for url, body in bodies().items()) == 1 and crawler.crawl.waiting_since
+    web.overrides.clear()
+    keeper.after(0)
+    assert bodies() == stored
+
+
 def test_one_revisit_alone_uncovers_an_outage(crawler, web, keeper):
     pages = web.site(ROOT, 5)
     crawler.crawl_from(ROOT)

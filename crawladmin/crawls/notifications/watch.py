@@ -16,6 +16,7 @@ from crawladmin.crawls.wording import duration
 
 STALL_SECONDS = 15 * 60
 TROUBLE_SECONDS = 3600  # between notifications for one crawl, since a list of seeds may be long
+_ORIGINS_READ = 200
 
 
 class Watch:
@@ -43,7 +44,7 @@ class Watch:
         if crawl.waiting_since or told_at <= now < told_at + TROUBLE_SECONDS:
             return
         origins = origins_with_urls_waiting(crawl.pk).filter(backed_off=True, trouble_since__gt=told_at)
-        if any(on_seed_hosts(crawl, origins)):
+        if any(on_seed_hosts(crawl, origins.order_by("failures")[:_ORIGINS_READ])):
             self._trouble_told_at[crawl.pk] = now
             announce_trouble(crawl)
 

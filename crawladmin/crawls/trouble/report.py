@@ -80,11 +80,15 @@ def on_seed_hosts(crawl: Crawl, origins: Iterable[Origin]) -> Iterator[Origin]:
     return (origin for origin in origins if scope.is_seed_host(origin.host))
 
 
-def in_words(origins: QuerySet[Origin]) -> list[str]:
-    """A line for each of the first few, the latest trouble first."""
-    lines = list(map(str, troubles_of(list(origins.order_by("-trouble_since")[:HOSTS_NAMED]))))
-    if len(lines) == HOSTS_NAMED and (more := origins.count() - HOSTS_NAMED):
-        lines.append(f"{counted(more, 'more host')} in trouble.")
+def in_words(crawl: Crawl, origins: QuerySet[Origin]) -> list[str]:
+    """A line for each of the first few. The seeds' hosts come first, and then the latest trouble."""
+    is_seed_host = rules_of(crawl).urls.scope.is_seed_host
+    latest_first = origins.order_by("-trouble_since").values_list("pk", "host")
+    ids = [pk for pk, _ in sorted(latest_first, key=lambda row: not is_seed_host(row[1]))]
+    named = origins.in_bulk(ids[:HOSTS_NAMED])
+    lines = list(map(str, troubles_of([named[pk] for pk in ids[:HOSTS_NAMED] if pk in named])))
+    if len(ids) > HOSTS_NAMED:
+        lines.append(f"{counted(len(ids) - HOSTS_NAMED, 'more host')} in trouble.")
     return lines
 
 
@@ -95,6 +99,6 @@ def announce_trouble(crawl: Crawl) -> None:
         return
     report = refresh_report(crawl.pk)
     refresh = report if report and not report.is_over else None
-    lines = in_words(origins) + ([str(refresh)] if refresh else [])
+    lines = in_words(crawl, origins) + ([str(refresh)] if refresh else [])
     key = f"trouble {latest.pk} {latest.trouble_since} {refresh and refresh.began_at}"
     announce(crawl.pk, "trouble", " ".join(lines), key)

@@ -14,8 +14,7 @@ from fetcher.trouble.evidence import Stake
 from fetcher.trouble.page_keys import NOTICE_FORMATS
 from fetcher.trouble.signatures import keeps_path, place_of
 
-_SAME_TEXT = 0.9
-_SAME_TEXT_UNDER_SAME_TITLE = 0.5
+_HALF, _MOST, _NEARLY_ALL = 0.5, 0.8, 0.9
 _TITLES_COMPARED = 5
 
 
@@ -38,7 +37,7 @@ def stake_of(
     if isinstance(meaning, Reading):
         if not ledger.book.page(url).stored_bytes:
             return Stake.NONE
-        return Stake.FAMILIAR if _is_familiar(ledger, url, meaning) else Stake.HIGH
+        return _stake_of_page(ledger, url, meaning)
     return Stake.NONE if isinstance(meaning, Redirect) and keeps_path(url.url, meaning) else Stake.HIGH
 
 
@@ -49,18 +48,23 @@ def _is_as_before(url: Url, answer: Response | Failure, meaning: Reading | Redir
     return isinstance(meaning, Verdict) and (url.result, url.status) == (meaning.outcome, answer.status)
 
 
-def _is_familiar(ledger: Ledger, url: Url, reading: Reading) -> bool:
-    """Whether it is the stored page, however edited, and not something in its place."""
-    page = ledger.book.page(url)
-    if url.result == LISTING or reading.format != page.format:
-        return False
+def _stake_of_page(ledger: Ledger, url: Url, reading: Reading) -> Stake:
+    if url.result == LISTING or reading.format != ledger.book.page(url).format:
+        return Stake.HIGH
     if reading.format not in NOTICE_FORMATS:
-        return True
+        return Stake.FAMILIAR
     old = content.documents_of([url.pk], frames=False)[url.pk]
     new = packing.unpack_content(reading.content, reading.format, reading.title)
+    if (old.title, old.text) == (new.title, new.text):
+        return Stake.FAMILIAR
+    shared, size = share_in_common(old, new), len(new.text) / max(len(old.text), 1)
+    if shared >= _NEARLY_ALL and old.text:
+        return Stake.EDITED
     if old.title != new.title:
-        return bool(old.text) and share_in_common(old, new) >= _SAME_TEXT
-    return share_in_common(old, new) >= _SAME_TEXT_UNDER_SAME_TITLE or _has_own_title(ledger, url, old)
+        return Stake.HIGH
+    # A news page may have all new text, but it keeps its title and its size.
+    is_edited = (shared >= _HALF and size >= _MOST) or (size >= _HALF and _has_own_title(ledger, url, old))
+    return Stake.EDITED if is_edited else Stake.HIGH
 
 
 def _has_own_title(ledger: Ledger, url: Url, document: Document) -> bool:

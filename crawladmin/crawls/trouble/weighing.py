@@ -90,14 +90,13 @@ class Weighing:
         )
         is_detour = self._is_detour(health, url, signature, meaning)
         if errand.url == url.url and not (is_detour and self._follow(health, url, errand, answer, meaning)):
-            is_familiar = self._proves(health, url, answer, meaning)
             # A known detour by way of another host cannot be followed from here.
-            stake = Stake.FAMILIAR if is_familiar or is_detour else Stake.NONE
-            if is_familiar and errand.trail:
+            stake = Stake.FAMILIAR if is_detour else self._stake_of_probe(health, url, answer, meaning)
+            if stake is not Stake.NONE and errand.trail:
                 evidence.note_cookie_check(url.pk)
-            evidence.weigh(self._answer(url, errand, signature, stake), lambda _: True)
+            is_own = evidence.weigh(self._answer(url, errand, signature, stake), lambda _: True)
             if not evidence.in_doubt:
-                return is_familiar
+                return is_own and not is_detour
             evidence.label = signature.label
         # Following every probe's redirect would double the requests, and it seldom leads back.
         follows = errand.trail or not health.origin.failures or health.origin.backed_off
@@ -105,11 +104,15 @@ class Weighing:
             self._conclude(health, signature if signature.kind is Kind.DOWN else None, answer)
         return False
 
-    def _proves(self, health: Health, url: Url, answer: Response | Failure, meaning: Meaning) -> bool:
+    def _stake_of_probe(
+        self, health: Health, url: Url, answer: Response | Failure, meaning: Meaning
+    ) -> Stake:
         if url.is_stored:
-            return stake_of(self._ledger, url, answer, meaning) is Stake.FAMILIAR
+            stake = stake_of(self._ledger, url, answer, meaning)
+            return stake if stake in (Stake.FAMILIAR, Stake.EDITED) else Stake.NONE
         # A host's first page cannot be compared with anything.
-        return isinstance(meaning, Reading) and not url.result and not has_good_page(health)
+        is_first = isinstance(meaning, Reading) and not url.result and not has_good_page(health)
+        return Stake.FAMILIAR if is_first else Stake.NONE
 
     def _conclude(self, health: Health, down: Signature | None, answer: Response | Failure) -> None:
         if down is None and health.evidence.is_promising:
@@ -153,7 +156,7 @@ class Weighing:
 
     def _answer(self, url: Url, errand: Errand, signature: Signature, stake: Stake) -> Answer:
         undo = Undo.NOTHING if url.result else Undo.WITHDRAW
-        if signature.kind is Kind.DOWN and url.result:
+        if url.result and (signature.kind is Kind.DOWN or stake is Stake.EDITED):
             undo = Undo.ASK_AGAIN
         return Answer(
             url.pk,
