@@ -35,7 +35,7 @@ class HostTrouble:
 
     @property
     def consequences(self) -> str:
-        pages = "Its pages have left the index" if self.is_gone else "Its stored pages are kept"
+        pages = "Its pages have left the index" if self.is_gone else "Any stored pages are kept"
         wait = "waits" if self.waiting == 1 else "wait"
         return f"{pages}, and {counted(self.waiting, 'URL')} {wait}." if self.waiting else f"{pages}."
 
