@@ -8,7 +8,7 @@ VERSION = "0.1.0"
 # In the order in which people meet them.
 COMMANDS = (
     *("start", "crawl", "search", "explain", "preview", "export"),
-    *("import", "backup", "restore", "changepassword", "notify", "worker", "move"),
+    *("import", "publish", "backup", "restore", "changepassword", "notify", "worker", "move"),
 )
 
 

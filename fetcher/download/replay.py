@@ -22,6 +22,7 @@ class Capture:
     address: str  # empty if the archive does not say
     is_cut_off: bool
     message: bytes = field(repr=False)  # the HTTP response, as it travelled
+    restriction: int | None = None  # None if the archive does not say
 
 
 class Replayer(Downloader):

@@ -47,6 +47,9 @@ class SiteAccess:
             raise InvalidLines(errors)
         self._sites = SiteList(rules)
 
+    def all_headers(self) -> list[tuple[str, str]]:
+        return [header for grant in self._grants.values() for header in grant.headers.items()]
+
     def grant_for(self, url: str) -> Grant:
         """What all blocks that match the URL give together. The earlier block wins."""
         if not self._grants:

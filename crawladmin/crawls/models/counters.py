@@ -15,6 +15,7 @@ class Tally(models.Model):
     REQUESTS = "requests"  # robots.txt included
     STORED_BYTES = "stored_bytes"
     WIRE_BYTES = "wire_bytes"
+    RESTRICTION_CHANGES = "restriction_changes"  # how often a fetched URL became more or less private
 
     crawl = models.ForeignKey(Crawl, **UNCHECKED)
     host = models.TextField()

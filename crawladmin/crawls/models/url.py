@@ -60,6 +60,12 @@ class Url(models.Model):
     rank = models.BigIntegerField(null=True)  # among duplicates, lowest first; null unless fit to index
     unsettled = models.BooleanField(default=False)  # to be judged again, and its links followed
 
+    # Why it is not for the public: sums of `fetcher.restrictions.Restriction`.
+    restriction = models.SmallIntegerField(default=0, db_default=0)  # follows from the rest, and its page
+    answer_restriction = models.SmallIntegerField(default=0, db_default=0)  # of its own redirect
+    link_restriction = models.SmallIntegerField(default=0, db_default=0)  # of the most public way to it
+    redirect_restriction = models.SmallIntegerField(default=0, db_default=0)  # of all redirects to it so far
+
     # The next fetch.
     due_at = models.FloatField(null=True)  # 0 for as soon as possible; null when no fetch is wanted
     queue = models.ForeignKey(Queue, null=True, **UNCHECKED)

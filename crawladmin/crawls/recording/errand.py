@@ -23,6 +23,7 @@ class Errand:
     crawl_delay: float = 0.0
     # Filled in as it runs.
     authenticated: bool = False
+    archived_restriction: int = 0  # for an answer from an archive
     permit: tuple[int, ...] = ()  # its QuotaUse rows
     ended_at: float = 0.0
     doubts_origin: bool = False  # robots.txt is to be read again before any more pages

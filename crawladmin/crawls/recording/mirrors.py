@@ -18,7 +18,8 @@ def observe(ledger: Ledger) -> None:
     pairs: Counter[tuple[str, str]] = Counter()
     for duplicate, canonical in ledger.duplicates.joined:
         copy, original = urls.split(duplicate.url), urls.split(canonical.url)
-        if copy.target == original.target:
+        # What an origin shows to everyone says nothing of what another shows after a login.
+        if copy.target == original.target and duplicate.restriction == canonical.restriction:
             pairs[copy.origin, original.origin] += 1
     for (copy_root, original_root), matches in pairs.items():
         mirror, _ = Mirror.objects.get_or_create(crawl=ledger.crawl, copy=copy_root, original=original_root)

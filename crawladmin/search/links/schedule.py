@@ -13,7 +13,7 @@ from crawladmin.search import storage
 JOB = "links"
 GROWTH = 2
 # Not the requests: a revisit that finds no change must not call for an analysis.
-_GRAPH_COUNTS = (Tally.PAGES, Tally.STORED_BYTES, "indexed", "redirect")
+_GRAPH_COUNTS = (Tally.PAGES, Tally.STORED_BYTES, Tally.RESTRICTION_CHANGES, "indexed", "redirect")
 MIN_REST_SECONDS = 20
 _PAGES_FOR_EACH_SECOND = 200  # of rest: a crawl that grows faster would soon outdate the analysis
 # A crawl that changes without doubling is analysed after this rest, or 50 times the last run if longer.
