@@ -4,11 +4,12 @@ from crawladmin.crawls import sql
 from crawladmin.crawls.ledger import Ledger
 from crawladmin.crawls.models import Url
 from crawladmin.crawls.models import Visit as VisitRow
-from crawladmin.crawls.recording.errand import Visit
+from crawladmin.crawls.recording.errand import Errand, Visit
+from crawladmin.crawls.secrets import secrets_in
 from fetcher.download import Failure
-from fetcher.rules.access import MASK
+from fetcher.headers import Secrets, stored_headers
+from fetcher.trail import Trail
 
-MAX_STORED_HEADERS = 16_384
 _VISITS = sql.table(VisitRow)
 
 
@@ -22,10 +23,7 @@ def log_visits(ledger: Ledger, visits: list[Visit], known: dict[int, Url]) -> No
             row.failure = answer.reason
         else:
             row.failure = errand.not_stored_because
-            lines = [
-                f"{name}: {MASK if 'cookie' in name.lower() else value}" for name, value in answer.headers
-            ]
-            row.headers = "\n".join(lines)[:MAX_STORED_HEADERS]
+            row.headers = stored_headers(answer.headers, secrets_of(errand))
         rows.append(row)
     _VISITS.insert(rows)
     # The last visit that brought a page stays, since a 304 does not repeat its headers.
@@ -36,3 +34,11 @@ def log_visits(ledger: Ledger, visits: list[Visit], known: dict[int, Url]) -> No
         "WHERE url_id = %s AND status BETWEEN 200 AND 299 AND failure = '')",
         [(url.pk, url.pk, VisitRow.KEPT, url.pk) for url in known.values() if url.fetched_at or url.attempts],
     )
+
+
+def secrets_of(errand: Errand) -> Secrets:
+    """Those of the settings under which the request was sent, and the cookies of its redirect chain."""
+    secrets = secrets_in(errand.rules.settings.site_access, errand.rules.settings.proxy)
+    if errand.trail:
+        return secrets.with_headers([("Cookie", Trail.load(errand.trail).cookie_header(errand.url))])
+    return secrets
