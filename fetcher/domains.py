@@ -6,6 +6,8 @@ from functools import cache, lru_cache
 from publicsuffixlist import PublicSuffixList
 
 _suffixes = cache(PublicSuffixList)
+# Reserved to stand for public sites in tests and examples, as the demo's do (RFC 2606).
+_STAND_INS = (".test", ".example")
 
 
 def without_www(host: str) -> str:
@@ -20,6 +22,13 @@ def is_address(host: str) -> bool:
     except ValueError:
         return False
     return True
+
+
+def has_public_suffix(name: str) -> bool:
+    """Whether the name can be one on the internet. The list has home.arpa, which is for home networks."""
+    if "." not in name or f".{name}".endswith(".home.arpa"):
+        return False
+    return name.endswith(_STAND_INS) or _suffixes().publicsuffix(name, accept_unknown=False) is not None
 
 
 @lru_cache(maxsize=50_000)

@@ -15,16 +15,23 @@ class Trail:
     # For each request so far, a checksum of its URL and one of its cookies.
     requests: list[list[int]] = field(default_factory=list)
     cookies: list[StoredCookie] = field(default_factory=list)
+    restriction: int = 0  # of the answers that set those cookies
 
     @classmethod
     def load(cls, stored: str) -> "Trail":
         return cls(*json.loads(stored)) if stored else cls()
 
     def dump(self) -> str:
-        return json.dumps([self.requests, self.cookies])
+        return json.dumps([self.requests, self.cookies, self.restriction])
 
-    def after(self, url: str, response: Response) -> "Trail":
-        return Trail([*self.requests, self._request(url)], carry_cookies(self.cookies, url, response))
+    def after(self, url: str, response: Response, restriction: int = 0) -> "Trail":
+        cookies = carry_cookies(self.cookies, url, response)
+        restriction = self.restriction | (restriction if cookies != self.cookies else 0)
+        return Trail([*self.requests, self._request(url)], cookies, restriction)
+
+    def restriction_for(self, url: str) -> int:
+        """A cookie that a private answer set is a credential too."""
+        return self.restriction if self.restriction and self.cookie_header(url) else 0
 
     def cookie_header(self, url: str) -> str:
         return cookie_header(self.cookies, url)

@@ -7,6 +7,7 @@ from crawladmin.crawls import sql
 from crawladmin.crawls.models import PAGE, Frame, Page, Url
 from fetcher import packing
 from fetcher.documents.document import Document, Links
+from fetcher.headers import parse_stored
 from fetcher.outcomes import Directive
 
 MAX_FRAME_DEPTH = 3
@@ -16,19 +17,21 @@ _TEXTS = sql.table(Page, without=("links", "body"))
 
 
 def documents_of(
-    url_ids: Collection[int], frames_of: FramesOf | None = None, *, frames: bool = True
+    url_ids: Collection[int], frames_of: FramesOf | None = None, *, frames: bool = True, withheld: int = 0
 ) -> dict[int, Document]:
-    """Each stored page's text as it is indexed and exported: with that of its frames, and without links."""
+    """Each stored page's text as it is indexed and exported: with that of its frames, and without links.
+
+    A frame with one of the `withheld` restrictions is left out, and so are the frames within it.
+    """
     pages = _TEXTS.select_in("url_id IN ({})", url_ids)
     if not frames:
         return {page.url_id: _own_document(page) for page in pages}
-    return {page.url_id: _with_frames(page, frames_of or stored_frames) for page in pages}
+    return {page.url_id: _with_frames(page, frames_of or stored_frames, withheld) for page in pages}
 
 
 def header_values(headers: str, name: str) -> list[str]:
     """From the headers that a visit stored. `name` is in lower case."""
-    lines = (line.partition(": ") for line in headers.split("\n"))
-    return [value for each, _, value in lines if each.lower() == name]
+    return [value for each, value in parse_stored(headers) if each.lower() == name]
 
 
 def links_of(url_id: int) -> Links:
@@ -40,7 +43,7 @@ def _own_document(page: Page) -> Document:
     return packing.unpack_content(bytes(page.content), page.format, page.title, page.language)
 
 
-def _with_frames(page: Page, frames_of: FramesOf) -> Document:
+def _with_frames(page: Page, frames_of: FramesOf, withheld: int) -> Document:
     """A frame's text is part of its parent, unless the rules keep that frame out of the index."""
     document = _own_document(page)
     if not page.has_frames:
@@ -48,7 +51,8 @@ def _with_frames(page: Page, frames_of: FramesOf) -> Document:
     parts, seen, level = [document], {page.url_id}, [page]
     for _ in range(MAX_FRAME_DEPTH):
         frames = [frame for parent in level if parent.has_frames for frame in frames_of(parent.url_id)]
-        ids = list(dict.fromkeys(frame.pk for frame in frames if is_shown(frame) and frame.pk not in seen))
+        shown = (frame.pk for frame in frames if is_shown(frame) and not frame.restriction & withheld)
+        ids = [pk for pk in dict.fromkeys(shown) if pk not in seen]
         seen.update(ids)
         found = _TEXTS.select_in("url_id IN ({})", ids[:MAX_FRAMES])
         level = sorted(found, key=lambda frame_page: ids.index(frame_page.url_id))

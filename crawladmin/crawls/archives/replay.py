@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 
+from crawladmin.crawls.archives.restrictions import archived_restrictions
 from crawladmin.crawls.archives.spool import Spool
 from crawladmin.crawls.ledger import Ledger
 from crawladmin.crawls.models import Origin, Url, Via
@@ -41,6 +42,9 @@ class Replay:
         self._captures.clear()
         with job_ledger(self._crawl_id) as ledger:
             count, errands = self._plan(ledger, ledger.book.by_ids(url_ids))
+            restrictions = archived_restrictions(ledger, [self._captures[each.url] for each in errands])
+        for errand in errands:
+            errand.archived_restriction = restrictions[errand.url]
         if errands:
             store_batch(partial(self._recording, errands), self._read(errands), record_pages)
         return count, len(errands)

@@ -36,18 +36,22 @@ class Spool:
         folder_of(crawl_id).mkdir(parents=True, exist_ok=True)
         self._database = sqlite3.connect(folder_of(crawl_id) / "spool.sqlite3")
         self._database.executescript(_SCHEMA)
+        # Added apart, since an import may have been interrupted by the upgrade that brought this column.
+        if all(column[1] != "restriction" for column in self._database.execute("PRAGMA table_info(capture)")):
+            self._database.execute("ALTER TABLE capture ADD COLUMN restriction INTEGER")
 
     def add(self, capture: Capture) -> None:
         """Of several captures of a URL the latest stays, but a passing failure never displaces a page."""
         is_sound = not capture.is_cut_off and bool(_CONCLUSIVE.match(capture.message))
         self._database.execute(
-            "INSERT INTO capture VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT (url) DO UPDATE SET "
-            "(is_sound, at, address, is_cut_off, message) = "
-            "(excluded.is_sound, excluded.at, excluded.address, excluded.is_cut_off, excluded.message) "
+            "INSERT INTO capture VALUES (?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (url) DO UPDATE SET "
+            "(is_sound, at, address, is_cut_off, message, restriction) = "
+            "(excluded.is_sound, excluded.at, excluded.address, excluded.is_cut_off, excluded.message, "
+            "excluded.restriction) "
             "WHERE (excluded.is_sound, excluded.at) >= (is_sound, at)",
             (
                 *(capture.url, urls.split(capture.url).origin, is_sound, capture.at, capture.address),
-                *(capture.is_cut_off, packing.pack_body(capture.message)),
+                *(capture.is_cut_off, packing.pack_body(capture.message), capture.restriction),
             ),
         )
 
@@ -62,10 +66,10 @@ class Spool:
         return int(self._database.execute(statement).fetchone()[0])
 
     def find(self, url: str) -> Capture | None:
-        statement = "SELECT at, address, is_cut_off, message FROM capture WHERE url = ?"
+        statement = "SELECT at, address, is_cut_off, message, restriction FROM capture WHERE url = ?"
         if (row := self._database.execute(statement, (url,)).fetchone()) is None:
             return None
-        return Capture(url, row[0], row[1], bool(row[2]), packing.unpack_body(row[3]))
+        return Capture(url, row[0], row[1], bool(row[2]), packing.unpack_body(row[3]), row[4])
 
     def pages_after(self, position: int, count: int) -> Sequence[tuple[int, str]]:
         """The position and URL of the next captures in the archive's order, robots.txt aside."""

@@ -5,23 +5,28 @@ import re
 import time
 import zlib
 from collections.abc import Iterator
+from dataclasses import replace
 from datetime import UTC, datetime
 from io import BufferedIOBase
+from itertools import chain
 from pathlib import Path
 
 from warcio.archiveiterator import WARCIterator
 from warcio.exceptions import ArchiveLoadFailed
 from warcio.recordloader import ArcWarcRecord
 
+from crawladmin.crawls.archives.warc_fields import RESTRICTION_FIELD, read_restriction
 from crawladmin.crawls.jobs import GivingUp
 from fetcher import urls
 from fetcher.domains import is_address
 from fetcher.download.messages import MAX_BODY_BYTES
 from fetcher.download.replay import Capture
+from fetcher.restrictions import Restriction
 
 _MAX_HEADER_BYTES = 1024**2
 _MAX_MESSAGE_BYTES = MAX_BODY_BYTES + 1024**2  # enough of a longer one to see that it is too long
 _NOT_MODIFIED = re.compile(rb"HTTP/[\d.]+ +304")
+_LOGIN = re.compile(rb"^authorization:", re.IGNORECASE | re.MULTILINE)
 
 
 class UnreadableArchive(GivingUp):
@@ -83,18 +88,27 @@ class _Source:
 
 def _answers_to_get(records: Iterator[tuple[ArcWarcRecord, bytes, bool]]) -> Iterator[Capture]:
     """A request stands just before or after its response, so each response is held back for one record."""
-    held, held_names, refused_names = None, set[str](), set[str]()
-    for record, block, ends_early in records:
-        names = set(
-            filter(None, map(record.rec_headers.get_header, ("WARC-Record-ID", "WARC-Concurrent-To")))
-        )
-        if record.rec_type == "request" and block and not block.startswith(b"GET "):
-            refused_names = names
-        if held and refused_names.isdisjoint(held_names):
-            yield held
-        held, held_names = _capture(record, block, ends_early), names
-    if held and refused_names.isdisjoint(held_names):
-        yield held
+    held: Capture | None = None
+    held_names, request_names, request = set[str](), set[str](), b""
+    for record, block, ends_early in chain(records, [(None, b"", False)]):
+        names = _names(record) if record else set()
+        if record and record.rec_type == "request" and block:
+            request_names, request = names, block
+        if held and (capture := _as_requested(held, request if request_names & held_names else b"GET ")):
+            yield capture
+        held, held_names = record and _capture(record, block, ends_early), names
+
+
+def _names(record: ArcWarcRecord) -> set[str]:
+    return set(filter(None, map(record.rec_headers.get_header, ("WARC-Record-ID", "WARC-Concurrent-To"))))
+
+
+def _as_requested(capture: Capture, request: bytes) -> Capture | None:
+    if not request.startswith(b"GET "):
+        return None
+    if _LOGIN.search(request):
+        return replace(capture, restriction=(capture.restriction or 0) | Restriction.AUTHENTICATED.value)
+    return capture
 
 
 def _capture(record: ArcWarcRecord, block: bytes, ends_early: bool) -> Capture | None:
@@ -109,7 +123,8 @@ def _capture(record: ArcWarcRecord, block: bytes, ends_early: bool) -> Capture |
     address = header("WARC-IP-Address", "")
     is_cut_off = ends_early or bool(header("WARC-Truncated") or header("WARC-Segment-Number"))
     at = _time(header("WARC-Date", ""))
-    return Capture(url, at, address if is_address(f"[{address}]") else "", is_cut_off, block)
+    restriction = read_restriction(stated) if (stated := header(RESTRICTION_FIELD)) else None
+    return Capture(url, at, address if is_address(f"[{address}]") else "", is_cut_off, block, restriction)
 
 
 def _time(date: str) -> float:

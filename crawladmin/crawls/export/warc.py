@@ -9,14 +9,15 @@ from warcio.statusandheaders import StatusAndHeaders
 from warcio.warcwriter import BufferWARCWriter
 
 from crawladmin.crawls import content, sql
+from crawladmin.crawls.archives.warc_fields import RESTRICTION_FIELD, write_restriction
 from crawladmin.crawls.export.selection import Batches
 from crawladmin.crawls.export.tables import timestamp
 from crawladmin.crawls.models import Crawl, Page, Url
-from crawladmin.crawls.rules import rules_of
 from fetcher import packing
+from fetcher.headers import Headers
 from fetcher.outcomes import Directive, Outcome
+from fetcher.rules.access import MASK
 
-Headers = list[tuple[str, str]]
 _PAGES = sql.table(Page, without=("links", "content", "fingerprint"))
 _HEADER_LINE = re.compile(r"^([\w!#$%&'*+.^`|~-]+): (.*)$", re.ASCII | re.MULTILINE)
 # These describe the connection or the bytes that travelled on it, and the stored body is decoded.
@@ -24,9 +25,6 @@ _OF_THE_WIRE = re.compile(
     r"content-(encoding|length|md5|range|type)|transfer-encoding|(.*-)?digest|connection|keep-alive|trailer",
     re.IGNORECASE,
 )
-_SECRET = re.compile(r"cookie|auth|token|secret|session|key|csrf", re.IGNORECASE)
-# A token, or any one cookie's value. Shorter ones, such as a language, turn up in headers by chance.
-_SECRET_PART = re.compile(r'[^\s;="]{6,}')
 
 
 def records(crawl: Crawl, batches: Batches, *, gzip: bool) -> Iterator[bytes]:
@@ -35,10 +33,9 @@ def records(crawl: Crawl, batches: Batches, *, gzip: bool) -> Iterator[bytes]:
     about = {"software": "Crawladmin", "format": "WARC File Format 1.1", "isPartOf": crawl.name}
     writer.write_record(writer.create_warcinfo_record("", about))
     yield writer.get_contents()
-    access = rules_of(crawl).site_access
     for urls in batches:
         for url, page in _archivable(urls):
-            yield _response(url, page, _headers(url, page, access.grant_for(url.url).headers.values()), gzip)
+            yield _response(url, page, _headers(url, page), gzip)
 
 
 def _archivable(urls: Iterable[Url], depth: int = 0) -> Iterator[tuple[Url, Page]]:
@@ -62,7 +59,7 @@ def _own_frames(parent: Url) -> list[Url]:
     ]
 
 
-def _headers(url: Url, page: Page, credentials: Iterable[str]) -> Headers:
+def _headers(url: Url, page: Page) -> Headers:
     # A later answer with status 200 is an error page that is being held back.
     found = sql.rows(
         "SELECT headers FROM crawls_visit WHERE url_id = %s AND status BETWEEN 200 AND 299 AND failure = '' "
@@ -70,14 +67,7 @@ def _headers(url: Url, page: Page, credentials: Iterable[str]) -> Headers:
         *(url.pk, url.fetched_at),
     )
     received = _HEADER_LINE.findall(found[0][0] if found else "")
-    secrets = [part for each in credentials for part in _SECRET_PART.findall(each)]
-    kept = [
-        (name, value)
-        for name, value in received
-        if not (
-            _OF_THE_WIRE.fullmatch(name) or _SECRET.search(name) or any(each in value for each in secrets)
-        )
-    ]
+    kept = [(name, value) for name, value in received if value != MASK and not _OF_THE_WIRE.fullmatch(name)]
     return [*kept, ("Content-Type", page.content_type)] if page.content_type else kept
 
 
@@ -95,7 +85,10 @@ def _response(url: Url, page: Page, headers: Headers, gzip: bool) -> bytes:
             payload=BytesIO(body),
             length=len(body),
             http_headers=head,
-            warc_headers_dict={"WARC-Date": timestamp(url.fetched_at)},
+            warc_headers_dict={
+                "WARC-Date": timestamp(url.fetched_at),
+                RESTRICTION_FIELD: write_restriction(url.restriction),
+            },
         )
     )
     return writer.get_contents()

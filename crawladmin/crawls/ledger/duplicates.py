@@ -13,14 +13,19 @@ from crawladmin.crawls import content, sql
 from crawladmin.crawls.ledger.book import Book
 from crawladmin.crawls.models import Page, Url
 from fetcher import packing, similarity, urls
+from fetcher.restrictions import UNRESTRICTED, Restriction
 from fetcher.similarity import Fingerprint
 
 CANDIDATES_PER_BAND = 16
 Entry = tuple[int, int]  # a rank and a URL's id
+# Above every public rank, since no URL that is fetched is long enough to set the third of these bits.
+_PRIVATE_RANKS = 0b111 << 60
+# An intranet's public search is likelier to include private addresses than logins.
+_PRIVATE_ORDER = (Restriction.PRIVATE_ADDRESS, Restriction.AUTHENTICATED, ~UNRESTRICTED)
 
 
 def rank_of(url: Url, page: Page, on_seed_host: bool) -> int:
-    """A seed's host first, then a page that names no other as canonical, the shorter URL, https."""
+    """Public first, then a seed's host, a page that names no other as canonical, the shorter URL, https."""
     origin, _, target = urls.split(url.url)
     scheme, _, authority = origin.partition("://")
     rank = (not on_seed_host) << 1 | page.names_other_canonical
@@ -28,7 +33,10 @@ def rank_of(url: Url, page: Page, on_seed_host: bool) -> int:
     rank = rank << 1 | (scheme != "https")
     # The host's hash leads, so that of two mirrors the same one wins on every path.
     rank = rank << 16 | zlib.crc32(authority.encode()) & 0xFFFF
-    return rank << 32 | zlib.crc32(url.url.encode())
+    rank = rank << 32 | zlib.crc32(url.url.encode())
+    if url.restriction:
+        return _PRIVATE_RANKS | _PRIVATE_ORDER.index(url.restriction) << 58 | rank >> 5
+    return rank
 
 
 class Filing:

@@ -13,6 +13,7 @@ from crawladmin.crawls.ledger.knowledge import CrawlKnowledge
 from crawladmin.crawls.ledger.links import Offer
 from crawladmin.crawls.ledger.page_verdict import judge_page, note_words
 from crawladmin.crawls.ledger.queues import FRONT
+from crawladmin.crawls.ledger.restrictions import restriction_for
 from crawladmin.crawls.ledger.tallies import Tallies
 from crawladmin.crawls.models import PAGE, Crawl, Page, Tally, Url, Via
 from crawladmin.crawls.rules import CrawlRules, rules_of
@@ -46,8 +47,8 @@ class Ledger:
         self.duplicates = Duplicates(self.book, self.filing, self._to_settle.append)
         self.judged: dict[str, Url] = {}
         self.new_content: set[int] = set()  # URLs whose text, or that of their frames, changed
-        self.known = {} if proposed else links.KNOWN.of(crawl.pk, self.rules)
-        self.linked: dict[str, Url] = {}
+        self.known = links.no_depths() if proposed else links.KNOWN.of(crawl.pk, self.rules)
+        self.linked: dict[tuple[str, int | None], Url] = {}  # by URL and the link's restriction
         self._is_bounded = proposed is None
         self._offers: list[tuple[str, Offer]] = []
         self._to_follow: dict[int, Url] = {}
@@ -63,18 +64,20 @@ class Ledger:
         was_followed, was_shown = self.followed_from(url), content.is_shown(url)
         verdict = judge_url(case_of(url), self.rules.urls, self.knowledge)
         url.verdict, url.verdict_reason = (verdict.outcome.value, verdict.reason) if verdict else ("", "")
+        old_restriction, url.restriction = url.restriction, restriction_for(url, self.book, self.rules)
         if url.is_stored:
             self._settle_page(url, self.book.page(url))
         if url.priority != FRONT:
             url.priority = self._priority(url)
         self.judged[url.url] = url
         if url.verdict == Outcome.DUPLICATE and (original := self.knowledge.original_of(case_of(url))):
-            self.offer(original, Offer(url.depth, url.parent_id, url.via, credit=url.credit))
+            self.offer(original, links.mirror_offer(url))
         self._to_settle += self.knowledge.stranded_copies(url)
         if url.result:
-            if follow and not set(self.followed_from(url)) <= set(was_followed):
+            is_reclassified = url.restriction != old_restriction
+            if follow and (is_reclassified or not set(self.followed_from(url)) <= set(was_followed)):
                 self._to_follow[url.pk] = url
-            if content.is_shown(url) != was_shown:
+            if is_reclassified or content.is_shown(url) != was_shown:
                 self.note_frame_change(url)
 
     def settle_anew(self, url: Url) -> None:
@@ -102,7 +105,7 @@ class Ledger:
 
     def add_seeds(self, seeds: Iterable[str]) -> None:
         for seed in seeds:
-            self.offer(seed, Offer(0, None, Via.SEED.value, expect_sitemap=True))
+            self.offer(seed, Offer(0, None, Via.SEED.value, expect_sitemap=True, link_restriction=0))
 
     def follow(self, url: Url, targets: list[str], kinds: str, credit: float = 0.0) -> None:
         offers = list(links.link_offers(url, targets, kinds, self.followed_from(url), self.known, credit))
@@ -227,7 +230,7 @@ class Ledger:
             if known and by_importance and offer.credit and not url.result:
                 url.credit += offer.credit
                 is_changed = True
-            found[text] = self.linked[text] = url
+            found[text] = self.linked[text, offer.link_restriction] = url
             if is_changed:
                 changed[text] = url
         self.book.load_pages(changed.values())

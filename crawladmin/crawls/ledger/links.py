@@ -10,7 +10,9 @@ from crawladmin.crawls.models import LISTING, Page, Url, Via
 from fetcher import urls
 from fetcher.documents.document import LinkKind
 from fetcher.outcomes import Directive, Outcome
+from fetcher.restrictions import RESTRICTIONS
 
+Depths = list[dict[str, int]]  # by the restriction of the linking page, and then by URL
 MAX_KNOWN = 300_000
 _LINK, _FRAME, _FEED = LinkKind.LINK.value, LinkKind.FRAME.value, LinkKind.FEED.value
 _LISTED, _NOFOLLOW = LinkKind.LISTED.value, LinkKind.NOFOLLOW.value
@@ -28,24 +30,32 @@ class Offer:
     suspect: bool = False
     expect_sitemap: bool = False
     credit: float = 0.0
+    link_restriction: int | None = None  # None says nothing of who can find the URL
+    redirect_restriction: int = 0
 
 
 class KnownLinks:
     """The depth of URLs that an ordinary link can tell nothing new of, unless it is a shorter way.
 
-    Most links lead to known URLs, and this drops them before they reach the database.
+    Most links lead to known URLs, and this drops them before they reach the database. Pages of each
+    restriction have their own depths, since a public link is news of a URL that only private ones led to.
     """
 
     def __init__(self) -> None:
-        self._by_crawl: dict[int, tuple[object, dict[str, int]]] = {}
+        self._by_crawl: dict[int, tuple[object, Depths]] = {}
 
-    def of(self, crawl_id: int, rules: object) -> dict[str, int]:
+    def of(self, crawl_id: int, rules: object) -> Depths:
         if crawl_id not in self._by_crawl or self._by_crawl[crawl_id][0] is not rules:
-            self._by_crawl[crawl_id] = rules, {}
-        if sum(len(depths) for _, depths in self._by_crawl.values()) > MAX_KNOWN:
+            self._by_crawl[crawl_id] = rules, no_depths()
+        if sum(len(each) for _, depths in self._by_crawl.values() for each in depths) > MAX_KNOWN:
             for key, (owner, depths) in self._by_crawl.items():
-                self._by_crawl[key] = owner, dict(islice(depths.items(), len(depths) // 2, None))
+                halves = [dict(islice(each.items(), len(each) // 2, None)) for each in depths]
+                self._by_crawl[key] = owner, halves
         return self._by_crawl[crawl_id][1]
+
+
+def no_depths() -> Depths:
+    return [{} for _ in RESTRICTIONS]
 
 
 KNOWN = KnownLinks()
@@ -62,21 +72,34 @@ def followed_kinds(url: Url, page: Page) -> str:
 
 
 def link_offers(
-    url: Url, targets: list[str], kinds: str, followed: str, known: dict[str, int], credit: float
+    url: Url, targets: list[str], kinds: str, followed: str, known: Depths, credit: float
 ) -> Iterator[tuple[str, Offer]]:
-    depth = url.depth + 1
+    depth, depths = url.depth + 1, known[url.restriction]
     share = credit / max(1, len(kinds) - kinds.count(_NOFOLLOW))
     for target, kind in zip(targets, kinds, strict=True):
-        if known.get(target, depth + 1) > depth and kind in followed:
+        if depths.get(target, depth + 1) > depth and kind in followed:
             is_listed = kind == _LISTED or (kind == _FEED and url.result == LISTING)
             via = Via.LISTED.value if is_listed else _VIA[kind]
-            yield target, Offer(depth, url.pk, via, url.repeats, kind == _FEED, 0.0 if is_listed else share)
+            passed_on = 0.0 if is_listed else share
+            # A page's link to itself is no way to find it.
+            restriction = url.link_restriction if target == url.url else url.restriction
+            yield target, Offer(depth, url.pk, via, url.repeats, kind == _FEED, passed_on, restriction)
 
 
 def redirect_offer(source: Url, credit: float) -> Offer:
-    """The target stands where its source does."""
+    """A redirect's target inherits its source's depth and restriction."""
     via = min(source.via, Via.LINK.value) or Via.LINK.value
-    return Offer(source.depth, source.pk, via, source.suspect, source.expect_sitemap, credit)
+    offer = Offer(source.depth, source.pk, via, source.suspect, source.expect_sitemap, credit)
+    offer.link_restriction = source.link_restriction | source.restriction
+    offer.redirect_restriction = source.restriction
+    return offer
+
+
+def mirror_offer(copy: Url) -> Offer:
+    """The original is found as its copy was."""
+    offer = Offer(copy.depth, copy.parent_id, copy.via, credit=copy.credit)
+    offer.link_restriction, offer.redirect_restriction = copy.link_restriction, copy.redirect_restriction
+    return offer
 
 
 def storable(url: str) -> str:
@@ -97,12 +120,17 @@ def take_offer(book: Book, url: Url | None, text: str, offer: Offer) -> tuple[Ur
             suspect=offer.suspect,
             expect_sitemap=offer.expect_sitemap,
             credit=offer.credit,
+            link_restriction=offer.link_restriction or 0,
+            redirect_restriction=offer.redirect_restriction,
         ), True
-    before = url.depth, url.via, url.suspect
+    before = url.depth, url.via, url.suspect, url.link_restriction, url.redirect_restriction
     if offer.depth < url.depth or url.via == Via.UNLINKED:
         url.depth, url.parent_id = offer.depth, offer.parent_id
     url.via = max(url.via, offer.via)
     url.suspect = url.suspect and offer.suspect
+    if offer.link_restriction is not None:
+        url.link_restriction = min(url.link_restriction, offer.link_restriction)
+    url.redirect_restriction |= offer.redirect_restriction
     if not url.result:
         url.expect_sitemap = url.expect_sitemap or offer.expect_sitemap
-    return url, before != (url.depth, url.via, url.suspect)
+    return url, before != (url.depth, url.via, url.suspect, url.link_restriction, url.redirect_restriction)

@@ -7,6 +7,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from crawladmin.crawls import jobs, sql
+from crawladmin.crawls.ledger import successions
 from crawladmin.crawls.ledger.book import Before
 from crawladmin.crawls.ledger.queues import Queues
 from crawladmin.crawls.models import LISTING, PAGE, Crawl, Page, Tally, Url, Via
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
     from crawladmin.crawls.ledger.ledger import Ledger
 
 _STORED = (PAGE, LISTING)
-_NEW: Before = {"outcome": "", "queue_id": None, "verdict": "", "directives": 0}
+_NEW: Before = {"outcome": "", "queue_id": None, "verdict": "", "directives": 0, "restriction": 0}
 
 
 def write(ledger: "Ledger") -> None:
@@ -45,6 +46,7 @@ def write(ledger: "Ledger") -> None:
         "INSERT INTO crawls_indexchange (crawl_id, url_id) VALUES (%s, %s)",
         [(ledger.crawl.pk, url_id) for url_id in sorted(to_index)],
     )
+    successions.announce(ledger, changes, to_index)
     if totals := ledger.tallies.write(ledger.now):
         _keep_limits(ledger, totals)
     if any(url.unsettled for _, url in changes):
@@ -74,6 +76,8 @@ def _count(ledger: "Ledger", before: Before, url: Url) -> None:
         ledger.tallies.add(url.host, url.outcome)
         if before["outcome"]:
             ledger.tallies.add(url.host, before["outcome"], -1)
+    if before["restriction"] != url.restriction and before["outcome"] not in ("", Outcome.QUEUED):
+        ledger.tallies.add(url.host, Tally.RESTRICTION_CHANGES)
     if before["verdict"] == Outcome.TRAP:
         ledger.tallies.add_trapped(url.url, before["verdict_reason"], -1)
     if url.verdict == Outcome.TRAP:
@@ -82,7 +86,9 @@ def _count(ledger: "Ledger", before: Before, url: Url) -> None:
 
 def _concerns_index(before: Before, url: Url) -> bool:
     was_in, is_in = before["outcome"] == Outcome.INDEXED, url.outcome == Outcome.INDEXED
-    return was_in != is_in or (is_in and before["directives"] != url.directives)
+    return was_in != is_in or (
+        is_in and (before["directives"], before["restriction"]) != (url.directives, url.restriction)
+    )
 
 
 def _keep_limits(ledger: "Ledger", totals: dict[str, int]) -> None:
@@ -115,6 +121,6 @@ def disk_limit_reached(max_gigabytes: float | None, totals: dict[str, int]) -> s
 def _remember_links(ledger: "Ledger") -> None:
     # Under importance order, each further link to a queued URL raises its credit.
     counts_links = ledger.rules.settings.order == "importance"
-    for text, url in ledger.linked.items():
+    for (text, restriction), url in ledger.linked.items():
         if url.via >= Via.LINK and not url.suspect and not (counts_links and url.outcome == Outcome.QUEUED):
-            ledger.known[text] = url.depth
+            ledger.known[url.link_restriction if restriction is None else restriction][text] = url.depth

@@ -5,6 +5,7 @@ from django.db import models
 from crawladmin.crawls.models.crawl import Crawl
 from crawladmin.crawls.models.fields import UNCHECKED
 from crawladmin.crawls.models.url import Url
+from fetcher.restrictions import restriction_of
 
 
 class Visit(models.Model):
@@ -18,7 +19,7 @@ class Visit(models.Model):
     seconds = models.FloatField()
     status = models.SmallIntegerField()  # 0 when no answer came
     failure = models.TextField(default="")
-    headers = models.TextField(default="")  # "Name: value" lines, with cookies masked
+    headers = models.TextField(default="")  # as `fetcher.headers` cleans them
 
     class Meta:
         indexes = [
@@ -55,6 +56,11 @@ class Page(models.Model):
     links = models.BinaryField(default=b"")
     content = models.BinaryField(default=b"")
     body = models.BinaryField(default=b"")
+
+    @property
+    def restriction(self) -> int:
+        """Of its own fetch. Its URL may have inherited more."""
+        return restriction_of(self.authenticated, self.from_private_address)
 
 
 class Frame(models.Model):

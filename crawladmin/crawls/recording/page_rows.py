@@ -5,28 +5,32 @@ from crawladmin.crawls.ledger import Ledger
 from crawladmin.crawls.ledger.page_verdict import note_words
 from crawladmin.crawls.models import Page, Url
 from crawladmin.crawls.recording.errand import Errand
+from crawladmin.crawls.recording.restrictions import answer_restriction
+from crawladmin.crawls.recording.visit_log import secrets_of
 from fetcher import packing
 from fetcher.documents.directives import parse_directives
 from fetcher.documents.document import LinkKind
-from fetcher.download import AddressGuard, Response, is_public
+from fetcher.download import Response
+from fetcher.headers import clean_content_type
 from fetcher.outcomes import Outcome
 from fetcher.reading.reading import Reading, judge_words
+from fetcher.restrictions import Restriction
 
 WHOLE_PAGES = sql.table(Page)
-_NO_PRIVATE_NETWORKS = AddressGuard(())
 
 
 def page_row(ledger: Ledger, url: Url, reading: Reading, errand: Errand, answer: Response) -> Page:
+    restriction = Restriction(answer_restriction(url, errand, answer))
     page = WHOLE_PAGES.new(
         url_id=url.pk,
         title=reading.title,
         format=reading.format,
-        content_type=answer.header("Content-Type")[:200],
+        content_type=clean_content_type(answer.header("Content-Type"), secrets_of(errand))[:200],
         language=reading.language,
         size=reading.size,
         stored_bytes=0,
-        authenticated=errand.authenticated,
-        from_private_address=_is_private(url, answer),
+        authenticated=Restriction.AUTHENTICATED in restriction,
+        from_private_address=Restriction.PRIVATE_ADDRESS in restriction,
         has_frames=LinkKind.FRAME in reading.kinds,
         is_empty=reading.is_empty,
         needs_javascript=reading.needs_javascript,
@@ -47,9 +51,3 @@ def page_row(ledger: Ledger, url: Url, reading: Reading, errand: Errand, answer:
     else:
         page.title = ""
     return page
-
-
-def _is_private(url: Url, answer: Response) -> bool:
-    if answer.address:
-        return not is_public(answer.address)
-    return _NO_PRIVATE_NETWORKS.host_refusal(url.host) is not None

@@ -5,9 +5,11 @@ from crawladmin.crawls.ledger.queues import FRONT
 from crawladmin.crawls.models import Url
 from crawladmin.crawls.recording import frames
 from crawladmin.crawls.recording.errand import Errand
+from crawladmin.crawls.recording.restrictions import answer_restriction
 from fetcher.documents.document import Redirect
 from fetcher.download import Failure, Response
 from fetcher.outcomes import Outcome
+from fetcher.restrictions import inherited
 from fetcher.trail import Trail
 
 
@@ -17,7 +19,7 @@ def takes_detour(
     """A stored page stays while it sends the crawler for a cookie, by a way that has led back before."""
     if not (url.is_stored and isinstance(answer, Response)):
         return False
-    trail = Trail.load(errand.trail).after(url.url, answer)
+    trail = _trail_after(url, errand, answer)
     target = ledger.book.find(links.storable(redirect.target))
     if target is None or trail.dead_end(target.url):
         return False
@@ -33,7 +35,8 @@ def takes_detour(
 
 def record(ledger: Ledger, source: Url, redirect: Redirect, errand: Errand, answer: Response) -> None:
     text = links.storable(redirect.target)
-    trail = Trail.load(errand.trail).after(source.url, answer)
+    trail = _trail_after(source, errand, answer)
+    source.answer_restriction = answer_restriction(source, errand, answer)
     source.redirect_to, source.redirect_permanent = text, redirect.permanent
     if reason := trail.dead_end(redirect.target):
         source.result, source.result_reason = Outcome.FAILED.value, reason
@@ -44,9 +47,10 @@ def record(ledger: Ledger, source: Url, redirect: Redirect, errand: Errand, answ
     if source.verdict:
         return
     frames.record_redirect(ledger, source)
-    target, _ = links.take_offer(
-        ledger.book, ledger.book.find(text), text, links.redirect_offer(source, source.credit)
-    )
+    offer = links.redirect_offer(source, source.credit)
+    target, _ = links.take_offer(ledger.book, ledger.book.find(text), text, offer)
+    if target.parent_id == source.pk and not offer.link_restriction:
+        target.redirect_restriction = 0  # the redirect that led to it is by now open to anyone
     comes_back = trail.has_been_to(target.url) and (target.result == Outcome.REDIRECT or target.is_stored)
     if comes_back and not target.is_stored:
         target.result = target.redirect_to = ""
@@ -63,3 +67,9 @@ def record(ledger: Ledger, source: Url, redirect: Redirect, errand: Errand, answ
         ledger.settle(target)
     else:
         ledger.fetch_again(target, first=was_first or comes_back or not redirect.permanent)
+
+
+def _trail_after(url: Url, errand: Errand, answer: Response) -> Trail:
+    own = answer_restriction(url, errand, answer)
+    restriction = own | inherited(url.url, url.link_restriction, url.redirect_restriction)
+    return Trail.load(errand.trail).after(url.url, answer, restriction)
