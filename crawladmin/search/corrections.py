@@ -1,24 +1,75 @@
 """The operator's say on a result: hidden, or with another title or description."""
 
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, replace
+
 from django.db import transaction
 
-from crawladmin.crawls import sql
-from crawladmin.crawls.models import IndexChange, Url
+from crawladmin.crawls.machines.sharing import lock_crawl
+from crawladmin.crawls.models import Url
+from crawladmin.search import successors
 from crawladmin.search.models import Correction
-from crawladmin.search.schema import key_of
+from fetcher.documents.document import Document
 
 
-def correct(url: Url, *, hidden: bool, title: str, description: str) -> None:
-    """It shows at once. The new words can be searched for as soon as the indexer has seen them."""
-    values = {"hidden": hidden, "title": title, "description": description}
-    with transaction.atomic():
-        if any(values.values()):
-            Correction.objects.update_or_create(crawl_id=url.crawl_id, url=url.url, defaults=values)
-        else:
-            Correction.objects.filter(crawl_id=url.crawl_id, url=url.url).delete()
-        IndexChange.objects.create(crawl_id=url.crawl_id, url=url)
+@dataclass(frozen=True, slots=True)
+class Corrected:
+    """What all the corrections that apply to a URL add up to."""
+
+    hidden: bool = False
+    title: str = ""
+    description: str = ""
+
+    def adding(self, correction: Correction) -> "Corrected":
+        """Any one correction hides. Of several titles or descriptions, the first stays."""
+        return Corrected(
+            self.hidden or correction.hidden,
+            self.title or correction.title,
+            self.description or correction.description,
+        )
+
+    def applied_to(self, document: Document) -> Document:
+        if not (self.title or self.description):
+            return document
+        title, description = self.title or document.title, self.description or document.description
+        return replace(document, title=title, description=description)
 
 
-def hidden_keys(crawl_id: int) -> list[int]:
-    found = sql.rows("SELECT url FROM search_correction WHERE crawl_id = %s AND hidden", crawl_id)
-    return [key_of(url) for (url,) in found]
+UNCORRECTED = Corrected()
+
+
+def corrections_in(crawl_ids: Sequence[int]) -> dict[int, dict[str, Corrected]]:
+    """By crawl and URL. The crawls of a mix share their corrections, and each one's own come first."""
+    places = {crawl_id: successors.places_in(crawl_id) for crawl_id in crawl_ids}
+    found: dict[int, dict[str, Corrected]] = {}
+    for crawl_id, own in places.items():
+        others = [place for other_id, theirs in places.items() if other_id != crawl_id for place in theirs]
+        by_url: dict[str, Corrected] = defaultdict(Corrected)
+        for place in (*own, *others, *successors.trace(crawl_id, others)):
+            by_url[place.url] = by_url[place.url].adding(place.correction)
+        found[crawl_id] = dict(by_url)
+    return found
+
+
+def correction_of(url: Url) -> Corrected:
+    return corrections_in([url.crawl_id])[url.crawl_id].get(url.url, UNCORRECTED)
+
+
+@transaction.atomic
+def correct(url: Url, wanted: Corrected) -> None:
+    """Changes the page's correction at all its URLs.
+
+    It shows at once. The new words can be searched for as soon as the indexer has seen them.
+    """
+    lock_crawl(url.crawl_id)
+    places = successors.places_in(url.crawl_id)
+    ids = {place.correction.pk for place in places if place.url == url.url}
+    if wanted == UNCORRECTED:
+        Correction.objects.filter(pk__in=ids).delete()
+    elif not Correction.objects.filter(pk__in=ids).update(**asdict(wanted)):
+        correction = Correction.objects.create(crawl_id=url.crawl_id, url=url.url, **asdict(wanted))
+        successors.follow(url.crawl_id, [successors.Place(correction, url.url)])
+    successors.index_again(
+        url.crawl_id, {url.url, *(each.url for each in places if each.correction.pk in ids)}
+    )

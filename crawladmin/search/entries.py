@@ -3,21 +3,20 @@
 import re
 from collections.abc import Collection, Iterator
 from contextlib import suppress
-from dataclasses import replace
 from email.utils import mktime_tz, parsedate_tz
 
 import tantivy
 
 from crawladmin.crawls import content, sql
 from crawladmin.search import schema
+from crawladmin.search.corrections import UNCORRECTED, corrections_in
 from crawladmin.search.words import prepared, prepared_lines
 from fetcher.documents.document import Document
 from fetcher.outcomes import Outcome
 
 _ROWS = (
-    "SELECT u.id, u.url, u.outcome, u.fetched_at, p.authenticated, p.from_private_address, "
-    "c.title, c.description FROM crawls_url u LEFT JOIN crawls_page p ON p.url_id = u.id "
-    "LEFT JOIN search_correction c ON c.crawl_id = u.crawl_id AND c.url = u.url WHERE u.id IN ({})"
+    "SELECT u.id, u.url, u.outcome, u.fetched_at, u.restriction, p.has_frames "
+    "FROM crawls_url u LEFT JOIN crawls_page p ON p.url_id = u.id WHERE u.id IN ({})"
 )
 _PROSE_LINE = 60
 _LONG_TEXT = 20_000
@@ -26,27 +25,36 @@ _LAST_MODIFIED = re.compile(r"^last-modified: (.+)", re.IGNORECASE | re.MULTILIN
 _LEAD = re.compile(r"\n([^\n(=]{1,60}+)(?:[(=]|(?<![.:,;])(?=\n))")
 
 
-def entries_of(url_ids: Collection[int]) -> Iterator[tuple[int, tantivy.Document | None]]:
-    """Each URL's key, and its entry if it belongs in the index."""
+def entries_of(crawl_id: int, url_ids: Collection[int]) -> Iterator[tuple[int, list[tantivy.Document]]]:
+    """Each URL's key, and its entries if it belongs in the index."""
     rows = sql.rows_in(_ROWS, url_ids)
     indexed = [url_id for url_id, _, outcome, *_ in rows if outcome == Outcome.INDEXED]
     documents, headers = content.documents_of(indexed), headers_of(indexed)
-    for url_id, url, _, fetched_at, authenticated, private, title, description in rows:
-        key = schema.key_of(url)
-        if (document := documents.get(url_id)) is None:
-            yield key, None
-            continue
-        entry = schema.new_entry(key, schema.restriction_of(authenticated, private))
-        date = modified_at(headers.get(url_id, "")) or fetched_at or 0
-        schema.describe(entry, url_id, url, document.format, document.language, date)
-        _add_text(entry, corrected(document, title, description))
-        yield key, entry
+    corrections = corrections_in([crawl_id])[crawl_id]
+    for url_id, url, _, fetched_at, restriction, has_frames in rows:
+        key, entries = schema.key_of(url), []
+        if url_id in documents:
+            date = modified_at(headers.get(url_id, "")) or fetched_at or 0
+            for document, readers in _versions(url_id, documents[url_id], restriction, has_frames):
+                entries.append(entry := schema.new_entry(key, readers))
+                schema.describe(entry, url_id, url, document.format, document.language, date)
+                _add_text(entry, corrections.get(url, UNCORRECTED).applied_to(document))
+        yield key, entries
 
 
-def corrected(document: Document, title: str | None, description: str | None) -> Document:
-    if not (title or description):
-        return document
-    return replace(document, title=title or document.title, description=description or document.description)
+def _versions(
+    url_id: int, whole: Document, restriction: int, has_frames: bool
+) -> list[tuple[Document, list[int]]]:
+    """Each text that the page has, with its readers. A frame is left out for those who may not read it."""
+    readers = schema.readers_of(restriction)
+    if not has_frames:
+        return [(whole, readers)]
+    versions: dict[tuple[str, str, str], tuple[Document, list[int]]] = {}
+    for withheld in readers:
+        if document := content.documents_of([url_id], withheld=withheld).get(url_id) if withheld else whole:
+            parts = document.text, document.headings, document.language
+            versions.setdefault(parts, (document, []))[1].append(withheld)
+    return list(versions.values())
 
 
 def headers_of(url_ids: Collection[int]) -> dict[int, str]:

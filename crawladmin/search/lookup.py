@@ -7,9 +7,9 @@ from crawladmin.search.clauses import equal, within
 from crawladmin.search.damage import IndexDamaged
 from crawladmin.search.highlighting import Highlighter
 from crawladmin.search.matching import Matcher
-from crawladmin.search.schema import Restriction
 from crawladmin.search.syntax import parse
 from crawladmin.search.weights import WEIGHTS
+from fetcher.restrictions import UNRESTRICTED
 
 
 def matching_url_ids(crawl_id: int, text: str, host: str = "", limit: int = 1000) -> list[int]:
@@ -17,7 +17,7 @@ def matching_url_ids(crawl_id: int, text: str, host: str = "", limit: int = 1000
     query = parse(text)
     with suppress(IndexDamaged), reader.reading(crawl_id) as index:
         if index and query.clauses and limit > 0:
-            pages = Matcher(index, query, WEIGHTS, Restriction(0), ()).pages
+            pages = Matcher(index, query, WEIGHTS, UNRESTRICTED, ()).pages
             pages = within(pages, equal("host", host)) if host else pages
             return [url_id for _, url_id in reader.top(index.pages, pages, limit, "id")]
     return []
@@ -27,5 +27,5 @@ def highlighter_for(crawl_id: int, text: str) -> Highlighter:
     """It marks the query's words, and their other forms in this crawl."""
     with suppress(IndexDamaged), reader.reading(crawl_id) as index:
         if index:
-            return Highlighter(Matcher(index, parse(text), WEIGHTS, Restriction(0), ()).terms_to_highlight())
+            return Highlighter(Matcher(index, parse(text), WEIGHTS, UNRESTRICTED, ()).terms_to_highlight())
     return Highlighter({})

@@ -14,10 +14,11 @@ from tantivy import FieldType, Query
 from crawladmin.search import reader, stems
 from crawladmin.search.clauses import all_of, any_of, best_of, equal, one_of, unscored, within, words_in
 from crawladmin.search.reader import CrawlIndex
-from crawladmin.search.schema import SCHEMA, Restriction, key_of
+from crawladmin.search.schema import SCHEMA, key_of
 from crawladmin.search.syntax import FILTERS, ParsedQuery, Term
 from crawladmin.search.weights import LINE_WORTHS, Weights
 from crawladmin.search.words import EDGE
+from fetcher.restrictions import Restriction
 
 MAX_BY_ANCHORS = 1000  # pages that one term can match by anchors alone
 MAX_LINKING_PAGES = 20_000
@@ -37,7 +38,9 @@ class Matcher:
         self.index = index
         self.query = query
         self._weights = weights
-        self._barred = [equal("restriction", value) for value in range(4) if value & withheld]
+        self._withheld = withheld
+        is_any_barred = withheld or index.pages.doc_freq("barred", withheld.value)
+        self._barred = [equal("barred", withheld.value)] if is_any_barred else []
         self._barred += [one_of("key", hidden_keys)] if hidden_keys else []
         languages = [code for code in stems.STEMMERS if index.pages.doc_freq("language", code)]
         loose = {term.words[0] for clause in query.clauses for term in clause if _is_loose(term)}
@@ -186,8 +189,8 @@ class Matcher:
             return []
         graph, address = self.index.links.graph, url.partition("://")[2]
         spellings = [f"{scheme}://{address}" for scheme in ("http", "https")]
-        keys = [key for each in spellings for key in graph.keys_linking_to(key_of(each))[:MAX_LINKING_PAGES]]
-        return [int(key) for key in keys]
+        linking = (graph.keys_linking_to(key_of(each), self._withheld) for each in spellings)
+        return [int(key) for keys in linking for key in keys[:MAX_LINKING_PAGES]]
 
 
 def _is_loose(term: Term) -> bool:

@@ -4,6 +4,7 @@ from django.db import models
 
 from crawladmin.crawls.models import Crawl
 from crawladmin.crawls.models.fields import UNCHECKED, BytewiseTextField
+from fetcher.restrictions import Restriction, restriction_of
 
 
 class Correction(models.Model):
@@ -14,10 +15,23 @@ class Correction(models.Model):
     hidden = models.BooleanField(default=False)
     title = models.TextField(default="")
     description = models.TextField(default="")
+    # To know the page at another URL: the exact key of its text, and which URLs the crawl had beside it.
+    fingerprint = models.BigIntegerField(null=True)
+    last_url_id = models.BigIntegerField(null=True)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["crawl", "url"], name="correction_url")]
-        indexes = [models.Index(fields=["crawl"], name="correction_hidden", condition=models.Q(hidden=True))]
+
+
+class Successor(models.Model):
+    """Another URL of a corrected page, at which the correction applies too."""
+
+    correction = models.ForeignKey(Correction, models.CASCADE, related_name="successors", db_index=False)
+    url = models.TextField()
+    is_temporary = models.BooleanField(default=False)  # a temporary redirect led to it
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["correction", "url"], name="successor_url")]
 
 
 class Click(models.Model):
@@ -38,9 +52,10 @@ class Click(models.Model):
 
 
 class PublicSearch(models.Model):
-    """What visitors without an account may see of the default index. The table has at most one row."""
+    """What visitors without an account may see. The table has at most one row."""
 
     enabled = models.BooleanField(default=False)
+    crawl = models.ForeignKey(Crawl, models.SET_NULL, null=True, related_name="+")
     title = models.CharField(max_length=60, default="Search")
     includes_authenticated = models.BooleanField(default=False)
     includes_private = models.BooleanField(default=False)
@@ -50,3 +65,12 @@ class PublicSearch(models.Model):
     @classmethod
     def get(cls) -> "PublicSearch":
         return cls.objects.filter(pk=1).first() or cls(pk=1)
+
+    @classmethod
+    def served_crawl_id(cls) -> int | None:
+        serving = cls.objects.filter(enabled=True, crawl__in=Crawl.visible())
+        return serving.values_list("crawl_id", flat=True).first()
+
+    @property
+    def withheld(self) -> Restriction:
+        return Restriction(restriction_of(not self.includes_authenticated, not self.includes_private))

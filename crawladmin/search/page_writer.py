@@ -11,7 +11,7 @@ from django.db import transaction
 
 from crawladmin.crawls import sql
 from crawladmin.crawls.models import IndexChange
-from crawladmin.search import schema, storage
+from crawladmin.search import schema, storage, successors
 from crawladmin.search.entries import entries_of
 from crawladmin.search.storage import PAGES
 
@@ -52,9 +52,9 @@ class PageWriter:
         if not (url_ids or is_rebuilding):
             return False
         self.uncommitted_since = self.uncommitted_since or time.monotonic()
-        for key, entry in entries_of(url_ids):
+        for key, entries in entries_of(self._crawl_id, url_ids):
             self._writer.delete_documents_by_term("key", key)
-            if entry is not None:
+            for entry in entries:
                 self._writer.add_document(entry)
         self.uncommitted_pages += len(url_ids)
         self._wrote_at = time.monotonic()
@@ -88,6 +88,7 @@ class PageWriter:
         shutil.rmtree(self._folder, ignore_errors=True)
         self._folder.parent.mkdir(parents=True, exist_ok=True)
         schema.create_index(self._folder)
+        successors.follow_all(self._crawl_id)
         # The rebuild covers every change made before it.
         while changes := sql.rows(_CHANGES, self._crawl_id, 0, 5000):
             _forget_changes([change_id for change_id, _ in changes])

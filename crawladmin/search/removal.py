@@ -10,7 +10,8 @@ from crawladmin.search.models import Click, Correction
 
 def remove_crawl(crawl_id: int, **signal: Any) -> None:
     storage.remove(crawl_id)
-    for table in (Click._meta.db_table, Correction._meta.db_table):
-        some = f"SELECT id FROM {table} WHERE crawl_id = %s LIMIT {STEP}"
-        while sql.run(f"DELETE FROM {table} WHERE id IN ({some})", crawl_id):
-            pass
+    Correction.objects.filter(crawl_id=crawl_id).delete()
+    table = Click._meta.db_table
+    some = f"SELECT id FROM {table} WHERE crawl_id = %s LIMIT {STEP}"
+    while sql.run(f"DELETE FROM {table} WHERE id IN ({some})", crawl_id):
+        pass

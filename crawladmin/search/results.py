@@ -6,17 +6,13 @@ from urllib.parse import unquote
 
 from crawladmin.crawls import content, sql
 from crawladmin.search.candidates import Candidate
-from crawladmin.search.entries import corrected
 from crawladmin.search.highlighting import Highlighter, Marked, plain
-from crawladmin.search.schema import Restriction, key_of, restriction_of
+from crawladmin.search.schema import key_of
+from crawladmin.search.visibility import Visibility
 from fetcher.documents.document import Document
 from fetcher.outcomes import Directive, Outcome
 
-_ROWS = (
-    "SELECT u.id, u.crawl_id, u.url, u.outcome, u.directives, p.authenticated, p.from_private_address, "
-    "c.hidden, c.title, c.description FROM crawls_url u LEFT JOIN crawls_page p ON p.url_id = u.id "
-    "LEFT JOIN search_correction c ON c.crawl_id = u.crawl_id AND c.url = u.url WHERE u.id IN ({})"
-)
+_ROWS = "SELECT id, crawl_id, url, outcome, directives, restriction FROM crawls_url WHERE id IN ({})"
 _FILE = "file"
 
 
@@ -69,13 +65,12 @@ class Result:
         }
 
 
-def listings_of(url_ids: Sequence[int], withheld: Restriction) -> dict[int, Listing]:
-    documents = content.documents_of(url_ids)
+def listings_of(url_ids: Sequence[int], visibility: Visibility) -> dict[int, Listing]:
+    documents = content.documents_of(url_ids, withheld=visibility.withheld)
     found = {}
-    for pk, crawl_id, url, outcome, directives, *page, hidden, title, description in sql.rows_in(
-        _ROWS, url_ids
-    ):
-        if hidden or restriction_of(*map(bool, page)) & withheld:
+    for pk, crawl_id, url, outcome, directives, restriction in sql.rows_in(_ROWS, url_ids):
+        corrected = visibility.correction_of(crawl_id, url)
+        if corrected.hidden or restriction & visibility.withheld:
             continue
         if outcome == Outcome.INDEXED and pk in documents:
             document = documents[pk]
@@ -83,17 +78,17 @@ def listings_of(url_ids: Sequence[int], withheld: Restriction) -> dict[int, List
             document = Document(_FILE, unquote(url.partition("?")[0].rpartition("/")[2]))
         else:
             continue
-        document = corrected(document, title, description)
-        found[pk] = Listing(crawl_id, pk, url, document, Directive(directives), bool(description))
+        document = corrected.applied_to(document)
+        found[pk] = Listing(crawl_id, pk, url, document, Directive(directives), bool(corrected.description))
     return found
 
 
 def results_of(
-    candidates: Sequence[Candidate], offset: int, highlighter: Highlighter, withheld: Restriction
+    candidates: Sequence[Candidate], offset: int, highlighter: Highlighter, visibility: Visibility
 ) -> Iterator[Result]:
     position = offset
     for chunk in sql.chunks(candidates, 100):
-        listings = listings_of([each.url_id for each in chunk], withheld)
+        listings = listings_of([each.url_id for each in chunk], visibility)
         for each in chunk:
             position += 1
             if (listing := listings.get(each.url_id)) and key_of(listing.url) == each.key:

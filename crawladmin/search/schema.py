@@ -3,7 +3,7 @@
 No text is stored here. Results are read from the database.
 """
 
-from enum import IntFlag
+from collections.abc import Collection
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -12,15 +12,9 @@ from tantivy import Document, Index, Schema, SchemaBuilder
 
 from crawladmin.search import words
 from fetcher import urls
+from fetcher.restrictions import RESTRICTIONS
 
 FACETS = ("host", "type", "language")
-
-
-class Restriction(IntFlag):
-    """Why public search may have to leave a page, or the words of its links, out. The values are stored."""
-
-    AUTHENTICATED = 1
-    PRIVATE_ADDRESS = 2
 
 
 def _schema() -> Schema:
@@ -28,8 +22,9 @@ def _schema() -> Schema:
     builder.add_integer_field("id", fast=True)
     builder.add_float_field("prose", fast=True)
     builder.add_integer_field("date", fast=True)
-    for name in ("key", "host_key", "restriction"):
+    for name in ("key", "host_key"):
         builder.add_integer_field(name, indexed=True, fast=True)
+    builder.add_integer_field("barred", indexed=True)
     builder.add_boolean_field("is_file", indexed=True)
     for name in (*FACETS, "domains", "path"):
         builder.add_text_field(name, fast=name in FACETS, tokenizer_name="raw", index_option="basic")
@@ -61,18 +56,18 @@ def key_of(text: str) -> int:
     return xxhash.xxh3_64_intdigest(text.encode()) >> 1
 
 
-def restriction_of(authenticated: bool, from_private_address: bool) -> int:
-    return (
-        authenticated * Restriction.AUTHENTICATED.value
-        + from_private_address * Restriction.PRIVATE_ADDRESS.value
-    )
-
-
-def new_entry(key: int, restriction: int) -> Document:
+def new_entry(key: int, readers: Collection[int]) -> Document:
+    """`readers` are the searches that may find it, each named by the restrictions that it withholds."""
     entry = Document()
     entry.add_integer("key", key)
-    entry.add_integer("restriction", restriction)
+    for withheld in RESTRICTIONS:
+        if withheld not in readers:
+            entry.add_integer("barred", withheld)
     return entry
+
+
+def readers_of(restriction: int) -> list[int]:
+    return [withheld for withheld in RESTRICTIONS if not withheld & restriction]
 
 
 def describe(entry: Document, url_id: int, url: str, type: str, language: str, date: float) -> None:

@@ -6,19 +6,19 @@ from dataclasses import dataclass, field
 
 from crawladmin.search import clicks, ranking, reader, spelling, upkeep
 from crawladmin.search.candidates import Candidate, Matches, find_matches
-from crawladmin.search.corrections import hidden_keys
 from crawladmin.search.damage import IndexDamaged
 from crawladmin.search.experts import Community, find_communities
 from crawladmin.search.highlighting import Highlighter
 from crawladmin.search.matching import Matcher
 from crawladmin.search.results import Result, results_of
-from crawladmin.search.schema import FACETS, Restriction
+from crawladmin.search.schema import FACETS
 from crawladmin.search.syntax import ParsedQuery, parse
 from crawladmin.search.topics import Expert, Topic, describe_topics, list_experts
+from crawladmin.search.visibility import Visibility
 from crawladmin.search.weights import WEIGHTS, Weights
+from fetcher.restrictions import UNRESTRICTED, Restriction
 
 MAX_DEPTH = 100_000
-NOTHING_WITHHELD = Restriction(0)
 _REBUILDING = "The index is being built, so some pages may be missing."
 
 
@@ -67,12 +67,13 @@ def search(
     limit: int = 10,
     offset: int = 0,
     topic: int | None = None,
-    withheld: Restriction = NOTHING_WITHHELD,
+    withheld: Restriction = UNRESTRICTED,
     weights: Weights = WEIGHTS,
 ) -> Answer:
     """Any text is a valid query. `topic` is the id of a topic that an earlier answer to it listed."""
     query, depth = parse(text), min(offset + limit, MAX_DEPTH)
-    found = [_search_crawl(each, query, depth, withheld, weights) for each in dict.fromkeys(crawl_ids)]
+    visibility = Visibility.of(crawl_ids, withheld)
+    found = [_search_crawl(each, query, depth, visibility, weights) for each in dict.fromkeys(crawl_ids)]
     communities = sorted((one for each in found for one in each.communities), key=lambda one: -one.strength)
     chosen = next((each for each in communities if topic in each.members), None)
     ordered, total = _merged([each.matches for each in found], chosen, weights)
@@ -81,10 +82,10 @@ def search(
     return Answer(
         query=text,
         total=total,
-        results=list(results_of(ordered[offset:depth], offset, highlighter, withheld)),
+        results=list(results_of(ordered[offset:depth], offset, highlighter, visibility)),
         facets={name: _facet(name, found) for name in FACETS},
-        topics=describe_topics(communities, chosen, highlighter, withheld),
-        experts=list_experts([chosen] if chosen else communities, withheld),
+        topics=describe_topics(communities, chosen, highlighter, visibility),
+        experts=list_experts([chosen] if chosen else communities, visibility),
         suggestion=max(found, key=lambda each: each.matches.total, default=_Findings()).suggestion
         or next((each.suggestion for each in found if each.suggestion and not total), ""),
         notices=[*query.notices, *([] if is_whole else [_REBUILDING])],
@@ -93,7 +94,7 @@ def search(
 
 
 def _search_crawl(
-    crawl_id: int, query: ParsedQuery, depth: int, withheld: Restriction, weights: Weights
+    crawl_id: int, query: ParsedQuery, depth: int, visibility: Visibility, weights: Weights
 ) -> _Findings:
     if not query.clauses:
         return _Findings()
@@ -101,9 +102,9 @@ def _search_crawl(
         with reader.reading(crawl_id) as index:
             if index is None:
                 return _Findings(is_whole=not upkeep.crawls_to_rebuild(crawl_id))
-            matcher = Matcher(index, query, weights, withheld, hidden_keys(crawl_id))
+            matcher = Matcher(index, query, weights, visibility.withheld, visibility.hidden_keys(crawl_id))
             matches = find_matches(matcher, depth)
-            communities = _add_popularity(matcher, matches.best, withheld, weights)
+            communities = _add_popularity(matcher, matches.best, visibility.withheld, weights)
             suggestion = spelling.suggest(matcher, matches.total)
             return _Findings(matches, communities, matcher.terms_to_highlight(), suggestion, index.is_whole)
     except IndexDamaged:

@@ -1,5 +1,6 @@
 """Suggests a likelier spelling, from the words that the index holds."""
 
+from collections.abc import Iterable
 from string import ascii_lowercase
 
 from crawladmin.search import reader
@@ -39,14 +40,19 @@ def _likeliest(matcher: Matcher, word: str) -> str:
     if own >= FEW_RESULTS or (not own and matcher.forms.get(word) and _has_visible_form(matcher, word)):
         return word
     near = _one_edit_from(word)
-    counts = {other: count for other in near if (count := pages.doc_freq("body", other))}
+    counts = _visible_counts(matcher, (other for other in near if pages.doc_freq("body", other)))
     if not counts and len(word) >= _TWO_EDITS_FROM:
-        known = pages.terms_with_prefix("body", word[:2], limit=2000)
-        counts = {other: count for other, count in known if _is_one_edit_from_any(other, near, len(word))}
-    for other in sorted(counts, key=lambda each: (-counts[each], each))[:5]:
-        if _visible_pages(matcher, other) > _LIKELIER * own:
-            return other
-    return word
+        known = (other for other, _ in pages.terms_with_prefix("body", word[:2], limit=2000))
+        counts = _visible_counts(
+            matcher, (each for each in known if _is_one_edit_from_any(each, near, len(word)))
+        )
+    best = min(counts, key=lambda each: (-counts[each], each), default=word)
+    return best if counts.get(best, 0) > _LIKELIER * own else word
+
+
+def _visible_counts(matcher: Matcher, words: Iterable[str]) -> dict[str, int]:
+    """Only these may decide, or else which word is suggested would tell of withheld ones."""
+    return {word: count for word in words if (count := _visible_pages(matcher, word))}
 
 
 def _has_visible_form(matcher: Matcher, word: str) -> bool:

@@ -17,7 +17,7 @@ from typing import Any
 from django.conf import settings
 
 # Raised when the schema, the treatment of words or the link files change. Older files are then rebuilt.
-VERSION = 2
+VERSION = 3
 PAGES = "pages"
 LINKS = "links"
 Note = dict[str, Any]

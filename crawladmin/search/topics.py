@@ -9,7 +9,7 @@ from tantivy import Filter, TextAnalyzerBuilder, Tokenizer
 from crawladmin.search.experts import MAX_COMMUNITIES, MAX_EXPERTS, Community
 from crawladmin.search.highlighting import Highlighter
 from crawladmin.search.results import Listing, listings_of
-from crawladmin.search.schema import Restriction
+from crawladmin.search.visibility import Visibility
 
 _SAMPLE_PAGES = 8
 _SAMPLE_LENGTH = 1500
@@ -34,14 +34,14 @@ class Expert:
 
 
 def describe_topics(
-    communities: list[Community], chosen: Community | None, highlighter: Highlighter, withheld: Restriction
+    communities: list[Community], chosen: Community | None, highlighter: Highlighter, visibility: Visibility
 ) -> list[Topic]:
     """One community alone is no refinement."""
     communities = communities[:MAX_COMMUNITIES]
     if len(communities) < 2:
         return []
     samples = [list(islice(each.members.values(), _SAMPLE_PAGES)) for each in communities]
-    listings = listings_of(list(chain(*samples)), withheld)
+    listings = listings_of(list(chain(*samples)), visibility)
     shares = [_word_shares([listings[pk] for pk in sample if pk in listings]) for sample in samples]
     topics = []
     for community, own in zip(communities, shares, strict=True):
@@ -52,11 +52,11 @@ def describe_topics(
     return topics
 
 
-def list_experts(communities: list[Community], withheld: Restriction) -> list[Expert]:
+def list_experts(communities: list[Community], visibility: Visibility) -> list[Expert]:
     """The topics take turns."""
     turns = filter(None, chain(*zip_longest(*(each.experts for each in communities))))
     cited = dict(islice(turns, 2 * MAX_EXPERTS))
-    listings = listings_of(list(cited), withheld)
+    listings = listings_of(list(cited), visibility)
     return [Expert(listings[pk].url, listings[pk].title, cited[pk]) for pk in cited if pk in listings][
         :MAX_EXPERTS
     ]

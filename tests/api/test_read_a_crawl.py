@@ -81,4 +81,4 @@ def test_lists_and_the_status_take_as_many_queries_whatever_the_size(api, crawle
         root = f"/crawls/{crawler.crawl.pk}"
         counts = {name: count(f"{root}/{name}") for name in ("urls", "pages", "hosts", "revisions", "status")}
         assert counts == {"urls": 6, "pages": 5, "hosts": 4, "revisions": 3, "status": 13}
-        assert count("/crawls") == 4
+        assert count("/crawls") == 5

@@ -5,7 +5,6 @@ from django.contrib.auth.models import User
 from django.urls import reverse
 
 from crawladmin.crawls import control
-from crawladmin.crawls.models import Page
 from crawladmin.search.models import PublicSearch
 from crawladmin.web.search.visitors import RateLimit
 
@@ -17,8 +16,7 @@ def site(crawler, web, ask, monkeypatch):
     monkeypatch.setattr("crawladmin.web.search.public.RATE_LIMIT", RateLimit())
     web.page(HOME, 'maples &lt;b&gt; <script>alert(1)</script><img src="/x.png" onerror="x()">', [INNER])
     web.page(INNER, 'maple <a href="/">codename</a>', head='<meta name="robots" content="noarchive">')
-    crawler.crawl_from(HOME)
-    Page.objects.filter(url__url=INNER).update(authenticated=True)
+    crawler.crawl_from(HOME, site_access="[a.test/inner]\nlogin = reader:hunter2")
     control.make_default(crawler.crawl)
     ask("")
     return {url: (crawler.crawl.pk, crawler.row(url).pk) for url in (HOME, INNER)}
@@ -68,7 +66,7 @@ def test_public_search_reveals_nothing_of_another_crawl(admin, site, crawler, we
 
     crawler.crawl_from(web.page("http://b.test/", "zebrafish"), name="other")
     assert ask("zebrafish").total == 1
-    PublicSearch.objects.create(pk=1, enabled=True, includes_cached=True)
+    PublicSearch.objects.create(pk=1, enabled=True, crawl_id=site[HOME][0], includes_cached=True)
     [of_other] = result_links("zebrafish", crawl=crawler.crawl.pk)
     [withheld] = [link for link in result_links("maple") if admin.get(f"/search{link}")["Location"] == INNER]
     admin.logout()
@@ -84,7 +82,7 @@ def test_clicks_count_only_from_several_visitors(client, site, ask):
     def boost():
         return sum(each.signals.get("clicks", 0) for each in ask("Maple").results)
 
-    PublicSearch.objects.create(pk=1, enabled=True)
+    PublicSearch.objects.create(pk=1, enabled=True, crawl_id=site[HOME][0])
     link = re.search(r'href="(/public/go/[^"]+)"', client.get("/public/?q=maple").text)[1]
     assert {client.get(link)["Location"] for _ in range(5)} == {HOME} and boost() == 0
     for number in range(2, 8):

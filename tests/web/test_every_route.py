@@ -28,7 +28,7 @@ PUBLIC = {
     "public/cached/<int:url_id>/",
 }
 OWN_ACCOUNT = {"logout/", "password/", "tokens/", "tokens/<int:token_id>/revoke/"}
-FOR_ADMINISTRATORS = ("settings/", "users/")
+FOR_ADMINISTRATORS = ("settings/", "users/", "api/public-search", "api/crawls/<int:crawl_id>/publish")
 # Reading a report may ask for a newer one, and a token notes its use.
 WRITTEN_BY_READING = {"crawls_job", "web_token"}
 
@@ -44,7 +44,7 @@ def paths(crawler, web):
     """An address for each route. Whatever may be offered to the public is switched on."""
     crawler.crawl_from(web.page("http://a.test/"))
     Installation.objects.update(takes_suggestions=True)
-    PublicSearch.objects.update_or_create(pk=1, defaults={"enabled": True})
+    PublicSearch.objects.update_or_create(pk=1, defaults={"enabled": True, "crawl": crawler.crawl})
     user = User.objects.create(username="someone else")
     ids = {
         "crawl_id": crawler.crawl.pk,

@@ -47,7 +47,7 @@ def test_screens_keep_crawled_markup_as_text_in_a_fixed_number_of_queries(crawle
     home = web.page("http://a.test/", markup, links, title=markup, headers={"X-Note": "<img src=x>"})
     crawler.crawl_from(home, disallowed="a.test/p#5")
     budgets = {"": 25, "urls/": 11, f"urls/{crawler.row(home).pk}/": 21, "host/?host=a.test": 14}
-    budgets |= {"hosts/": 8, "queues/": 8, "findings/": 10, "options/": 18}
+    budgets |= {"hosts/": 8, "queues/": 8, "findings/": 10, "options/": 19}
     for path, budget in budgets.items():
         with CaptureQueriesContext(connection) as queries:
             response = admin.get(f"/crawls/{crawler.crawl.pk}/{path}")

@@ -43,9 +43,11 @@ class AnchorIndex:
         for described in words.by_target():
             rows = self._nodes.table[[node for node, *_ in described]]
             files = {each.url_id: each for each in self._findable(rows["url_id"][rows["is_file"]].tolist())}
-            columns = zip(*(rows[name].tolist() for name in ("key", "url_id")), described, strict=True)
-            for key, url_id, (_, restriction, anchors, contexts) in columns:
-                entry = schema.new_entry(key, restriction)
+            columns = zip(
+                *(rows[name].tolist() for name in ("key", "url_id", "restriction")), described, strict=True
+            )
+            for key, url_id, own, (_, restriction, anchors, contexts) in columns:
+                entry = schema.new_entry(key, schema.readers_of(restriction | own))
                 entry.add_text("anchors", prepared_lines(anchors))
                 entry.add_text("context", prepared(contexts))
                 # A file is one result, found by the least restricted of its entries.

@@ -36,9 +36,10 @@ class Graph:
         """The pages of other sites that link to the node."""
         return self.outer_sources[self.outer_starts[node] : self.outer_starts[node + 1]]
 
-    def keys_linking_to(self, key: int) -> Array:
+    def keys_linking_to(self, key: int, withheld: int) -> Array:
+        """Nothing for a withheld URL, since the answer would tell that the crawl has it."""
         (node,) = positions(self.keys, np.array([key]))
-        if node < 0:
+        if node < 0 or self.restrictions[node] & withheld:
             return self.keys[:0]
         node = self.canonical[node]
         own = self.inner_sources[self.inner_starts[node] : self.inner_starts[node + 1]]

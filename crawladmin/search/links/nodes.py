@@ -11,7 +11,7 @@ from crawladmin.crawls import sql
 from crawladmin.crawls.ledger.links import followed_kinds
 from crawladmin.crawls.models import PAGE, Mirror, Page, Url
 from crawladmin.search.links.graph import Array, positions
-from crawladmin.search.schema import key_of, restriction_of
+from crawladmin.search.schema import key_of
 from fetcher import urls
 from fetcher.documents.document import LinkKind
 from fetcher.domains import site_of
@@ -21,7 +21,7 @@ _AT_ONCE = 20_000
 _FETCHED = (Outcome.INDEXED, Outcome.DUPLICATE, Outcome.FOLLOWED, Outcome.NOINDEX)
 _ROWS = (
     "SELECT u.id, u.url, u.host, u.result, u.verdict, u.page_verdict, u.directives, u.credit, u.redirect_to, "
-    "u.redirect_permanent, original.url, p.is_empty, p.authenticated, p.from_private_address "
+    "u.redirect_permanent, original.url, p.is_empty, u.restriction "
     "FROM crawls_url u LEFT JOIN crawls_page p ON p.url_id = u.id "
     "LEFT JOIN crawls_url original ON original.id = u.duplicate_of_id "
     "WHERE u.crawl_id = %s AND u.outcome = %s AND u.id > %s ORDER BY u.id LIMIT %s"
@@ -57,8 +57,7 @@ class _Row(NamedTuple):
     redirect_permanent: bool
     original: str | None
     is_empty: bool | None
-    authenticated: bool | None
-    from_private_address: bool | None
+    restriction: int
 
 
 @dataclass(frozen=True, slots=True)
@@ -117,7 +116,7 @@ class _Reader:
             key_of(leads_to) if leads_to else -1,
             row.credit,
             self._site_number(row.host),
-            restriction_of(bool(row.authenticated), bool(row.from_private_address)),
+            row.restriction,
             bool(row.redirect_to) and not row.redirect_permanent,
             is_page,
             is_page and _links_count(row.verdict, row.page_verdict, row.directives, row.is_empty),

@@ -13,7 +13,7 @@ from ninja.operation import Operation
 from ninja.security import HttpBearer
 
 from crawladmin.web.api.bodies import StrictParser
-from crawladmin.web.api.endpoints import crawls, pages, reports, search, settings, tuning
+from crawladmin.web.api.endpoints import crawls, pages, publishing, reports, search, settings, tuning
 from crawladmin.web.api.errors import add_error_handlers
 from crawladmin.web.api.schemas.common import Error
 from crawladmin.web.roles import Role, check_access, requires
@@ -65,7 +65,7 @@ _api = _Api(
 )
 _api.add_decorator(_role_first, mode="view")
 add_error_handlers(_api)
-for _module in (crawls, settings, tuning, pages, reports, search):
+for _module in (crawls, settings, tuning, pages, reports, search, publishing):
     _api.add_router("", _module.router)
 
 app_name = "api"

@@ -13,11 +13,12 @@ from crawladmin.search.cached import cached_copy
 from crawladmin.search.lookup import highlighter_for
 from crawladmin.search.ranking import SIGNALS
 from crawladmin.search.results import Result, listings_of
-from crawladmin.search.schema import Restriction
 from crawladmin.search.service import Answer, search
 from crawladmin.search.syntax import parse
+from crawladmin.search.visibility import Visibility
 from crawladmin.web.search.visitors import visitor_of
 from crawladmin.web.views.common import typed
+from fetcher.restrictions import Restriction
 
 PAGE_SIZE = 10
 MAX_PAGES = 100
@@ -71,7 +72,7 @@ def follow(request: HttpRequest, is_offered: Callable[[Url], bool] = lambda _: T
 
 def show_cached(request: HttpRequest, crawl_id: int, url_id: int, withheld: Restriction) -> HttpResponse:
     url = Url.objects.filter(crawl_id=crawl_id, pk=url_id).first()
-    listing = listings_of([url.pk], withheld).get(url.pk) if url else None
+    listing = listings_of([url.pk], Visibility.of([crawl_id], withheld)).get(url.pk) if url else None
     if listing is None or not listing.has_cached_copy:
         raise Http404("There is no cached copy of this page.")
     copy = cached_copy(listing, highlighter_for(crawl_id, typed(request, "q")))

@@ -1,5 +1,8 @@
+from typing import Any
+
 from django import forms
 
+from crawladmin.crawls.models import Crawl, Installation
 from crawladmin.search.models import PublicSearch
 from fetcher.documents.text import MAX_DESCRIPTION, MAX_TITLE, one_line
 
@@ -16,15 +19,33 @@ class CorrectionForm(forms.Form):
 
 
 class PublicSearchForm(forms.ModelForm):
+    crawl = forms.ModelChoiceField(
+        Crawl.visible().only("name").order_by("name"),
+        label="Crawl to serve",
+        required=False,
+        empty_label=None,
+        help_text="Changing the default index, or creating a crawl, does not change this.",
+    )
     requests_per_minute = forms.IntegerField(min_value=1, max_value=100_000, help_text="For each visitor.")
 
     class Meta:
         model = PublicSearch
         labels = {
-            "enabled": "Let anyone search the default index",
+            "enabled": "Let anyone search this crawl",
             "title": "Name of the search page",
             "includes_authenticated": "Include pages fetched with credentials",
             "includes_private": "Include pages from private addresses",
             "includes_cached": "Offer cached copies",
         }
-        fields = [*labels, "requests_per_minute"]
+        fields = ["crawl", *labels, "requests_per_minute"]
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self._offered = self.instance.crawl or Installation.get().default_crawl
+        self.initial["crawl"] = self._offered
+
+    def clean_crawl(self) -> Crawl | None:
+        crawl = self.cleaned_data["crawl"] or self._offered
+        if crawl is None and self["enabled"].data:
+            raise forms.ValidationError("Choose the crawl to serve, or create one first.")
+        return crawl

@@ -1,4 +1,4 @@
-"""Search of the default index for anyone. While it is off, none of these addresses exists."""
+"""Search of the published crawl for anyone. While it is off, none of these addresses exists."""
 
 import math
 from collections.abc import Callable
@@ -11,10 +11,10 @@ from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
-from crawladmin.crawls.models import Installation, Url
+from crawladmin.crawls.models import Url
 from crawladmin.search.models import PublicSearch
 from crawladmin.search.results import listings_of
-from crawladmin.search.schema import Restriction, restriction_of
+from crawladmin.search.visibility import Visibility
 from crawladmin.web.search import asking
 from crawladmin.web.search.visitors import RateLimit, visitor_of
 
@@ -26,13 +26,9 @@ class Offer:
     settings: PublicSearch
     crawl_id: int
 
-    @property
-    def withheld(self) -> Restriction:
-        settings = self.settings
-        return Restriction(restriction_of(not settings.includes_authenticated, not settings.includes_private))
-
     def includes(self, url: Url) -> bool:
-        return url.crawl_id == self.crawl_id and url.pk in listings_of([url.pk], self.withheld)
+        visibility = Visibility.of([self.crawl_id], self.settings.withheld)
+        return url.crawl_id == self.crawl_id and url.pk in listings_of([url.pk], visibility)
 
 
 def public(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
@@ -40,8 +36,8 @@ def public(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
     @require_safe
     @wraps(view)
     def guarded(request: HttpRequest, **arguments: Any) -> HttpResponse:
-        settings, crawl_id = PublicSearch.get(), Installation.get().default_crawl_id
-        if not settings.enabled or crawl_id is None:
+        settings = PublicSearch.get()
+        if (crawl_id := PublicSearch.served_crawl_id()) is None:
             raise Http404("There is no public search here.")
         if wait := math.ceil(RATE_LIMIT.seconds_to_wait(visitor_of(request), settings.requests_per_minute)):
             message = f"Too many requests. Try again in {wait} s."
@@ -55,13 +51,13 @@ def public(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
 
 @public
 def search_page(request: HttpRequest, offer: Offer) -> HttpResponse:
-    context = asking.shown(request, asking.ask(request, [offer.crawl_id], offer.withheld))
+    context = asking.shown(request, asking.ask(request, [offer.crawl_id], offer.settings.withheld))
     return render(request, "search/public.html", {**context, "public": offer.settings})
 
 
 @public
 def search_json(request: HttpRequest, offer: Offer) -> HttpResponse:
-    answer = asking.ask(request, [offer.crawl_id], offer.withheld)
+    answer = asking.ask(request, [offer.crawl_id], offer.settings.withheld)
     return JsonResponse(answer.as_dict() | answer.refinements(), headers={"Access-Control-Allow-Origin": "*"})
 
 
@@ -80,4 +76,4 @@ def follow_result(request: HttpRequest, offer: Offer) -> HttpResponse:
 def cached(request: HttpRequest, offer: Offer, url_id: int) -> HttpResponse:
     if not offer.settings.includes_cached:
         raise Http404("There is no cached copy of this page.")
-    return asking.show_cached(request, offer.crawl_id, url_id, offer.withheld)
+    return asking.show_cached(request, offer.crawl_id, url_id, offer.settings.withheld)

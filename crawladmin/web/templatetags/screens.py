@@ -18,11 +18,13 @@ from crawladmin.crawls.overview.host_listing import Counts
 from crawladmin.crawls.reasons import queue_waits_for, reason_of
 from crawladmin.crawls.settings.difference import in_words
 from crawladmin.crawls.wording import time_of_day
+from crawladmin.search.models import PublicSearch
 from crawladmin.web.navigation import place_of
 from crawladmin.web.reports.links import list_filter
 from fetcher import urls
 from fetcher.lines import written_lines
 from fetcher.outcomes import Outcome
+from fetcher.restrictions import Restriction
 
 register = template.Library()
 register.filter("size", wording.size)
@@ -73,6 +75,13 @@ def line_errors(field: BoundField) -> list[dict[str, object]]:
     ]
 
 
+@register.filter
+def privacy(restriction: int) -> str:
+    causes = {Restriction.AUTHENTICATED: "a login", Restriction.PRIVATE_ADDRESS: "a private address"}
+    named = " and ".join(causes[flag] for flag in Restriction(restriction))
+    return f"It comes from, or by way of, {named}. By default, public search leaves it out."
+
+
 @register.simple_tag
 def link(route: str, crawl: Crawl, **query: object) -> str:
     """The address of one of a crawl's screens. Empty values are left out of the query."""
@@ -83,6 +92,11 @@ def link(route: str, crawl: Crawl, **query: object) -> str:
 @register.simple_tag
 def default_crawl_id() -> int | None:
     return Installation.get().default_crawl_id
+
+
+@register.simple_tag
+def public_crawl_id() -> int | None:
+    return PublicSearch.served_crawl_id()
 
 
 @register.simple_tag

@@ -6,7 +6,7 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
-from crawladmin.crawls import clock, control, disk
+from crawladmin.crawls import clock, disk
 from crawladmin.crawls.models import Crawl, Job, Tally
 from crawladmin.crawls.overview.history import history_of
 from crawladmin.crawls.overview.host_listing import top_hosts, unreachable_origins
@@ -15,6 +15,7 @@ from crawladmin.crawls.overview.status import recent_urls, status_of, totals_of
 from crawladmin.crawls.settings.fields import NameField
 from crawladmin.crawls.settings.options import OPTIONS
 from crawladmin.crawls.settings.validation import InvalidSettings
+from crawladmin.search import publishing
 from crawladmin.web.actions import ACTIONS, clone_as, refusal_shown
 from crawladmin.web.chart import chart_of
 from crawladmin.web.middleware import is_htmx
@@ -96,6 +97,7 @@ def delete(request: HttpRequest, crawl_id: int) -> HttpResponse:
     crawl = crawl_or_404(crawl_id)
     if request.method != "POST":
         return render(request, "crawls/delete.html", {"crawl": crawl, "counts": totals_of([crawl])[crawl.pk]})
-    control.delete(crawl)
+    if warning := publishing.delete_crawl(crawl):
+        messages.warning(request, warning)
     messages.success(request, f"Deleted {crawl.name}.")
     return redirect("crawls")

@@ -3,6 +3,7 @@ from typing import Any
 
 from django.http import HttpRequest
 from ninja import Router
+from ninja import Status as HttpStatus
 
 from crawladmin.crawls import control, models
 from crawladmin.crawls.overview.listing import PAGE_SIZE, number_in, paged
@@ -10,9 +11,11 @@ from crawladmin.crawls.overview.seed_advice import check_seeds, current_advice
 from crawladmin.crawls.overview.status import status_of, totals_of
 from crawladmin.crawls.settings.revisions import create_crawl as create
 from crawladmin.crawls.settings.validation import DEFAULTS
+from crawladmin.search import publishing
+from crawladmin.search.models import PublicSearch
 from crawladmin.web.actions import ACTIONS, clone_as
 from crawladmin.web.api.changes import replaced
-from crawladmin.web.api.schemas.crawls import Counts, Crawl, Crawls, Named, NewCrawl, Status
+from crawladmin.web.api.schemas.crawls import Counts, Crawl, Crawls, Deleted, Named, NewCrawl, Status
 from crawladmin.web.roles import Role, requires
 from crawladmin.web.views.common import crawl_or_404
 
@@ -44,10 +47,12 @@ def read_crawl(request: HttpRequest, crawl_id: int) -> Any:
     return _described(crawl_or_404(crawl_id))[0]
 
 
-@router.delete("/crawls/{int:crawl_id}", response={204: None})
+@router.delete("/crawls/{int:crawl_id}", response={200: Deleted, 204: None})
 @requires(Role.OPERATOR)
-def delete_crawl(request: HttpRequest, crawl_id: int) -> None:
-    control.delete(crawl_or_404(crawl_id))
+def delete_crawl(request: HttpRequest, crawl_id: int) -> Any:
+    """Deleting the crawl that public search serves turns that off, and the answer then has a warning."""
+    warning = publishing.delete_crawl(crawl_or_404(crawl_id))
+    return HttpStatus(200, {"warning": warning}) if warning else HttpStatus(204, None)
 
 
 @router.post("/crawls/{int:crawl_id}/clone", response={201: Crawl})
@@ -80,7 +85,13 @@ for _name, _action in (ACTIONS | {"resume": control.start}).items():
 
 def _described(*crawls: models.Crawl) -> list[dict[str, Any]]:
     totals, default_id = totals_of(list(crawls)), models.Installation.get().default_crawl_id
+    public_id = PublicSearch.served_crawl_id()
     return [
-        vars(crawl) | {"is_default": crawl.pk == default_id, "counts": Counts.of(totals[crawl.pk].tally)}
+        {
+            **vars(crawl),
+            "is_default": crawl.pk == default_id,
+            "is_public": crawl.pk == public_id,
+            "counts": Counts.of(totals[crawl.pk].tally),
+        }
         for crawl in crawls
     ]

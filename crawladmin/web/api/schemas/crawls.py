@@ -45,11 +45,16 @@ class Crawl(Output):
     created_at: Time
     revision: int
     is_default: bool
+    is_public: bool = Field(description="Public search serves it. Deleting it turns public search off.")
     counts: Counts
 
 
 class Crawls(Paged):
     rows: list[Crawl]
+
+
+class Deleted(Output):
+    warning: str
 
 
 class Wait(Output):

@@ -45,3 +45,13 @@ class Answer(Output):
     facets: dict[str, dict[str, int]]
     topics: list[Topic]
     experts: list[Expert]
+
+
+class Publication(Output):
+    enabled: bool
+    crawl_id: int | None
+    title: str
+    includes_authenticated: bool
+    includes_private: bool
+    includes_cached: bool
+    requests_per_minute: int
