@@ -3,7 +3,7 @@
 from typing import Any
 
 from django import forms
-from django.contrib import admin
+from django.contrib import admin, messages
 from django.contrib.auth.admin import UserAdmin
 from django.contrib.auth.forms import BaseUserCreationForm, UserChangeForm, UserCreationForm
 from django.contrib.auth.models import User
@@ -13,6 +13,7 @@ from django.shortcuts import redirect
 
 from crawladmin.web.models import Token
 from crawladmin.web.roles import Role, role_of, set_role
+from crawladmin.web.sessions import end_sessions
 
 
 def _role_field() -> forms.Field:
@@ -84,6 +85,12 @@ class _Accounts(UserAdmin):
     def save_model(self, request: HttpRequest, obj: User, form: BaseUserCreationForm, change: bool) -> None:
         set_role(obj, form.cleaned_data["role"])
         obj.save()
+        # When switching on too, since an account that an earlier version switched off still has its sessions.
+        if "is_active" in form.changed_data:
+            end_sessions(obj)
+            if obj.is_active and (count := obj.tokens.count()):
+                message = f"API tokens of {obj} that work again: {count}. You can revoke them in this list."
+                self.message_user(request, message, messages.WARNING)
 
 
 class _Site(admin.AdminSite):

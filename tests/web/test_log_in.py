@@ -1,8 +1,10 @@
 from django.contrib.auth.models import User
+from django.test import Client
 
 from crawladmin.crawls.models import Installation
 from crawladmin.web.first_run import SetupForm, setup_path
 from crawladmin.web.roles import Role, role_of
+from tests.support.api import Api
 from tests.support.browser import PASSWORD
 
 ACCOUNT = {"username": "root", "password1": PASSWORD, "password2": PASSWORD, "contact": "bot@example.test"}
@@ -41,3 +43,17 @@ def test_an_account_is_made_with_its_role_and_nobody_demotes_themselves(admin):
 
 def test_a_poll_after_logging_out_reloads_the_page(client, db):
     assert client.get("/", headers={"HX-Request": "true"})["HX-Refresh"] == "true"
+
+
+def test_a_user_who_is_switched_off_and_on_must_log_in_again(admin):
+    viewer, browser = Api(Role.VIEWER), Client()
+    browser.force_login(viewer.user, "django.contrib.auth.backends.ModelBackend")
+    address, account = f"/users/auth/user/{viewer.user.pk}/change/", {"username": "viewer", "role": 0}
+    admin.post(address, account | {"is_active": "on"})
+    assert browser.get("/").status_code == 200
+    admin.post(address, account)
+    assert "that work again: 1" in admin.post(address, account | {"is_active": "on"}, follow=True).text
+    assert (
+        browser.get("/")["Location"].startswith("/login/") and browser.get("/api/crawls").status_code == 401
+    )
+    assert viewer.get("/crawls")["rows"] == []
