@@ -50,6 +50,7 @@ NOTES = {
     "explain": "The JSON has `outcome` and `reason`, and the details. See [Tuning a crawl](tuning.md).",
     "preview": "The JSON has `leave_index`, `enter_index`, `join_queue` and `leave_queue`, each with "
     "`count`, `by_rule`, `by_host` and `samples`.",
+    "publish": "See [Public search](search.md#public-search).",
     "export": "See [Data in and out](data.md).",
 }
 
