@@ -77,14 +77,10 @@ def record_batch(ledger: Ledger, visits: list[Visit]) -> None:
         weighing = Weighing(ledger, page_visits)
         own, deferred = weighing.sort()
         record_pages(ledger, own)
-        log_visits(ledger, deferred, {url.pk: url for url in ledger.book.by_ids(_url_ids(deferred))})
+        log_visits(ledger, deferred)
         weighing.finish()
     errands = (visit.download.errand for visit in visits)
     sql.run_many(
         "UPDATE crawls_quotause SET ended_at = %s, shift_id = NULL WHERE id = %s",
         [(errand.ended_at, use_id) for errand in errands for use_id in errand.permit],
     )
-
-
-def _url_ids(visits: list[Visit]) -> list[int]:
-    return [visit.download.errand.url_id or 0 for visit in visits]

@@ -24,6 +24,7 @@ class Errand:
     is_probe: bool = False  # asks whether the origin works; `url` may be where the page redirected
     # Filled in as it runs.
     authenticated: bool = False
+    archived_restriction: int = 0  # for an answer from an archive
     permit: tuple[int, ...] = ()  # its QuotaUse rows
     ended_at: float = 0.0
     not_stored_because: str = ""  # why the answer was not taken for the URL's own

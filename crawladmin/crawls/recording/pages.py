@@ -53,7 +53,7 @@ def record_pages(ledger: Ledger, visits: list[Visit]) -> None:
     }
     ledger.book.load_pages(known.values())
     ledger.knowledge.load_origins_of(url.url for url in known.values())
-    log_visits(ledger, visits, known)
+    log_visits(ledger, visits)
     revisits = Revisits(ledger, list(known.values()))
     fetched: list[Fetched] = []
     others: list[tuple[Url, Errand, Response | Failure, Redirect | Verdict]] = []
