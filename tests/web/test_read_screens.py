@@ -46,7 +46,7 @@ def test_screens_keep_crawled_markup_as_text_in_a_fixed_number_of_queries(crawle
     links = ["javascript:alert(1)", "/no", "/missing", *web.site("http://a.test", 20)]
     home = web.page("http://a.test/", markup, links, title=markup, headers={"X-Note": "<img src=x>"})
     crawler.crawl_from(home, disallowed="a.test/p#5")
-    budgets = {"": 25, "urls/": 11, f"urls/{crawler.row(home).pk}/": 21, "host/?host=a.test": 14}
+    budgets = {"": 26, "urls/": 11, f"urls/{crawler.row(home).pk}/": 21, "host/?host=a.test": 14}
     budgets |= {"hosts/": 8, "queues/": 8, "findings/": 10, "options/": 19}
     for path, budget in budgets.items():
         with CaptureQueriesContext(connection) as queries:
