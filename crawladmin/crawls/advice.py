@@ -55,6 +55,7 @@ def advice_on(rules: CrawlRules, addresses: dict[str, str] | None = None) -> lis
         *islice(_refused_seeds(rules, addresses or {}), MAX_ADVICE),
         *islice(_idle_quotas(rules), MAX_ADVICE),
         *islice(_exposed_logins(rules), 1),
+        *islice(_withheld_secrets(rules), 1),
     ]
 
 
@@ -123,6 +124,17 @@ def _exposed_logins(rules: CrawlRules) -> Iterator[Advice]:
                 "site_access",
                 f"The login for {seed} travels unencrypted. If the site has https, "
                 f"start the seed and its rule under {OPTIONS['site_access'].label} with https://.",
+            )
+
+
+def _withheld_secrets(rules: CrawlRules) -> Iterator[Advice]:
+    for seed in rules.seeds if rules.settings.site_access else ():
+        if block := rules.site_access.withheld_for_port(seed):
+            port = urls.split(seed).origin.rpartition(":")[2]
+            yield Advice(
+                "site_access",
+                f"The login and headers under [{block.text}] go only to ports 80 and 443, so not to {seed}. "
+                f"To send them there, write :{port} after the host name.",
             )
 
 

@@ -7,6 +7,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from fetcher.lines import InvalidLines, Line, LineError, entry_lines, written_lines
+from fetcher.rules.site_patterns import is_address_with_no_port, split_port
+from fetcher.rules.site_rule import split_line
 from fetcher.rules.sites import SiteList, SiteRule, parse_site_rules
 
 MASK = "********"
@@ -54,12 +56,29 @@ class SiteAccess:
         merged = Grant()
         for rule in sorted(self._sites.all_matches(url), key=lambda rule: -rule.line):
             grant = self._grants[rule.line]
-            # A site rule matches both schemes, but a secret meant for https must not travel in the clear.
-            if url.startswith("https:") or not rule.text.lower().startswith("https:"):
+            if not (_is_in_the_clear(rule, url) or _is_on_another_port(rule, url)):
                 merged.headers |= grant.headers
             if grant.delay_seconds is not None:
                 merged.delay_seconds = grant.delay_seconds
         return merged
+
+    def withheld_for_port(self, url: str) -> SiteRule | None:
+        """A block whose headers would go to the URL if it named the port, when no other's do."""
+        if self.grant_for(url).headers:
+            return None
+        blocks = (rule for rule in self._sites.all_matches(url) if self._grants[rule.line].headers)
+        return next((rule for rule in blocks if _is_on_another_port(rule, url)), None)
+
+
+def _is_in_the_clear(rule: SiteRule, url: str) -> bool:
+    """A site rule matches both schemes, but a secret meant for https must not travel over http."""
+    return rule.text.lower().startswith("https:") and not url.startswith("https:")
+
+
+def _is_on_another_port(rule: SiteRule, url: str) -> bool:
+    """A site rule matches any port, but another port may be someone else's server."""
+    _, port = split_port(url.split("/", 3)[2])
+    return bool(port) and is_address_with_no_port(split_line(rule.text)[0])
 
 
 def mask_secrets(text: str) -> str:

@@ -41,17 +41,22 @@ def canonical_pattern(site: str) -> str:
     if not typed_host.strip("."):
         raise ValueError("the host name is missing: write a rule such as example.com/docs/ or */docs/")
     host = _canonical_host(ANY + typed_host if typed_host.startswith(".") else typed_host)
-    usual_port = ANY if domain or not typed_path else DEFAULT_PORT
-    port = _canonical_port(typed_port, site) if typed_port is not None else usual_port
+    port = ANY if typed_port is None else _canonical_port(typed_port, site)
     return _spell(bool(domain), host if domain else bare_rule_host(host), port, _canonical_path(typed_path))
+
+
+def is_address_with_no_port(site: str) -> bool:
+    """Whether it reads like a URL on the default port, as `example.com/` does and a bare name does not."""
+    parts = _PARTS.fullmatch(site)
+    return bool(parts and parts["path"] and not parts["domain"] and parts["port"] is None)
 
 
 def reach_of(pattern: str) -> Reach:
     is_domain = pattern.startswith(_DOMAIN)
-    authority, slash, path = pattern[7:].partition("/")  # “domain:” and “http://” are as long
+    authority, _, path = pattern[7:].partition("/")  # “domain:” and “http://” are as long
     host, port = split_port(authority)
     if port is None:
-        port = DEFAULT_PORT if slash and not is_domain else ANY
+        port = ANY
     if host != ANY:
         host = f".{host}" if not is_domain else f".*{host}" if host[0] == "." else f"*.{host}"
     return Reach(host, port, f"/{path[:-1]}" if path.endswith("$") else f"/{path.removesuffix(ANY)}*")
@@ -87,11 +92,10 @@ def _spell(is_domain: bool, host: str, port: str, path: str) -> str:
     everywhere = path == "/"
     if host.startswith("*.") and (is_domain or (port == ANY and everywhere)):
         is_domain, host = True, host[1:]
+    authority = host if port == ANY else f"{host}:{port or 80}"
     if is_domain and host != ANY and not _is_address(host):
-        return f"{_DOMAIN}{host}{'' if port == ANY else ':' + (port or '80')}{'' if everywhere else path}"
-    if port == ANY and everywhere:
-        return f"http://{host}"
-    return f"http://{host}:{port}{path}" if port else f"http://{host}{path}"
+        return f"{_DOMAIN}{authority}{'' if everywhere else path}"
+    return f"http://{authority}{'' if everywhere and port == ANY else path}"
 
 
 def _is_address(host: str) -> bool:

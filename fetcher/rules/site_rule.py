@@ -23,21 +23,30 @@ class SiteRule(NamedTuple):
     quota: int | None  # URLs an hour
     line: int
 
+    @property
+    def precision(self) -> tuple[int, bool]:
+        """Orders rules that match one URL: by length, and then an address above a domain."""
+        return len(self.pattern), self.pattern.startswith("http:")
+
 
 def parse_site_rules(text: str, *, quotas: bool = False) -> list[SiteRule]:
     return parse_each(text, _parse_with_quota if quotas else parse_site_rule)
 
 
 def parse_site_rule(line: Line, *, quotas: bool = False) -> SiteRule:
-    text = line.text
-    if len(text) > MAX_URL_LENGTH:
+    if len(line.text) > MAX_URL_LENGTH:
         raise ValueError(f"the line is longer than {MAX_URL_LENGTH:,} characters")
+    site, rest = split_line(line.text)
+    quota = _quota(rest, quotas) if rest else None
+    return SiteRule(line.text, canonical_pattern(site), quota, line.number)
+
+
+def split_line(text: str) -> tuple[str, str]:
+    """The site, and the quota or comment that follows it."""
     if prefix := _SPACED_DOMAIN.match(text):
         text = "domain:" + text[prefix.end() :]
     site = _SITE.match(text)[0]  # type: ignore[index]
-    rest = text[len(site) :]
-    quota = _quota(rest, quotas) if rest else None
-    return SiteRule(line.text, canonical_pattern(site), quota, line.number)
+    return site, text[len(site) :]
 
 
 _parse_with_quota = partial(parse_site_rule, quotas=True)

@@ -1,9 +1,12 @@
 import pytest
 
 from crawladmin.crawls import export
+from crawladmin.crawls.advice import advice_on
 from crawladmin.crawls.models import Page, Revision, Visit
+from crawladmin.crawls.rules import rules_of
 from crawladmin.crawls.settings.rows import settings_of
 from crawladmin.crawls.settings.validation import InvalidSettings, validate
+from fetcher.rules.access import SiteAccess
 from tests.support.web import redirect
 
 ACCESS = "[a.test]\nlogin = reader:hunter2\nCookie: session=hunter2\nX-Api-Key: hunter2\n; X-Old: hunter2"
@@ -24,6 +27,33 @@ def test_secrets_go_to_their_site_and_do_not_follow_a_redirect(crawler, web):
 def test_a_secret_for_https_is_not_sent_over_http(crawler, web):
     crawler.crawl_from(web.page("http://a.test/"), site_access="[https://a.test/]\nCookie: a=b")
     assert not any("Cookie" in each.headers for each in web.log)
+
+
+@pytest.mark.parametrize(
+    ("block", "ports"),
+    [
+        ("a.test/", {""}),
+        ("http://a.test/in/ ; members", {""}),
+        ("*/in/", {""}),
+        ("a.test:81/", {":81"}),
+        ("a.test:*/in/", {"", ":81", ":82"}),
+        ("a.test", {"", ":81", ":82"}),
+        ("domain: a.test/in/", {"", ":81", ":82"}),
+    ],
+)
+def test_an_address_sends_its_secrets_to_another_port_only_if_it_says_so(block, ports):
+    access = SiteAccess(f"[{block}]\nCookie: a=b")
+    assert {
+        port for port in ("", ":81", ":82") if access.grant_for(f"http://a.test{port}/in/").headers
+    } == ports
+
+
+def test_a_block_that_keeps_its_secret_from_a_seed_says_so_and_still_sets_the_pause(crawler, web):
+    seed = web.page("http://a.test:8811/")
+    crawler.crawl_from(seed, site_access="[a.test/]\nCookie: a=b\ndelay_seconds = 0.2")
+    assert not any("Cookie" in each.headers for each in web.log) and min(web.pauses("a.test")) >= 0.2
+    (advice,) = advice_on(rules_of(crawler.crawl))
+    assert "[a.test/]" in advice.message and "write :8811" in advice.message
 
 
 def test_secrets_appear_in_no_export_history_or_stored_header(crawler, web):

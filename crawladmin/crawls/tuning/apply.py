@@ -3,9 +3,10 @@
 from contextlib import AbstractContextManager, nullcontext
 from functools import partial
 
+from crawladmin.crawls import control
 from crawladmin.crawls.jobs import Steps
 from crawladmin.crawls.ledger import Ledger
-from crawladmin.crawls.models import Crawl, Job
+from crawladmin.crawls.models import Crawl, Job, Queue
 from crawladmin.crawls.rules import rules_of
 from crawladmin.crawls.tuning.orphans import drop_orphans
 from crawladmin.crawls.tuning.reach import Reach
@@ -25,6 +26,9 @@ def apply_rules(job: Job) -> Steps:
             is_unsettled = settle_urls(ledger)
         yield
     yield from drop_orphans(job.crawl_id, step, partial(_reading, job.crawl), [])
+    # A change of the blocklist, or an upgrade, may have given a finished crawl more URLs.
+    if Queue.objects.filter(crawl_id=job.crawl_id, size__gt=0).exists():
+        control.reopen_if_finished(job.crawl)
 
 
 def _reading(crawl: Crawl) -> AbstractContextManager[Ledger]:

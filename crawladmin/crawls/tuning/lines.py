@@ -10,7 +10,7 @@ from fetcher.rules.site_rule import parse_site_rule
 
 
 def exact_line(url: str) -> str:
-    """No rule tells apart schemes, www. twins or letter case, and a * in the URL stays a wildcard."""
+    """It takes in the other scheme, the www. twin and any letter case, and a * stays a wildcard."""
     # The scheme means nothing, and leaving it out makes room for the $.
     return f"{url if len(url) < urls.MAX_URL_LENGTH else url.partition('://')[2]}$"
 
@@ -26,7 +26,6 @@ def wildcard_warning(texts: Iterable[str]) -> str:
 
 
 def host_line(host: str) -> str:
-    """With no path, it takes in every port."""
     return f"http://{host}"
 
 

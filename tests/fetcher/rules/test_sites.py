@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from crawladmin.crawls.tuning.reach import Reach
 from fetcher.lines import InvalidLines
 from fetcher.rules.sites import SiteList, covers, may_overlap, parse_site_rules
 from fetcher.urls import normalize
@@ -23,9 +24,11 @@ def rule(text):
         ("domain:a.test:81/x", "b.a.test:81/xy", "b.a.test/x a.test:81/"),
         (
             "http://www.a.test/Docs/",
-            "a.test/docs/ www.a.test/DOCS/x",
-            "a.test/docs b.a.test/docs/ a.test:81/docs/",
+            "a.test/docs/ www.a.test/DOCS/x a.test:81/docs/",
+            "a.test/docs b.a.test/docs/",
         ),
+        ("*/*logout", "a.test:8811/x/logout [::1]:81/logout", "a.test:8811/login"),
+        ("a.test:443/x", "a.test/x a.test:80/x a.test:443/x", "a.test:81/x"),
         ("http://a.test", "a.test/ www.a.test:81/x", "a.test.evil.test/ xa.test/"),
         ("a.test:81", "a.test:81/x", "a.test/ a.test:810/"),
         ("a.test/$", "a.test/", "a.test/x a.test/?x"),
@@ -58,8 +61,9 @@ def test_rule_matches_what_it_says(text, matched, missed):
             "\ufeffdomain:ca#5 # slowly",
         ],
         ["domain:.ca", "domain:*.ca", "*.ca", ".ca"],
-        ["http://a.test/docs", "https://WWW.a.test:443/%44ocs*", "a.test/docs**$", "//a.test/docs"],
-        ["http://a.test", "a.test", "a.test:*/"],
+        ["http://a.test/docs", "https://WWW.a.test/%44ocs*", "a.test/docs**$", "//a.test/docs"],
+        ["http://a.test", "a.test", "a.test:*/", "https://a.test/"],
+        ["http://a.test:80/x", "a.test:443/x"],
     ],
 )
 def test_lines_that_mean_the_same_share_a_pattern(spellings):
@@ -125,20 +129,21 @@ def test_many_wildcards_do_not_backtrack():
 
 HOSTS = ["a.t", "www.a.t", "b.a.t", "www.b.a.t", "ba.t", "a.u", "a.t.u"]
 PATHS = ["/" + "".join(letters) for size in range(4) for letters in itertools.product("xy", repeat=size)]
-URLS = [f"http://{host}{port}{path}" for host in HOSTS for port in ("", ":81") for path in PATHS]
+URLS = [f"http://{host}{port}{path}" for host in HOSTS for port in ("", ":81", ":82") for path in PATHS]
 
 
 def random_rule(rng):
     """A line, and a regular expression written straight from the manual."""
     host = rng.choice(["a.t", "b.a.t", "a.u", "*.t", "a.*", "*a.t", "*.a.*", "b*", "*"])
+    port = rng.choice(["", "", "", ":*", ":81", ":80", ":443"])
+    path = rng.choice(["", "/" + "".join(rng.choices("xy*", k=rng.randrange(4))) + rng.choice(["", "$"])])
+    port_pattern = {":81": ":81", ":80": "", ":443": ""}.get(port, r"(:\d+)?")
+    rest = port_pattern + (path or "/").replace("*", ".*") + ".*"
     if rng.random() < 0.2:
         name, dot = rng.choice(["t", "a.t", "www.a.t", "u"]), rng.choice(["", "."])
-        return f"domain:{dot}{name}", rf"([^/]*\.){'' if dot else '?'}{re.escape(name)}(:81)?/.*"
-    port = rng.choice(["", "", ":81"])
-    path = rng.choice(["", "/" + "".join(rng.choices("xy*", k=rng.randrange(4))) + rng.choice(["", "$"])])
-    host_pattern = r"(www\.)?" + re.escape(host).replace(r"\*", "[^/:]*")
-    path_pattern = (path or "/").replace("*", ".*") + ".*"
-    return host + port + path, host_pattern + (port or ("" if path else "(:81)?")) + path_pattern
+        return f"domain:{dot}{name}{port}{path}", rf"([^/]*\.){'' if dot else '?'}{re.escape(name)}{rest}"
+    scheme = rng.choice(["", "", "http://", "https://", "//"])
+    return scheme + host + port + path, r"(www\.)?" + re.escape(host).replace(r"\*", "[^/:]*") + rest
 
 
 @pytest.mark.parametrize("seed", range(20))
@@ -166,6 +171,18 @@ def test_random_lists_agree_with_trying_each_rule(seed):
             assert may_overlap(each, other) or not reach[each] & reach[other]
 
 
+@pytest.mark.parametrize("seed", range(10))
+def test_an_edit_reaches_every_url_whose_deciding_line_it_changes(seed):
+    rng = random.Random(seed)
+    lines = [random_rule(rng)[0] for _ in range(6)]
+    texts = ["\n".join(rng.sample(lines, 4)) for _ in range(2)]
+    lists = [SiteList(parse_site_rules(text)) for text in texts]
+    is_reached = Reach.of_list(*texts).url_test()
+    for url in URLS:
+        deciding = {match and match.text for match in (each.first_match(url) for each in lists)}
+        assert len(deciding) == 1 or is_reached(url)
+
+
 @pytest.mark.parametrize(
     ("outer", "inner", "covered", "overlapping"),
     [
@@ -175,7 +192,9 @@ def test_random_lists_agree_with_trying_each_rule(seed):
         ("domain:.a.ca", "a.ca", False, True),
         ("a.ca/x", "domain:ca", False, True),
         ("a.ca/x", "a.ca/y", False, False),
-        ("a.ca/", "a.ca:81/", False, False),
+        ("a.ca/", "a.ca:81/", True, True),
+        ("a.ca:81/", "a.ca/", False, True),
+        ("a.ca:80/", "a.ca:81/", False, False),
         ("domain:ca", "domain:africa", False, False),
     ],
 )
