@@ -54,7 +54,7 @@ def standings_of(ledger: Ledger, found: Sequence[Url]) -> list[Standing]:
             standings.append(Standing(role))
             continue
         matches = [(rule, layer) for layer, sites in pins.items() for rule in sites.all_matches(url.url)]
-        rule, pin = max(matches, key=lambda match: len(match[0].pattern), default=(None, ""))
+        rule, pin = max(matches, key=lambda match: match[0].precision, default=(None, ""))
         own = tuple(sorted(favoured & _categories(ledger, url, news_hosts))) if favoured else ()
         is_unindexed = url.is_stored and url.derive_outcome() != Outcome.INDEXED
         factor = favours.FACTOR ** len(own) * (_UNINDEXED_FACTOR if is_unindexed else 1)
