@@ -113,10 +113,13 @@ class QuotaUse(models.Model):
 
     crawl = models.ForeignKey(Crawl, **UNCHECKED)
     pattern = models.TextField()
+    permit = models.BigIntegerField(default=0)  # the same for all uses of one request
+    url = models.TextField(default="")  # empty until the request has ended
     shift = models.ForeignKey(Shift, null=True, **UNCHECKED)  # set until the request has ended
     ended_at = models.FloatField()  # until then, the latest that it could end
 
     class Meta:
+        constraints = [models.UniqueConstraint(fields=["permit", "pattern"], name="quota_use_once")]
         indexes = [
             models.Index(fields=["crawl", "pattern", "ended_at"], name="quota_use_window"),
             models.Index(fields=["shift"], name="quota_use_open", condition=models.Q(shift__isnull=False)),

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager
 from dataclasses import replace
 
-from crawladmin.crawls import sql
+from crawladmin.crawls import quotas
 from crawladmin.crawls.ledger import Ledger
 from crawladmin.crawls.machines.sharing import is_outage
 from crawladmin.crawls.models import Crawl, Tally
@@ -69,8 +69,4 @@ def record_batch(ledger: Ledger, visits: list[Visit]) -> None:
         else:
             page_visits.append(visit)
     record_pages(ledger, page_visits)
-    errands = (visit.download.errand for visit in visits)
-    sql.run_many(
-        "UPDATE crawls_quotause SET ended_at = %s, shift_id = NULL WHERE id = %s",
-        [(errand.ended_at, use_id) for errand in errands for use_id in errand.permit],
-    )
+    quotas.count_ended(ledger.rules, (visit.download.errand for visit in visits))

@@ -23,7 +23,7 @@ class Errand:
     crawl_delay: float = 0.0
     # Filled in as it runs.
     authenticated: bool = False
-    permit: tuple[int, ...] = ()  # its QuotaUse rows
+    permit: int = 0  # that of its QuotaUse rows, if it has any
     ended_at: float = 0.0
     doubts_origin: bool = False  # robots.txt is to be read again before any more pages
     not_stored_because: str = ""  # why the answer was not taken for the URL's own

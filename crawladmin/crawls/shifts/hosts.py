@@ -15,7 +15,7 @@ FIRST_LANE_SIZE = 4
 OFF_SITE_REDIRECTS_BEFORE_DOUBT = 3
 SILENCES_BEFORE_DOUBT = 2
 SERVER_ERRORS_BEFORE_DOUBT = 5
-Permit = tuple[int, ...]
+Permit = int
 
 
 @dataclass(slots=True)
@@ -66,7 +66,7 @@ class LeasedHost:
 
     def take(self, lane: Lane) -> Errand:
         errand = lane.errands.popleft()
-        errand.permit = lane.permits.pop() if lane.permits else ()
+        errand.permit = lane.permits.pop() if lane.permits else 0
         lane.was_served = True
         self.lanes.remove(lane)
         self.lanes.append(lane)
