@@ -8,6 +8,7 @@ class CrawlsConfig(AppConfig):
         from crawladmin.crawls import jobs
 
         jobs.register("apply", "crawladmin.crawls.tuning.apply.apply_rules")
+        jobs.register("quotas", "crawladmin.crawls.tuning.recount.recount_quotas")
         jobs.register("preview", "crawladmin.crawls.tuning.preview.preview_job")
         jobs.register("purge", "crawladmin.crawls.tuning.purge.purge_refused")
         jobs.register("retry", "crawladmin.crawls.tuning.refetch.retry_failures")

@@ -1,14 +1,21 @@
 """Hourly quotas. A request is booked before it is sent, and counts until an hour after it ends."""
 
+import random
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from crawladmin.crawls import sql
+from crawladmin.crawls.models import QuotaUse
+from crawladmin.crawls.recording.errand import Errand
+from crawladmin.crawls.rules import CrawlRules
 from fetcher.rules.sites import SiteRule
 
 HOUR = 3600
-# Longer than a shift and its last request together.
-_LATEST_END = 300
+LATEST_END = 300  # longer than a shift and its last request together
+RECOUNT_JOB = "quotas"
+USES = sql.table(QuotaUse)
 _RECHECK_SECONDS = 1.0
+_OF_QUOTA = "FROM crawls_quotause WHERE crawl_id = %s AND pattern = %s"
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,17 +25,18 @@ class Full:
 
 
 def used(crawl_id: int, pattern: str, now: float) -> int:
-    statement = "SELECT COUNT(*) FROM crawls_quotause WHERE crawl_id = %s AND pattern = %s AND ended_at > %s"
-    return int(sql.rows(statement, crawl_id, pattern, now - HOUR)[0][0])
+    return int(
+        sql.rows(f"SELECT COUNT(*) {_OF_QUOTA} AND ended_at > %s", crawl_id, pattern, now - HOUR)[0][0]
+    )
 
 
-def book(
-    crawl_id: int, shift_id: int, quotas: list[SiteRule], wanted: int, now: float
-) -> list[tuple[int, ...]] | Full:
+def book(crawl_id: int, shift_id: int, quotas: list[SiteRule], wanted: int, now: float) -> list[int] | Full:
     """Permits for up to `wanted` requests under all these quotas. Call with the crawl's ledger open."""
+    recounting = "SELECT 1 FROM crawls_job WHERE crawl_id = %s AND kind = %s AND state <> 'done'"
+    if sql.rows(recounting, crawl_id, RECOUNT_JOB):
+        return Full(quotas[0], now + _RECHECK_SECONDS)
     for quota in quotas:
-        statement = "DELETE FROM crawls_quotause WHERE crawl_id = %s AND pattern = %s AND ended_at <= %s"
-        sql.run(statement, crawl_id, quota.pattern, now - HOUR)
+        _prune(crawl_id, quota.pattern, now)
     room = {quota: (quota.quota or 0) - used(crawl_id, quota.pattern, now) for quota in quotas}
     if full := [
         Full(quota, _opens_at(crawl_id, quota, -left, now)) for quota, left in room.items() if left <= 0
@@ -36,21 +44,65 @@ def book(
         return max(full, key=lambda each: each.until)
     # A permit that is in hand when its shift is killed counts as used, so few are held.
     count = min(wanted, *room.values(), *(max(1, (quota.quota or 0) // 200) for quota in quotas))
-    insert = (
-        "INSERT INTO crawls_quotause (crawl_id, pattern, shift_id, ended_at) "
-        "VALUES (%s, %s, %s, %s) RETURNING id"
+    permits = [_new_permit() for _ in range(count)]
+    common = {"crawl_id": crawl_id, "shift_id": shift_id, "ended_at": now + LATEST_END}
+    USES.insert(
+        [USES.new(pattern=quota.pattern, permit=permit, **common) for permit in permits for quota in quotas]
     )
-    return [
-        tuple(
-            sql.rows(insert, crawl_id, quota.pattern, shift_id, now + _LATEST_END)[0][0] for quota in quotas
-        )
-        for _ in range(count)
-    ]
+    return permits
+
+
+def give_back(permits: list[int]) -> None:
+    sql.run_in("DELETE FROM crawls_quotause WHERE permit IN ({})", permits)
+
+
+def count_ended(rules: CrawlRules, errands: Iterable[Errand]) -> None:
+    """Counts requests under the quotas that cover them now, which an edit may have changed."""
+    counted = [errand for errand in errands if errand.permit or _is_newly_covered(errand, rules)]
+    _count(rules, [(errand, errand.ended_at) for errand in counted], None)
+
+
+def count_in_flight(rules: CrawlRules, errands: Iterable[Errand], shift_id: int, now: float) -> None:
+    """Books requests that were sent before an edit under the quotas that cover them now."""
+    counted = [errand for errand in errands if _is_newly_covered(errand, rules)]
+    _count(rules, [(errand, now + LATEST_END) for errand in counted], shift_id)
+
+
+def _is_newly_covered(errand: Errand, rules: CrawlRules) -> bool:
+    if errand.rules is rules or errand.url_id is None:
+        return False
+    return rules.quota_key(errand.url) not in ("", errand.rules.quota_key(errand.url))
+
+
+def _count(rules: CrawlRules, endings: list[tuple[Errand, float]], shift_id: int | None) -> None:
+    give_back([errand.permit for errand, _ in endings if errand.permit])
+    uses = []
+    for errand, ended_at in endings:
+        errand.permit = errand.permit or _new_permit()
+        common = {"crawl_id": errand.crawl_id, "permit": errand.permit, "url": errand.url}
+        # A quota that was just removed keeps the use, since it may be put back.
+        patterns = rules.quota_key(errand.url) or errand.rules.quota_key(errand.url)
+        uses += [
+            USES.new(pattern=pattern, shift_id=shift_id, ended_at=ended_at, **common)
+            for pattern in patterns.splitlines()
+        ]
+    USES.insert(uses)
+
+
+def _new_permit() -> int:
+    return random.randrange(1, 2**63)
+
+
+def _prune(crawl_id: int, pattern: str, now: float) -> None:
+    """Keeps the last hour of expired uses, which count again if the clock turns out to have run ahead."""
+    last_expired = f"SELECT MAX(ended_at) {_OF_QUOTA} AND ended_at <= %s"
+    statement = f"DELETE {_OF_QUOTA} AND ended_at <= ({last_expired}) - {HOUR}"
+    sql.run(statement, crawl_id, pattern, crawl_id, pattern, now - HOUR)
 
 
 def _opens_at(crawl_id: int, quota: SiteRule, excess: int, now: float) -> float:
-    uses = "FROM crawls_quotause WHERE crawl_id = %s AND pattern = %s"
-    if sql.rows(f"SELECT 1 {uses} AND ended_at > %s LIMIT 1", crawl_id, quota.pattern, now):
+    later = f"SELECT ended_at {_OF_QUOTA} AND ended_at > %s ORDER BY ended_at LIMIT 1 OFFSET %s"
+    if sql.rows(later, crawl_id, quota.pattern, now, 0):
         return now + _RECHECK_SECONDS  # a permit that is still out may come back unused
-    statement = f"SELECT ended_at {uses} ORDER BY ended_at LIMIT 1 OFFSET %s"
-    return float(sql.rows(statement, crawl_id, quota.pattern, excess)[0][0]) + HOUR
+    found = sql.rows(later, crawl_id, quota.pattern, now - HOUR, excess)
+    return float(found[0][0]) + HOUR if found else now

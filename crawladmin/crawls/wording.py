@@ -34,6 +34,7 @@ _JOB_LABELS = {
     "survey": "The yield report",
     "comparison": "The comparison",
     "apply": "Applying the options",
+    "quotas": "Counting the last hour’s requests",
     "settle": "Judging URLs again",
     "refresh": "Queueing every page again",
     "revisit": "Queueing revisits",

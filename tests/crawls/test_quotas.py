@@ -1,5 +1,35 @@
-from crawladmin.crawls.models import QuotaUse
+import random
+import re
+
+import pytest
+
+from crawladmin.crawls import clock, quotas
+from crawladmin.crawls.models import QuotaUse, Shift
+from crawladmin.crawls.overview.status import status_of
+from crawladmin.crawls.rules import rules_of
+from crawladmin.crawls.settings.revisions import save_settings
+from crawladmin.crawls.settings.rows import settings_of
+from crawladmin.crawls.settings.validation import validate
+from crawladmin.crawls.shifts.lease import Lease
+from crawladmin.crawls.shifts.shift import RunningShift
 from tests.support.web import Reply, redirect
+
+# Each site rule, and the URLs that it covers.
+WORDINGS = {
+    "q.test": r"//q\.test",
+    "http://q.test/": r"//q\.test",
+    "HTTPS://WWW.Q.TEST:*": r"//q\.test",
+    "q.test:80": r"//q\.test/",
+    "domain:q.test": r"q\.test",
+    "*.q.test": r"\.q\.test",
+    "*/*": "",
+    "q.test/a/": r"//q\.test(:81)?/a/",
+    "*/b/": "/b/",
+}
+
+
+def shown(crawler):
+    return {quota.rule.text: quota.used for quota in status_of(crawler.crawl).quotas}
 
 
 def test_urls_over_quota_wait_for_the_next_hour_and_none_is_lost(crawler, web):
@@ -67,4 +97,88 @@ def test_a_new_quota_catches_urls_that_are_already_queued(crawler, web):
     crawler.crawl_from(web.site("http://a.test", 20)[0], disallowed=["a.test/p#1"])
     crawler.edit(disallowed=["domain:a.test#3"])
     crawler.run()
-    assert len(web.requested()) == 2 + 3
+    assert len(web.requested()) == 3
+
+
+@pytest.mark.parametrize(
+    "line", ["http://q.test/#10", "domain:q.test#10", "Q.TEST:80#10", "*.test#10", "q.*/*#10"]
+)
+def test_a_reworded_quota_keeps_its_hour(crawler, web, line):
+    crawler.crawl_from(web.site("http://q.test", 24)[0], disallowed=["q.test#10"])
+    crawler.skip(3000)
+    stored = settings_of(crawler.crawl)
+    save_settings(crawler.crawl, validate(stored.as_dict() | {"disallowed": [line]}, stored), "tester")
+    assert shown(crawler) == {line: 10}
+    crawler.run()
+    assert len(web.requested()) == 10 and shown(crawler) == {line: 10}
+    crawler.skip(610)
+    crawler.run()
+    assert len(web.requested()) == 20
+
+
+def test_requests_made_while_a_quota_was_removed_count_when_it_is_put_back(crawler, web):
+    crawler.crawl_from(web.site("http://q.test", 24)[0], disallowed=["q.test#4"])
+    crawler.edit(disallowed=[], max_pages=9)
+    crawler.run()
+    crawler.edit(disallowed=["q.test#12"], max_pages=None)
+    assert shown(crawler) == {"q.test#12": 9}
+    crawler.run()
+    assert len(web.requested()) == 12
+
+
+def test_attempts_past_those_that_a_url_remembers_count_after_a_rewording(crawler, web):
+    web["http://q.test/"] = Reply(status=429, headers={"Retry-After": "0"})
+    crawler.crawl_from("q.test", disallowed=["q.test#7"])
+    crawler.edit(disallowed=["domain:q.test#7"])
+    crawler.run()
+    assert len(web.requested()) == shown(crawler)["domain:q.test#7"] == 7
+
+
+def test_the_permits_of_a_killed_shift_count_once_under_each_later_wording(crawler, web):
+    crawler.crawl_from(web.page("http://q.test/"), disallowed=["q.test#9", "*/*#9"])
+    shift = Shift.objects.create(supervisor_id=0, expires_at=0)
+    quotas.book(crawler.crawl.pk, shift.pk, list(rules_of(crawler.crawl).quotas.values()), 1, clock.now())
+    Lease(shift).end()
+    crawler.edit(disallowed=["domain:q.test#9"])
+    crawler.edit(disallowed=["domain:test#9"])
+    assert shown(crawler) == {"domain:test#9": 2}
+
+
+def test_a_request_in_flight_counts_under_a_quota_that_is_added_meanwhile(crawler, web, monkeypatch):
+    monkeypatch.setattr("crawladmin.crawls.tuning.recount._NOTICE_SECONDS", 0)
+    pages = web.site("http://q.test", 6)
+    web.page(pages[1], delay=0.5)
+    crawler.create(pages[0])
+    poll, edits = RunningShift._poll, [["q.test#2"]]
+
+    def poll_after_the_edit(shift, now):
+        if edits and pages[1] in web.requested():
+            crawler.edit(disallowed=edits.pop())
+        poll(shift, now)
+
+    monkeypatch.setattr(RunningShift, "_poll", poll_after_the_edit)
+    crawler.run()
+    assert web.requested() == pages[:2] and shown(crawler) == {"q.test#2": 2}
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_no_series_of_edits_lets_a_line_allow_more_than_it_says(crawler, web, seed):
+    chance, sent = random.Random(seed), []
+    roots = ["http://q.test", "http://q.test:81", "http://sub.q.test"]
+    pages = [
+        web.page(f"{root}/{folder}/{number}") for root in roots for folder in "ab" for number in range(15)
+    ]
+    crawler.create(*chance.sample(pages, len(pages)))
+    for limit in range(8, 80, 8):
+        lines = {f"{site}#{chance.randint(2, 14)}": WORDINGS[site] for site in chance.sample([*WORDINGS], 2)}
+        crawler.edit(disallowed=list(lines), max_pages=limit)
+        crawler.run(patience=2)
+        new = web.requested()[len(sent) :]
+        sent += [(crawler.skipped, url) for url in new]
+        for quota in status_of(crawler.crawl).quotas:
+            covers = re.compile(lines[quota.rule.text]).search
+            true_count = sum(at > crawler.skipped - 3600 for at, url in sent if covers(url))
+            assert quota.used == true_count
+            assert true_count <= quota.rule.quota or not any(map(covers, new))
+        crawler.skip(chance.choice([0, 1000, 2000]))
+    assert len(sent) > 20

@@ -6,11 +6,11 @@ from django.core.exceptions import ValidationError
 from django.db import IntegrityError, transaction
 from django.db.models import F
 
-from crawladmin.crawls import clock, control, jobs, sql
+from crawladmin.crawls import clock, control, jobs, quotas, sql
 from crawladmin.crawls.ledger import open_ledger
 from crawladmin.crawls.ledger.queues import wake_queues
 from crawladmin.crawls.machines.sharing import lock_crawl, unless_locked
-from crawladmin.crawls.models import BlockedSite, Crawl, Installation, Revision
+from crawladmin.crawls.models import BlockedSite, Crawl, Installation, Job, Quota, Revision
 from crawladmin.crawls.rules import blocklist_text, rules_of
 from crawladmin.crawls.schedules.booking import book_appointments
 from crawladmin.crawls.settings.difference import difference_between
@@ -19,9 +19,11 @@ from crawladmin.crawls.settings.options import CrawlSettings
 from crawladmin.crawls.settings.rows import settings_of, write_rows
 from crawladmin.crawls.settings.validation import DEFAULTS, InvalidSettings, Problem
 from crawladmin.crawls.tuning.reach import Reach
+from crawladmin.crawls.tuning.recount import Recount
 from fetcher.lines import text_of, written_lines
 
 _SEEDS_QUEUED_AT_ONCE = 500  # the job that applies the revision queues the rest
+_RECOUNT_STEPS = 10
 
 
 class StaleRevision(Exception):
@@ -60,12 +62,16 @@ def save_settings(crawl: Crawl, settings: CrawlSettings, author: str, based_on: 
             raise StaleRevision
         _add_revision(crawl, settings, stored, author)
     _queue_first_seeds(crawl, stored)
+    _begin_recount(crawl)
     return True
 
 
 def _add_revision(crawl: Crawl, settings: CrawlSettings, stored: CrawlSettings, author: str) -> None:
     crawl.revision += 1
+    counted = _quota_patterns(crawl)
     write_rows(crawl, settings, stored)
+    if crawl.state != Crawl.State.NEW and _quota_patterns(crawl) - counted:
+        jobs.request(crawl.pk, quotas.RECOUNT_JOB)
     crawl.save(update_fields=["revision", "options"])
     Revision.objects.create(
         crawl=crawl,
@@ -82,6 +88,16 @@ def _add_revision(crawl: Crawl, settings: CrawlSettings, stored: CrawlSettings, 
         book_appointments(crawl)
     _apply(crawl.pk, Reach.of(stored, settings))
     control.reopen_if_finished(crawl)
+
+
+def _quota_patterns(crawl: Crawl) -> set[str]:
+    return set(Quota.objects.filter(crawl=crawl).values_list("pattern", flat=True))
+
+
+def _begin_recount(crawl: Crawl) -> None:
+    """For all but a busy crawl these steps are the whole count, so that the next screen shows it."""
+    if crawl.jobs.filter(kind=quotas.RECOUNT_JOB, state=Job.State.OPEN).exists():
+        list(islice(Recount(crawl).steps(), _RECOUNT_STEPS))
 
 
 def _queue_first_seeds(crawl: Crawl, earlier: CrawlSettings) -> None:

@@ -3,9 +3,10 @@
 import math
 from collections import Counter
 
-from crawladmin.crawls import sql
+from crawladmin.crawls import quotas, sql
 from crawladmin.crawls.machines.sharing import unless_locked
 from crawladmin.crawls.models import Crawl, Host
+from crawladmin.crawls.recording.errand import Errand
 from crawladmin.crawls.shifts.hosts import Lane, LeasedHost, Permit
 from crawladmin.crawls.shifts.lease import Lease
 
@@ -56,6 +57,11 @@ class Roster:
                 for host in sorted(spare, key=lambda host: len(host.busy))[:surplus]:
                     host.is_leaving = True
 
+    def busy(self, crawl_id: int) -> list[Errand]:
+        """A crawl's errands that were sent and are not yet stored."""
+        errands = (errand for host in self.hosts.values() for errand in host.busy.values())
+        return [errand for errand in errands if errand.crawl_id == crawl_id]
+
     def release_idle(self, now: float) -> None:
         """Gives back the hosts that have nothing to do soon, and saves what is new of the rest."""
         idle = []
@@ -91,8 +97,7 @@ class Roster:
         host.lanes.remove(lane)
 
     def return_permits(self) -> None:
-        use_ids = [use_id for permit in self.unused_permits for use_id in permit]
-        sql.run_in("DELETE FROM crawls_quotause WHERE id IN ({})", use_ids)
+        quotas.give_back(self.unused_permits)
         self.unused_permits = []
 
     def _claim(self, crawl_id: int, count: int, now: float) -> None:

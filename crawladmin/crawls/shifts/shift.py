@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager, nullcontext, suppress
 from functools import partial
 
-from crawladmin.crawls import clock, disk, sql
+from crawladmin.crawls import clock, disk, quotas, sql
 from crawladmin.crawls.ledger import Ledger, open_ledger
 from crawladmin.crawls.locks import turn_if_free
 from crawladmin.crawls.machines.meter import Meter
@@ -172,6 +172,10 @@ class RunningShift:
         self._is_hurried = False
         for crawl in self._crawls if roster.hosts else ():
             with suppress(Crawl.DoesNotExist), self._ledger(crawl.pk) as ledger:
+                if ledger.rules.quotas:
+                    quotas.count_in_flight(
+                        ledger.rules, roster.busy(crawl.pk), self._lease.shift_id, ledger.now
+                    )
                 if ledger.crawl.state == Crawl.State.RUNNING:
                     planner = Planner(ledger, roster, self._lease)
                     planner.plan()
