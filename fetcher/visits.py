@@ -5,11 +5,13 @@ import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, partial
 from queue import Empty, SimpleQueue
 from typing import Generic, TypeVar
 
+from fetcher.backlog import Backlog
 from fetcher.download import Downloader, Failure, Request, Response
+from fetcher.download.buffer import BodyBuffer
 from fetcher.outcomes import Verdict
 from fetcher.reading.reader import Reader
 from fetcher.reading.reading import Order, Reading
@@ -17,7 +19,8 @@ from fetcher.reading.reading import Order, Reading
 E = TypeVar("E")
 MAX_DOWNLOADS = 256
 _MAX_UNREAD_PAGES = 160
-_MAX_UNREAD_BYTES = 96 * 1024**2
+_MAX_UNREAD_HEAVY_BYTES = 32 * 1024**2
+_MAX_UNSTORED_BYTES = 24 * 1024**2  # for each of the two readers
 _LEAST_WIDTH = 6
 _STILL_SECONDS = 0.004
 _LARGE_BODY = 1024**2
@@ -45,6 +48,7 @@ class Downloaded(Generic[E]):
 class Visited(Generic[E]):
     download: Downloaded[E]
     reading: Reading | Verdict | None
+    memory_bytes: int = 0
 
 
 @cache
@@ -63,7 +67,9 @@ class Visitor(Generic[E]):
         self.downloading = 0
         self.unfinished = 0
         self._unread_pages = 0
-        self._unread_bytes = 0
+        self._unread_heavy = Backlog(_MAX_UNREAD_HEAVY_BYTES)
+        self._unstored = {is_heavy: Backlog(math.inf) for is_heavy in (False, True)}
+        self._is_closed = False
         self._is_behind = False
         self._width = _LEAST_WIDTH
         self._stirred_at = 0.0
@@ -73,11 +79,20 @@ class Visitor(Generic[E]):
         # Once the reader is behind, it gets to catch up by half. A download for each page read would cost a
         # switch between threads for each.
         self._is_behind = self._unread_pages >= _MAX_UNREAD_PAGES // (2 if self._is_behind else 1)
-        return (
-            self.downloading < min(MAX_DOWNLOADS, self._width)
-            and not self._is_behind
-            and self._unread_bytes < _MAX_UNREAD_BYTES
-        )
+        return self.downloading < min(MAX_DOWNLOADS, self._width) and not self._is_behind
+
+    @property
+    def waits_for_store(self) -> bool:
+        return self._unstored[False].is_full or self._unstored[True].is_full
+
+    def limit_unstored(self) -> None:
+        """From now on, the readers wait while their visits hold much memory and `stored` is not called."""
+        for backlog in self._unstored.values():
+            backlog.set_limit(_MAX_UNSTORED_BYTES)
+
+    def stored(self, visits: list[Visited[E]]) -> None:
+        for is_heavy, backlog in self._unstored.items():
+            backlog.remove(sum(each.memory_bytes for each in visits if each.download.is_heavy == is_heavy))
 
     def widen(self) -> float:
         """Call when there is no room. Gives the seconds after which there may be some.
@@ -113,7 +128,10 @@ class Visitor(Generic[E]):
         self._downloader.abort(lambda _: True)
 
     def close(self) -> None:
+        self._is_closed = True
         self.abort()
+        for backlog in (self._unread_heavy, *self._unstored.values()):
+            backlog.set_limit(math.inf)
         self._pool.shutdown(wait=False, cancel_futures=True)
         self._downloader.close()
 
@@ -125,20 +143,50 @@ class Visitor(Generic[E]):
         else:
             self.unfinished -= 1
             download, step = event.download, -1
-        if download.unread_bytes is not None:
-            self._unread_pages += 0 if download.is_heavy else step
-            self._unread_bytes += step * download.unread_bytes
+        if download.unread_bytes is not None and not download.is_heavy:
+            self._unread_pages += step
 
     def _visit(self, errand: E, request: Request, how: HowToRead | None) -> None:
-        answer = self._downloader.download(request)
-        if how is None or isinstance(answer, Failure) or answer.body is None:
-            download = Downloaded(errand, answer, None)
-            self._events.put(download)
-            self._events.put(Visited(download, None))
+        if how is None:
+            self._end_unread(errand, self._downloader.download(request))
             return
-        body, content_type = answer.body, answer.header("Content-Type")
-        is_heavy = len(body) > _LARGE_BODY or body.startswith((b"%PDF", b"PK", b"\x1f\x8b"))
-        download = Downloaded(errand, replace(answer, body=None), len(body), is_heavy)
+        body = BodyBuffer()
+        answer = self._downloader.download_into(request, body)
+        if isinstance(answer, Failure) or answer.body is None:
+            body.close()
+            self._end_unread(errand, answer)
+            return
+        is_heavy = body.size > _LARGE_BODY or body.start.startswith((b"%PDF", b"PK", b"\x1f\x8b"))
+        if is_heavy:
+            # Until it is reported, its host is asked for no more. Other hosts go on.
+            self._unread_heavy.add(body.size)
+        if self._is_closed:
+            body.close()
+            return
+        download = Downloaded(errand, replace(answer, body=None), body.size, is_heavy)
         self._events.put(download)
-        order = Order(request.url, content_type, body, how.formats, how.expect_sitemap, how.word_filter)
-        _reader(is_heavy).submit(order, lambda reading: self._events.put(Visited(download, reading)))
+        content_type = answer.header("Content-Type")
+
+        def load() -> Order:
+            return Order(
+                request.url, content_type, body.read(), how.formats, how.expect_sitemap, how.word_filter
+            )
+
+        _reader(is_heavy).submit(load, body.size, partial(self._end_read, download, body))
+
+    def _end_unread(self, errand: E, answer: Response | Failure) -> None:
+        download = Downloaded(errand, answer, None)
+        self._events.put(download)
+        self._events.put(Visited(download, None))
+
+    def _end_read(self, download: Downloaded[E], body: BodyBuffer, reading: Reading | Verdict) -> None:
+        body.close()
+        if download.is_heavy:
+            self._unread_heavy.remove(body.size)
+        size = _memory_of(reading) if isinstance(reading, Reading) else 0
+        self._unstored[download.is_heavy].add(size)
+        self._events.put(Visited(download, reading, size))
+
+
+def _memory_of(reading: Reading) -> int:
+    return sum(map(len, (reading.body, reading.content, reading.links))) + sum(map(len, reading.targets))

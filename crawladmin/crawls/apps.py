@@ -1,4 +1,5 @@
 from django.apps import AppConfig
+from django.conf import settings
 
 
 class CrawlsConfig(AppConfig):
@@ -6,7 +7,9 @@ class CrawlsConfig(AppConfig):
 
     def ready(self) -> None:
         from crawladmin.crawls import jobs
+        from fetcher.download.buffer import BUDGET
 
+        BUDGET.folder = settings.DATA_DIR  # the usual temporary folder may itself be memory
         jobs.register("apply", "crawladmin.crawls.tuning.apply.apply_rules")
         jobs.register("quotas", "crawladmin.crawls.tuning.recount.recount_quotas")
         jobs.register("preview", "crawladmin.crawls.tuning.preview.preview_job")

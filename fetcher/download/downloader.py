@@ -3,10 +3,12 @@
 import logging
 from collections.abc import Callable
 from contextlib import closing
+from dataclasses import replace
 
 from fetcher import urls
 from fetcher.download.adapter import ChannelAdapter
 from fetcher.download.body import read_body, skip_body
+from fetcher.download.buffer import BodyBuffer
 from fetcher.download.channel import Channel
 from fetcher.download.idle import IdleChannels
 from fetcher.download.messages import Failure, FailureKind, Request, Response
@@ -36,7 +38,15 @@ class Downloader:
 
     def download(self, request: Request) -> Response | Failure:
         """Sends at most one request, and never raises."""
-        transfer = Transfer(request, self._limits, self._may_send)
+        with closing(BodyBuffer()) as buffer:
+            answer = self.download_into(request, buffer)
+            if isinstance(answer, Failure) or answer.body is None:
+                return answer
+            return replace(answer, body=buffer.read())
+
+    def download_into(self, request: Request, buffer: BodyBuffer) -> Response | Failure:
+        """Like `download`, but a body stays in the buffer, and the response's own is then empty."""
+        transfer = Transfer(request, buffer, self._limits, self._may_send)
         try:
             return self._download(transfer)
         except Halt as halt:
@@ -81,7 +91,8 @@ class Downloader:
             transfer.status, transfer.wire_bytes = head.status, head.size
             body = None
             if head.status < 300 and request.wants_body(head.framing.get("content-type", "")):
-                body = read_body(head, transfer)
+                read_body(head, transfer)
+                body = b""
             else:
                 skip_body(head, transfer)
         response = Response(

@@ -42,7 +42,8 @@ class Replayer(Downloader):
             if capture.is_cut_off or head.status == 206:
                 raise Halt(FailureKind.BROKEN_BODY, "the archive holds only part of the body")
             _forget_undone_codings(head)
-            body = read_body(head, transfer)
+            read_body(head, transfer)
+            body = b""
         return Response(head.status, head.fields, body, 0, 0.0, capture.address)
 
 

@@ -2,11 +2,14 @@
 
 import socket
 import time
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
+from fetcher.download.buffer import BodyBuffer
 from fetcher.download.messages import Failure, FailureKind, Request
+
+_WAIT_SECONDS = 0.05
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,11 +28,16 @@ class Halt(Exception):
 
 
 class Transfer:
-    def __init__(self, request: Request, limits: Limits, may_send: Callable[[], bool]) -> None:
+    def __init__(
+        self, request: Request, buffer: BodyBuffer, limits: Limits, may_send: Callable[[], bool]
+    ) -> None:
         self.request = request
+        self.buffer = buffer
         self.limits = limits
         self._may_send = may_send
         self._started = time.monotonic()
+        self._paused_after: float | None = None
+        self.waited_seconds = 0.0
         self.socket: socket.socket | None = None
         self.interruption: Halt | None = None
         self.sent = False
@@ -39,7 +47,24 @@ class Transfer:
 
     @property
     def seconds(self) -> float:
-        return time.monotonic() - self._started
+        """Less the pauses, which are no fault of the server's."""
+        paused_after = self._paused_after
+        return time.monotonic() - self._started if paused_after is None else paused_after
+
+    @contextmanager
+    def paused(self) -> Iterator[None]:
+        outer, seconds = self._paused_after, self.seconds
+        self._paused_after = seconds
+        try:
+            yield
+        finally:
+            self._started, self._paused_after = time.monotonic() - seconds, outer
+
+    def wait_for_room(self) -> None:
+        self.check_uninterrupted()
+        with self.paused():
+            time.sleep(_WAIT_SECONDS)
+        self.waited_seconds += _WAIT_SECONDS
 
     def check_may_send(self) -> None:
         self.check_uninterrupted()

@@ -31,6 +31,7 @@ def serve(connection: Connection) -> None:
                 signal.setitimer(signal.ITIMER_PROF, cpu_seconds)
                 connection.send(_read_or_fail(order))
             signal.setitimer(signal.ITIMER_PROF, 0)
+            del orders, order
 
 
 def _read_or_fail(order: Order) -> Reading | Verdict:

@@ -52,6 +52,7 @@ class RunningShift:
         self._roster = Roster(lease)
         self._meter = Meter(lease.supervisor_id)
         self._dispatcher = Dispatcher(self._roster.hosts, lease.is_valid)
+        self._dispatcher.visitor.limit_unstored()
         self._started_at = self._busy_at = time.monotonic()
         self._dismissed_at: float | None = None
         self._orders: object = None  # all that, when it changes, calls for planning afresh
@@ -102,7 +103,7 @@ class RunningShift:
         dispatcher = self._dispatcher
         if dispatcher.visits and not dispatcher.visitor.unfinished and dispatcher.is_stalled:
             return 0.0
-        is_awaited = dispatcher.is_starved and dispatcher.visits
+        is_awaited = dispatcher.visits and (dispatcher.is_starved or dispatcher.visitor.waits_for_store)
         if is_awaited or self._is_hurried or len(dispatcher.visits) >= MAX_BATCH:
             return min(self._early_batch_at, self._batch_at)
         return self._batch_at
@@ -156,6 +157,7 @@ class RunningShift:
         for visit in visits:
             errand = visit.download.errand
             self._roster.hosts[errand.host_id].stored(errand)
+        self._dispatcher.visitor.stored(visits)
         self._meter.count(visits)
 
     def _balance(self) -> None:

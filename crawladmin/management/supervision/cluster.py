@@ -15,12 +15,15 @@ import crawladmin
 
 
 class Cluster:
-    def __init__(self, queue: str, workers: int, preload: str, warnings: socket.socket) -> None:
+    def __init__(
+        self, queue: str, workers: int, preload: str, warnings: socket.socket, **environment: str
+    ) -> None:
         """The modules in `preload` are imported before the workers fork, so that they start at once."""
         self.queue = queue
         self.workers = workers
         self._preload = preload
         self._warnings = warnings
+        self._environment = environment
         self._process: subprocess.Popen[bytes] | None = None
 
     def ensure_running(self) -> None:
@@ -47,7 +50,7 @@ class Cluster:
             stdout=sys.stderr.fileno(),
             pass_fds=[self._warnings.fileno()],
             start_new_session=True,
-            env=os.environ | environment,
+            env=self._environment | os.environ | environment,
         )
 
     def send(self, function_path: str, *args: object) -> None:

@@ -17,6 +17,8 @@ logger = logging.getLogger(__name__)
 
 _PICK_UP_SECONDS = 8
 _DISMISSAL_SECONDS = 3
+# Left to itself, glibc keeps freed blocks of up to 32 MB for reuse, separately for each of many threads.
+_ALLOCATOR = {"MALLOC_MMAP_THRESHOLD_": str(2**20), "MALLOC_TRIM_THRESHOLD_": str(4 * 2**20)}
 
 
 class Fetching:
@@ -28,7 +30,7 @@ class Fetching:
         self._only_crawl_id = only_crawl_id
         # A shift that waits for its last slow request needs a process, but must not hold up its successor.
         self.cluster = Cluster(
-            f"fetch-{supervisor_id}", 2 * workers, "crawladmin.crawls.shifts.shift", warnings
+            f"fetch-{supervisor_id}", 2 * workers, "crawladmin.crawls.shifts.shift", warnings, **_ALLOCATOR
         )
         self._unanswered_since: float | None = None
         self._shortage: str | None = None
