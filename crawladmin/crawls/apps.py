@@ -12,6 +12,7 @@ class CrawlsConfig(AppConfig):
         BUDGET.folder = settings.DATA_DIR  # the usual temporary folder may itself be memory
         jobs.register("apply", "crawladmin.crawls.tuning.apply.apply_rules")
         jobs.register("quotas", "crawladmin.crawls.tuning.recount.recount_quotas")
+        jobs.register("clock", "crawladmin.crawls.clock_jumps.correct_crawl")
         jobs.register("preview", "crawladmin.crawls.tuning.preview.preview_job")
         jobs.register("purge", "crawladmin.crawls.tuning.purge.purge_refused")
         jobs.register("retry", "crawladmin.crawls.tuning.refetch.retry_failures")

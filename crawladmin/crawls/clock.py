@@ -1,14 +1,43 @@
 """The time by the database's clock, in seconds since 1970, so that machines need not agree."""
 
+import math
 import time
+from collections.abc import Callable
+from typing import NamedTuple
 
 from django.db import connection
 
-_RESYNC_SECONDS = 30
-_SAMPLES = 3
+TOLERANCE_SECONDS = 1.0  # a smaller step of the clock is no jump
+_RESYNC_SECONDS = 0.25  # so long may two processes disagree after a jump
 _TICKING = getattr(time, "CLOCK_BOOTTIME", time.CLOCK_MONOTONIC)
-_offset = 0.0
-_synced_at = float("-inf")
+_offset = _synced_at = -math.inf
+
+
+class Jump(NamedTuple):
+    """One moment, by the clock as it was and as it is."""
+
+    before: float
+    after: float
+
+    @property
+    def seconds(self) -> float:
+        """Negative if the clock went back."""
+        return self.after - self.before
+
+
+class JumpDetector:
+    def __init__(self) -> None:
+        self._least, self._most = _offset_range(now)
+
+    def look(self) -> Jump | None:
+        """The jump since the last look, if there was one."""
+        least, most = _offset_range(now)
+        seconds = max(least - self._most, 0) + min(most - self._least, 0)
+        self._least, self._most = least, most
+        if abs(seconds) < TOLERANCE_SECONDS:
+            return None
+        after = now()
+        return Jump(after - seconds, after)
 
 
 def ticks() -> float:
@@ -21,18 +50,22 @@ def now() -> float:
     if connection.vendor == "sqlite":
         return time.time()
     if ticks() - _synced_at > _RESYNC_SECONDS:
-        # A reading is only as good as its round trip is short.
-        _, _offset = min(_reading() for _ in range(_SAMPLES))
-        _synced_at = ticks()
+        connection.ensure_connection()
+        # The offset moves only as far as a reading proves it wrong, so a slow round trip does no harm.
+        least, most = _offset_range(_database_time)
+        _offset, _synced_at = min(max(_offset, least), most), ticks()
     return ticks() + _offset
 
 
-def _reading() -> tuple[float, float]:
-    """The round trip, and how far the database's clock is ahead of our ticks."""
-    connection.ensure_connection()
+def _offset_range(read: Callable[[], float]) -> tuple[float, float]:
+    """The least and the most by which that clock may be ahead of our ticks."""
+    asked_at = ticks()
+    seconds = read()
+    return seconds - ticks(), seconds - asked_at
+
+
+def _database_time() -> float:
     # Past Django's cursor, so that a screen's count of queries does not depend on when it is asked.
     with connection.wrap_database_errors:
-        asked_at = ticks()
         (seconds,) = connection.connection.execute("SELECT EXTRACT(EPOCH FROM clock_timestamp())").fetchone()
-    answered_at = ticks()
-    return answered_at - asked_at, float(seconds) - (asked_at + answered_at) / 2
+    return float(seconds)

@@ -35,6 +35,7 @@ _JOB_LABELS = {
     "comparison": "The comparison",
     "apply": "Applying the options",
     "quotas": "Counting the last hour’s requests",
+    "clock": "Correcting stored times",
     "settle": "Judging URLs again",
     "refresh": "Queueing every page again",
     "revisit": "Queueing revisits",

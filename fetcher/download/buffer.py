@@ -1,7 +1,7 @@
 """Bodies between the socket and the parser. All those of one process share a memory budget.
 
 A small body needs no share, so it never waits. A larger one takes a share, or else goes to a temporary file.
-If the disk is short too, one body at a time may overdraw the budget and the others wait, so one can always end.
+If the disk is short too, one body at a time may overdraw the budget. The others wait, and it can always end.
 """
 
 import os

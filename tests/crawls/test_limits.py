@@ -2,6 +2,8 @@ import pytest
 
 from crawladmin.crawls import control, disk
 from crawladmin.crawls.models import Crawl
+from fetcher import visits
+from tests.support.waiting import wait_until
 from tests.support.web import Reply, prose
 
 
@@ -75,3 +77,23 @@ def test_an_unwanted_type_is_not_downloaded_until_it_is_wanted(crawler, web):
     assert "http://a.test/photo.jpg" not in web.requested()
     crawler.edit(file_types=["html", "text"])
     assert crawler.run()["http://a.test/notes"] == "indexed"
+
+
+def test_large_pages_that_wait_for_the_parser_and_the_batch_hold_up_no_small_page(crawler, web, monkeypatch):
+    for name in ("_LARGE_BODY", "_MAX_UNREAD_HEAVY_BYTES"):
+        monkeypatch.setattr(visits, name, 5000)
+    monkeypatch.setattr(visits, "_MAX_UNSTORED_BYTES", 1)
+    large = [
+        web.page(f"http://h{host}.test/{each}", prose((host, each), 1000)) for host in "ab" for each in "xyz"
+    ]
+    small = web.site("http://small.test", 8)
+    submit, has_waited = visits._reader(True).submit, []
+
+    def submit_after_the_small(*task):
+        wait_until(lambda: set(small) <= set(web.requested()))
+        has_waited.append(len(set(large) & set(web.requested())))
+        submit(*task)
+
+    monkeypatch.setattr(visits._reader(True), "submit", submit_after_the_small)
+    assert crawler.crawl_from(*large, small[0]) == dict.fromkeys(large + small, "indexed")
+    assert has_waited[0] <= 3

@@ -1,4 +1,6 @@
 import logging
+import os
+import signal
 
 import pytest
 from django.contrib.auth.models import User
@@ -7,8 +9,12 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from crawladmin.crawls import clock
 from crawladmin.crawls.models import Supervisor, WorkerWarning
+from crawladmin.management.supervision.cluster import Cluster
+from crawladmin.management.supervision.freezes import FreezeWatch
 from crawladmin.management.supervision.heartbeat import Heartbeat
 from crawladmin.management.supervision.warning_log import WarningLog
+from tests.support.product import living
+from tests.support.waiting import wait_until
 from tests.support.web import Reply
 
 
@@ -40,6 +46,36 @@ def test_health_needs_no_login_and_fails_unless_the_supervisor_of_start_lives(cl
     well = client.get("/healthz")
     assert (failed.status_code, failed.content) == (503, b"unavailable\n")
     assert (well.status_code, well.content) == (200, b"ok\n")
+
+
+def test_a_frozen_cluster_fails_the_health_check_and_is_replaced(client, warning_log):
+    cluster = Cluster("index-1", 1, "json", warning_log.outbox)
+    watch, heartbeat = FreezeWatch({cluster: 5}), Heartbeat(1, None, keeps_index=True)
+
+    def health():
+        heartbeat.beat(is_stalled=watch.sees_a_freeze)
+        return client.get("/healthz").status_code
+
+    try:
+        cluster.ensure_running()
+        frozen = cluster.group_id
+        for _ in range(10):
+            watch.look()
+        assert health() == 200
+        os.kill(frozen, signal.SIGSTOP)
+        wait_until(lambda: watch.look() or health() == 503)
+        log_in(client)
+        assert "stalled</span>" in client.get("/workers/").text
+        wait_until(lambda: watch.look() or not living([frozen]))
+        cluster.ensure_running()
+        watch.look()
+        assert health() == 200 and living([cluster.group_id]) and not cluster.keeps_dying
+        for _ in range(2):
+            cluster.kill()
+            cluster.ensure_running()
+        assert cluster.keeps_dying
+    finally:
+        cluster.kill()
 
 
 def test_health_fails_when_the_database_does_and_does_not_say_why(client, db):

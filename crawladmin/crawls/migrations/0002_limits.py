@@ -1,4 +1,4 @@
-"""Site rules match any port, and a quota counts requests whatever its wording."""
+"""Site rules match any port, quotas count requests under any wording, and stalls and the time are noted."""
 
 from typing import Any
 
@@ -47,7 +47,8 @@ def apply_rules_again(apps: Any, editor: Any) -> None:
         has_slash = any(lines.filter(text__contains="/").exists() for lines in lists) or any(
             "/" in crawl.options.get(name, "") for name in _RULE_OPTIONS
         )
-        on_ports = rows("Url").filter(crawl=crawl, url__contains=Concat(Value("//"), "host", Value(":")))
+        before_port = Concat(Value("//"), "host", Value(":"), output_field=models.TextField())
+        on_ports = rows("Url").filter(crawl=crawl, url__contains=before_port)
         if not (is_respelled or (has_slash and on_ports.exists())):
             continue
         unapplied = rows("Job").filter(crawl=crawl, kind="apply").exclude(state="done")
@@ -78,6 +79,19 @@ class Migration(migrations.Migration):
     dependencies = [("crawls", "0001_initial")]
 
     operations = [
+        migrations.CreateModel(
+            "LatestTime",
+            [
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("at", models.FloatField()),
+            ],
+        ),
+        migrations.AddField("supervisor", "is_stalled", models.BooleanField(default=False)),
         migrations.AddField("quotause", "permit", models.BigIntegerField(default=0)),
         migrations.AddField("quotause", "url", models.TextField(default="")),
         migrations.RunPython(name_requests, migrations.RunPython.noop),

@@ -17,7 +17,7 @@ from crawladmin.crawls.models.findings import Likeness, Mirror, Trap
 from crawladmin.crawls.models.freshness import Change, Freshness, HeldRemoval, Hold, Watch
 from crawladmin.crawls.models.frontier import Host, Origin, Queue, QuotaUse, Shift, Wait
 from crawladmin.crawls.models.installation import BlockedSite, Installation, Job
-from crawladmin.crawls.models.machines import Home, Supervisor, WorkerWarning
+from crawladmin.crawls.models.machines import Home, LatestTime, Supervisor, WorkerWarning
 from crawladmin.crawls.models.pages import Frame, IndexChange, Page, Visit
 from crawladmin.crawls.models.reports import Report, ReportChunk
 from crawladmin.crawls.models.schedules import Appointment, Notification, Recipients
@@ -44,6 +44,7 @@ __all__ = [
     "IndexChange",
     "Installation",
     "Job",
+    "LatestTime",
     "Likeness",
     "Mirror",
     "Notification",

@@ -21,10 +21,13 @@ class Supervisor(models.Model):
     failures = models.BigIntegerField(default=0)  # requests with no answer, or a server error
     rate = models.FloatField(default=0)  # requests a second, lately
     clock_ahead = models.FloatField(default=0)  # of the database's, in seconds
+    is_stalled = models.BooleanField(default=False)  # some of its workers are frozen, or keep dying
 
     @classmethod
     def living(cls) -> models.QuerySet["Supervisor"]:
-        return cls.objects.filter(seen_at__gt=clock.now() - cls.ALIVE_SECONDS)
+        # A heartbeat from the future is one from before the clock was set back.
+        now = clock.now()
+        return cls.objects.filter(seen_at__range=(now - cls.ALIVE_SECONDS, now + cls.ALIVE_SECONDS))
 
     @classmethod
     def serving(cls) -> models.QuerySet["Supervisor"]:
@@ -34,6 +37,12 @@ class Supervisor(models.Model):
     @property
     def command(self) -> str:
         return "crawl" if self.only_crawl_id else "start" if self.keeps_index else "worker"
+
+
+class LatestTime(models.Model):
+    """The latest that the clock has shown, to tell when it is set back. The table has at most one row."""
+
+    at = models.FloatField()
 
 
 class WorkerWarning(models.Model):

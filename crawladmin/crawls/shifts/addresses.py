@@ -30,6 +30,11 @@ class AddressGate:
             if mine
         }
 
+    def follow_clock(self, seconds: float) -> None:
+        with self._lock:
+            for address in self._free_at:
+                self._free_at[address] += seconds
+
     def book(self, address: str, now: float) -> float:
         """The time of this request's turn."""
         if not address or not is_public(address):

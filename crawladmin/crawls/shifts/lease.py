@@ -1,8 +1,8 @@
 """A shift's right to ask its hosts.
 
 Only the holder of a live lease sends a host anything. A lease is lost only when another process takes it
-over, after it expired by the database's clock. The holder stops sending earlier than that, by its own
-monotonic clock, and every transaction of its begins by renewing the lease, so a lost one stores nothing.
+over, after it went unrenewed for its whole length. Both sides time that by their own monotonic clocks. The
+holder stops sending earlier, and every transaction of its begins by renewing, so a lost lease stores nothing.
 """
 
 import json
@@ -76,22 +76,39 @@ class Lease:
         """Gives up whatever is still leased."""
         self._valid_until = 0.0
         with transaction.atomic():
-            _take_over(self.shift_id, float("inf"))
+            _take_over(self.shift_id)
 
 
-def take_over_expired() -> None:
-    now = clock.now()
-    expired = sql.rows("SELECT id FROM crawls_shift WHERE expires_at < %s", now)
-    if expired and sharing.cut_off_frozen_shifts():
-        logger.warning("A worker froze in the middle of a transaction, which was rolled back.")
-    for (shift_id,) in expired:
-        with transaction.atomic():
-            if sql.rows(f"SELECT 1 FROM crawls_shift s WHERE id = %s{sharing.unless_locked('s')}", shift_id):
-                _take_over(shift_id, now)
+class LeaseWatch:
+    """Times each lease by this process's ticks, from when it was last seen renewed."""
+
+    def __init__(self, first_lease_seconds: float) -> None:
+        self._first_lease_seconds = first_lease_seconds  # for a shift that no worker has begun
+        self._deadlines: dict[tuple[int, float], float] | None = None
+
+    def take_over_expired(self, *, has_shifts: bool = True) -> None:
+        leases = sql.rows("SELECT id, expires_at, pid FROM crawls_shift") if has_shifts else []
+        self._deadlines = {(pk, until): self._deadline(pk, until, pid) for pk, until, pid in leases}
+        expired = [lease for lease, deadline in self._deadlines.items() if deadline <= clock.ticks()]
+        if expired and sharing.cut_off_frozen_shifts():
+            logger.warning("A worker froze in the middle of a transaction, which was rolled back.")
+        unrenewed = (
+            f"SELECT 1 FROM crawls_shift s WHERE id = %s AND expires_at = %s{sharing.unless_locked('s')}"
+        )
+        for shift_id, until in expired:
+            with transaction.atomic():
+                if sql.rows(unrenewed, shift_id, until):
+                    _take_over(shift_id)
+
+    def _deadline(self, shift_id: int, until: float, pid: int | None) -> float:
+        length = settings.LEASE_SECONDS if pid else self._first_lease_seconds
+        if self._deadlines is None:  # at the first look, only the clock can tell how much is left
+            return clock.ticks() + min(until - clock.now(), length)
+        return self._deadlines.get((shift_id, until)) or clock.ticks() + length
 
 
-def _take_over(shift_id: int, expired_before: float) -> None:
-    if not sql.run("DELETE FROM crawls_shift WHERE id = %s AND expires_at < %s", shift_id, expired_before):
+def _take_over(shift_id: int) -> None:
+    if not sql.run("DELETE FROM crawls_shift WHERE id = %s", shift_id):
         return
     # Nobody knows when its last requests ended, so each host is treated as if it had answered just now.
     now = clock.now()

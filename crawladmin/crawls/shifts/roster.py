@@ -3,12 +3,15 @@
 import math
 from collections import Counter
 
-from crawladmin.crawls import quotas, sql
+from django.db.models import Q
+
+from crawladmin.crawls import clock, clock_jumps, quotas, sql
 from crawladmin.crawls.machines.sharing import unless_locked
 from crawladmin.crawls.models import Crawl, Host
 from crawladmin.crawls.recording.errand import Errand
 from crawladmin.crawls.shifts.hosts import Lane, LeasedHost, Permit
 from crawladmin.crawls.shifts.lease import Lease
+from crawladmin.crawls.stored_times import Correction
 
 MAX_HOSTS = 1000
 CLAIM_AHEAD = 1.0  # seconds before its pause ends that a host may be leased
@@ -61,6 +64,22 @@ class Roster:
         """A crawl's errands that were sent and are not yet stored."""
         errands = (errand for host in self.hosts.values() for errand in host.busy.values())
         return [errand for errand in errands if errand.crawl_id == crawl_id]
+
+    def follow_clock(self, jump: clock.Jump) -> None:
+        """Brings the times that it holds in line with a clock that has jumped. Call in a transaction."""
+        shift_id = self._lease.shift_id
+        _HOSTS.update([host.row for host in self.hosts.values()], _SAVED)
+        if jump.seconds > 0:
+            # Free hosts too, since this shift may lease one before its supervisor has noticed.
+            clock_jumps.keep_short_pauses(Host.objects.filter(Q(shift=None) | Q(shift=shift_id)), jump)
+        else:
+            Correction("crawls.Host", jump).apply(shift=shift_id)
+        self._yielded_until.clear()
+        for row in _HOSTS.select("shift_id = %s", shift_id):
+            host = self.hosts[row.pk]
+            host.row, host.slot_at, host.leased_at = row, None, jump.after
+            for errand in host.busy.values():
+                errand.ended_at = min(errand.ended_at, jump.after)
 
     def release_idle(self, now: float) -> None:
         """Gives back the hosts that have nothing to do soon, and saves what is new of the rest."""

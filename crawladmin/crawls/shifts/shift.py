@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager, nullcontext, suppress
 from functools import partial
 
-from crawladmin.crawls import clock, disk, quotas, sql
+from crawladmin.crawls import clock, clock_jumps, disk, quotas, sql
 from crawladmin.crawls.ledger import Ledger, open_ledger
 from crawladmin.crawls.locks import turn_if_free
 from crawladmin.crawls.machines.meter import Meter
@@ -51,6 +51,7 @@ class RunningShift:
         self._lease = lease
         self._roster = Roster(lease)
         self._meter = Meter(lease.supervisor_id)
+        self._jumps = clock.JumpDetector()
         self._dispatcher = Dispatcher(self._roster.hosts, lease.is_valid)
         self._dispatcher.visitor.limit_unstored()
         self._started_at = self._busy_at = time.monotonic()
@@ -69,6 +70,8 @@ class RunningShift:
             now = time.monotonic()
             if now >= self._poll_at:
                 self._poll(now)
+            if jump := self._jumps.look():
+                self._follow_clock(jump)
             if now >= self._next_batch_at() and self._took_turn(now):
                 if self._is_over():
                     return
@@ -85,6 +88,14 @@ class RunningShift:
             self._meter.report()
         except OUTAGES:
             logger.warning("A shift could not give up its lease, which will expire.")
+
+    def _follow_clock(self, jump: clock.Jump) -> None:
+        with self._lease.renewing():
+            self._roster.follow_clock(jump)
+        self._dispatcher.gate.follow_clock(jump.seconds)
+        self._dispatcher.line_up()
+        # Its last batch may have been stored by the old clock after its supervisor had corrected the rest.
+        clock_jumps.note(jump.before)
 
     def _took_turn(self, now: float) -> bool:
         """SQLite has one writer at a time. Rather than wait for another shift, this one goes on fetching."""

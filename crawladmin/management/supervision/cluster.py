@@ -5,13 +5,19 @@ import signal
 import socket
 import subprocess
 import sys
+import time
+from collections import deque
 from contextlib import suppress
 from pathlib import Path
 
+from django.db.models import QuerySet
 from django_q.models import OrmQ
 from django_q.tasks import async_task
 
 import crawladmin
+
+_FAILING_DEATHS = 3
+_FAILING_SECONDS = 60
 
 
 class Cluster:
@@ -25,11 +31,24 @@ class Cluster:
         self._warnings = warnings
         self._environment = environment
         self._process: subprocess.Popen[bytes] | None = None
+        self._deaths: deque[float] = deque(maxlen=_FAILING_DEATHS)
+
+    @property
+    def group_id(self) -> int | None:
+        process = self._process
+        return process.pid if process else None
+
+    @property
+    def keeps_dying(self) -> bool:
+        return sum(at > time.monotonic() - _FAILING_SECONDS for at in self._deaths) == _FAILING_DEATHS
 
     def ensure_running(self) -> None:
         if self._process is not None and self._process.poll() is None:
             return
-        self.kill()
+        if self._process is not None:
+            self.kill()
+            # The tasks that it had taken would make its successor seem up already.
+            self._taken_tasks().delete()
         search_path = [str(Path(crawladmin.__file__).parent.parent), os.environ.get("PYTHONPATH")]
         environment = {
             "CRAWLADMIN_CLUSTER_QUEUE": self.queue,
@@ -61,17 +80,26 @@ class Cluster:
         """At once. Leases, locks and transactions make that safe at any moment."""
         if self._process is None:
             return
-        with suppress(ProcessLookupError, PermissionError):
-            os.killpg(self._process.pid, signal.SIGKILL)
+        self.send_kill()
         self._process.communicate()
         self._process = None
+        self._deaths.append(time.monotonic())
+
+    def send_kill(self) -> None:
+        """Any thread may call this."""
+        if group_id := self.group_id:
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(group_id, signal.SIGKILL)
 
     def has_tasks(self) -> bool:
         return OrmQ.objects.filter(key=self.queue).exists()
 
     def is_up(self) -> bool:
         """Whether it has taken a task from the broker. On a busy machine, starting may take any time."""
-        return OrmQ.objects.filter(key=self.queue, lock__isnull=False).exists()
+        return self._taken_tasks().exists()
 
     def forget_tasks(self) -> None:
         OrmQ.objects.filter(key=self.queue).delete()
+
+    def _taken_tasks(self) -> QuerySet[OrmQ]:
+        return OrmQ.objects.filter(key=self.queue, lock__isnull=False)

@@ -9,7 +9,7 @@ from django.db import transaction
 
 from crawladmin.crawls import clock, disk, sql
 from crawladmin.crawls.models import Shift
-from crawladmin.crawls.shifts.lease import take_over_expired
+from crawladmin.crawls.shifts.lease import LeaseWatch
 from crawladmin.crawls.shifts.roster import count_due_hosts
 from crawladmin.management.supervision.cluster import Cluster
 
@@ -32,14 +32,15 @@ class Fetching:
         self.cluster = Cluster(
             f"fetch-{supervisor_id}", 2 * workers, "crawladmin.crawls.shifts.shift", warnings, **_ALLOCATOR
         )
+        self._first_lease_seconds = max(settings.LEASE_SECONDS, 2 * _PICK_UP_SECONDS)
+        self._leases = LeaseWatch(self._first_lease_seconds)
         self._unanswered_since: float | None = None
         self._shortage: str | None = None
 
     def top_up(self, running_ids: list[int]) -> None:
         self.cluster.ensure_running()
         shifts = sql.rows("SELECT supervisor_id, only_crawl_id, pid, leaving FROM crawls_shift")
-        if shifts:
-            take_over_expired()
+        self._leases.take_over_expired(has_shifts=bool(shifts))
         mine = [
             (pid, leaving)
             for supervisor_id, _, pid, leaving in shifts
@@ -71,7 +72,7 @@ class Fetching:
                 shift = Shift.objects.create(
                     supervisor_id=self._supervisor_id,
                     only_crawl_id=self._only_crawl_id,
-                    expires_at=clock.now() + max(settings.LEASE_SECONDS, 2 * _PICK_UP_SECONDS),
+                    expires_at=clock.now() + self._first_lease_seconds,
                 )
                 self.cluster.send("crawladmin.crawls.shifts.shift.run_shift", shift.pk)
 

@@ -31,15 +31,17 @@ class Heartbeat:
     def is_due(self) -> bool:
         return clock.ticks() >= self._due_at
 
-    def beat(self) -> None:
+    def beat(self, *, is_stalled: bool = False) -> None:
         row, now = self.row, clock.now()
         # The shifts write the counts.
         stored = Supervisor.objects.filter(pk=row.pk).values_list("requests", "failures").first()
         row.requests, row.failures = stored or (row.requests, row.failures)
+        if now < self._counts[-1][0]:  # the clock was set back
+            self._counts = deque([(now, row.requests)], maxlen=_BEATS_IN_RATE)
         since, requests_then = self._counts[0]
         row.rate = (row.requests - requests_then) / max(now - since, _SECONDS)
-        row.seen_at, row.clock_ahead = now, time.time() - now
+        row.seen_at, row.clock_ahead, row.is_stalled = now, time.time() - now, is_stalled
         # After a day's silence, another supervisor will have removed the row.
-        row.save(update_fields=["seen_at", "rate", "clock_ahead"] if stored else None)
+        row.save(update_fields=["seen_at", "rate", "clock_ahead", "is_stalled"] if stored else None)
         self._counts.append((now, row.requests))
         self._due_at = clock.ticks() + _SECONDS

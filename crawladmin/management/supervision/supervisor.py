@@ -11,10 +11,10 @@ from typing import Self
 from django.db import connection
 from django_q.models import Failure, OrmQ
 
-from crawladmin.crawls import clock, control, models, sql
+from crawladmin.crawls import clock, clock_jumps, control, models, sql
 from crawladmin.crawls.freshness.due import fresh_among
 from crawladmin.crawls.machines.sharing import OUTAGES
-from crawladmin.crawls.models import Crawl
+from crawladmin.crawls.models import Crawl, Host
 from crawladmin.crawls.schedules.hours import crawls_that_may_fetch
 from crawladmin.management.database.checkpoints import Checkpoints
 from crawladmin.management.database.joining import check_still_welcome
@@ -23,6 +23,7 @@ from crawladmin.management.supervision.background import Background, Chore, job_
 from crawladmin.management.supervision.cluster import Cluster
 from crawladmin.management.supervision.duties import Duties
 from crawladmin.management.supervision.fetching import Fetching
+from crawladmin.management.supervision.freezes import FreezeWatch
 from crawladmin.management.supervision.heartbeat import Heartbeat
 from crawladmin.management.supervision.warning_log import WarningLog
 from crawladmin.search import upkeep
@@ -33,6 +34,8 @@ TICK_SECONDS = 0.25
 JOB_WORKERS = 3
 _RETRY_SECONDS = 0.5
 _FORGOTTEN_SECONDS = 86_400
+_FROZEN_LOOKS = 5
+_FROZEN_FETCH_LOOKS = 15  # longer, since its lease soon passes a frozen shift's hosts to the others
 _USUAL_JOBS = "crawladmin.crawls.tuning.apply,crawladmin.search.links.analysis"
 _INDEXING = Chore(upkeep.INDEXER_LOCK, "crawladmin.search.indexer.run_indexer")
 
@@ -43,12 +46,17 @@ class Supervisor:
         self._keeps_index = keeps_index
         self._heartbeat = Heartbeat(workers, only_crawl_id, keeps_index)
         self._warnings = WarningLog()
+        self._jumps = clock.JumpDetector()
+        clock_jumps.recover()
         self._statistics, self._checkpoints = Statistics(), Checkpoints()
         pk, outbox = self._heartbeat.row.pk, self._warnings.outbox
         self._fetching = Fetching(pk, workers, only_crawl_id, outbox)
         self._indexing = Background(Cluster(f"index-{pk}", 1, "crawladmin.search.indexer", outbox))
         self._jobs = Background(Cluster(f"jobs-{pk}", JOB_WORKERS, _USUAL_JOBS, outbox))
         self._clusters = (self._fetching.cluster, self._indexing.cluster, self._jobs.cluster)
+        self._freezes = FreezeWatch(
+            dict.fromkeys(self._clusters, _FROZEN_LOOKS) | {self._fetching.cluster: _FROZEN_FETCH_LOOKS}
+        )
         self._is_cut_off = False
         self.duties = Duties(only_crawl_id)
         self.is_stopping = False
@@ -62,6 +70,7 @@ class Supervisor:
         is_serving = self._keeps_index and self._only_crawl_id is None
         for cluster in self._clusters if is_serving else self._clusters[:1]:
             cluster.ensure_running()
+        self._freezes.start()
         return self
 
     def __exit__(self, kind: type | None, error: BaseException | None, trace: TracebackType | None) -> None:
@@ -69,12 +78,14 @@ class Supervisor:
             with suppress(*OUTAGES):
                 self.dismiss_shifts()
         finally:
+            self._freezes.stop()
             for cluster in self._clusters:
                 cluster.kill()
         with suppress(*OUTAGES):
             for cluster in self._clusters:
                 cluster.forget_tasks()
             self._heartbeat.row.delete()
+            clock_jumps.note(clock.now())
             self._warnings.collect()
             self._warnings.store()
 
@@ -108,9 +119,11 @@ class Supervisor:
         self._fetching.dismiss()
 
     def _tick(self) -> None:
-        if self._heartbeat.is_due:
+        if self._follow_clock() or self._heartbeat.is_due:
             check_still_welcome(self._keeps_index)
-            self._heartbeat.beat()
+            is_failing = any(cluster.keeps_dying for cluster in self._clusters)
+            self._heartbeat.beat(is_stalled=is_failing or self._freezes.sees_a_freeze)
+            clock_jumps.recover()
             self._prune_failed_tasks()
             self._forget_the_dead()
             if self._keeps_index:
@@ -130,6 +143,14 @@ class Supervisor:
             self._indexing.top_up([_INDEXING] if upkeep.needs_indexer(only, is_awaited=is_awaited) else [])
         self._warnings.collect()
         self._warnings.store()
+
+    def _follow_clock(self) -> bool:
+        """Gives whether it has jumped."""
+        if jump := self._jumps.look():
+            clock_jumps.note(jump.before)
+            if jump.seconds > 0:
+                clock_jumps.keep_short_pauses(Host.objects.filter(shift=None), jump)
+        return bool(jump)
 
     def _prune_failed_tasks(self) -> None:
         """django-q never prunes these rows, and has already logged each."""

@@ -34,7 +34,7 @@ def index(request: HttpRequest) -> HttpResponse:
 @never_cache
 def health(request: HttpRequest) -> HttpResponse:
     try:
-        is_well = Supervisor.serving().exists()
+        is_well = Supervisor.serving().filter(is_stalled=False).exists()
     except Error:
         is_well = False
     return _plain("ok", 200) if is_well else _plain("unavailable", 503)
