@@ -41,7 +41,9 @@ def votes_for(crawl_id: int, query: ParsedQuery) -> dict[int, float]:
     )
     worths, today = defaultdict(list), _today()
     for key, position, day in sql.rows(statement, crawl_id, digest_of(query), today - KEPT_DAYS):
-        worths[key].append(math.sqrt(position / _DEEPEST_POSITION) * 0.5 ** ((today - day) / HALF_LIFE_DAYS))
+        worths[key].append(
+            math.sqrt(position / _DEEPEST_POSITION) * 0.5 ** (max(today - day, 0) / HALF_LIFE_DAYS)
+        )
     return {key: sum(each) for key, each in worths.items() if len(each) >= MIN_VISITORS and query.words}
 
 

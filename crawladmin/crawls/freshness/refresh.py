@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from django.db import transaction
 
-from crawladmin.crawls import clock, control, jobs, sql
+from crawladmin.crawls import clock, clock_jumps, control, jobs, sql
 from crawladmin.crawls.freshness.policy import source_of
 from crawladmin.crawls.jobs import Steps
 from crawladmin.crawls.ledger.queues import schedule_robots
@@ -17,6 +17,7 @@ _AT_ONCE = 500
 
 def refresh_now(crawl: Crawl) -> None:
     """Starts the crawl, and a job that queues every fetched URL again. Raises `control.Refused`."""
+    clock_jumps.recover()
     with transaction.atomic():
         control.start(crawl)
         # A crawl that has fetched nothing has nothing to refresh, and its first pages are no changes.
@@ -27,6 +28,7 @@ def refresh_now(crawl: Crawl) -> None:
 
 def queue_everything(job: Job) -> Steps:
     """The "refresh" job. It spends no layer's budget."""
+    yield from clock_jumps.await_correction(job.crawl_id)
     began_at = Freshness.of(job.crawl_id).refreshed_at or 0
     job.total = max(job.total, Tally.of(job.crawl_id).get(Tally.PAGES, 0))
     yield from _expire_robots(job.crawl_id, began_at)

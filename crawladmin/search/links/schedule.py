@@ -46,7 +46,7 @@ class Standing:
         least_rest = min(max(MIN_REST_SECONDS, self.pages / _PAGES_FOR_EACH_SECOND), 6 * MIN_REST_SECONDS)
         if (note := sound_note(self.crawl_id)) is None:
             return self.seconds_in_state >= least_rest
-        rested = clock.now() - note["ended_at"]
+        rested = abs(clock.now() - note["ended_at"])  # the clock may have been set back since
         return (
             note["applied"] != self.applied
             or (self.pages >= GROWTH * note["pages"] and rested >= least_rest)
