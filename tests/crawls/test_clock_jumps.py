@@ -5,7 +5,7 @@ import pytest
 from django.apps import apps
 from django.db.models import FloatField, Max
 
-from crawladmin.crawls import clock, clock_jumps, stored_times
+from crawladmin.crawls import clock, clock_jumps, jobs, stored_times
 from crawladmin.crawls.freshness.due import request_due_jobs
 from crawladmin.crawls.freshness.refresh import refresh_now
 from crawladmin.crawls.models import Host, LatestTime, Shift, Supervisor, Url, Watch
@@ -106,6 +106,7 @@ def test_a_refresh_just_after_the_jump_revisits_every_page(crawler, web):
     crawler.skip(-30 * DAY)
     web.log.clear()
     refresh_now(crawler.crawl)
+    jobs.run_job(crawler.crawl.jobs.get(kind="refresh").pk)  # job workers keep no order
     crawler.run()
     assert sorted(web.requested()) == sorted(pages)
 
