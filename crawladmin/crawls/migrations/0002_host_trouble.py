@@ -2,7 +2,7 @@ import time
 
 import django.db.models.deletion
 from django.apps.registry import Apps
-from django.db import migrations, models
+from django.db import connection, migrations, models
 
 
 def resume_hosts(apps: Apps, schema_editor: object) -> None:
@@ -21,6 +21,8 @@ def forget_conditions(apps: Apps, schema_editor: object) -> None:
     urls = apps.get_model("crawls", "Url").objects.filter(crawl_id__in=revisited)
     urls.exclude(conditions="").update(conditions="")
     apps.get_model("crawls", "Watch").objects.filter(false_alarms__gt=0).update(false_alarms=0)
+    # PostgreSQL would let no later migration alter a table whose deferred checks are pending.
+    connection.check_constraints()
 
 
 class Migration(migrations.Migration):

@@ -40,8 +40,9 @@ class Watch:
             self._look_for_trouble(crawl)
 
     def _look_for_trouble(self, crawl: Crawl) -> None:
-        now, told_at = clock.now(), self._trouble_told_at.get(crawl.pk, 0)
-        if crawl.waiting_since or told_at <= now < told_at + TROUBLE_SECONDS:
+        now = clock.now()
+        told_at = self._trouble_told_at[crawl.pk] = min(self._trouble_told_at.get(crawl.pk, 0), now)
+        if crawl.waiting_since or now < told_at + TROUBLE_SECONDS:
             return
         origins = origins_with_urls_waiting(crawl.pk).filter(backed_off=True, trouble_since__gt=told_at)
         if any(on_seed_hosts(crawl, origins.order_by("failures")[:_ORIGINS_READ])):
@@ -52,7 +53,7 @@ class Watch:
         now = clock.now()
         (last_visit,) = sql.rows("SELECT MAX(id) FROM crawls_visit WHERE crawl_id = %s", crawl.pk)[0]
         mark = f"stalled {crawl.pk} {crawl.state_changed_at.timestamp()} {last_visit}"
-        if earlier is None or earlier[0] != mark:
+        if earlier is None or earlier[0] != mark or earlier[1] > now:
             self._standing[crawl.pk] = mark, now
         elif _is_stalled(waiting := waiting_of(crawl, now)):
             self._standing[crawl.pk] = earlier

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager
 from dataclasses import replace
 
-from crawladmin.crawls import sql
+from crawladmin.crawls import quotas
 from crawladmin.crawls.ledger import Ledger
 from crawladmin.crawls.ledger.origins import expire_robots
 from crawladmin.crawls.machines.sharing import is_outage
@@ -79,8 +79,4 @@ def record_batch(ledger: Ledger, visits: list[Visit]) -> None:
         record_pages(ledger, own)
         log_visits(ledger, deferred)
         weighing.finish()
-    errands = (visit.download.errand for visit in visits)
-    sql.run_many(
-        "UPDATE crawls_quotause SET ended_at = %s, shift_id = NULL WHERE id = %s",
-        [(errand.ended_at, use_id) for errand in errands for use_id in errand.permit],
-    )
+    quotas.count_ended(ledger.rules, (visit.download.errand for visit in visits))

@@ -25,7 +25,7 @@ class Errand:
     # Filled in as it runs.
     authenticated: bool = False
     archived_restriction: int = 0  # for an answer from an archive
-    permit: tuple[int, ...] = ()  # its QuotaUse rows
+    permit: int = 0  # that of its QuotaUse rows, if it has any
     ended_at: float = 0.0
     not_stored_because: str = ""  # why the answer was not taken for the URL's own
     checked_key: str = ""  # the key of an answer that replaces a result, and was found to be the URL's own

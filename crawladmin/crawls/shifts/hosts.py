@@ -12,7 +12,7 @@ from fetcher.download import Failure, FailureKind, Response
 from fetcher.page_answer import redirect_in
 
 FIRST_LANE_SIZE = 4
-Permit = tuple[int, ...]
+Permit = int
 
 
 @dataclass(slots=True)
@@ -63,7 +63,7 @@ class LeasedHost:
 
     def take(self, lane: Lane) -> Errand:
         errand = lane.errands.popleft()
-        errand.permit = lane.permits.pop() if lane.permits else ()
+        errand.permit = lane.permits.pop() if lane.permits else 0
         lane.was_served = True
         self.lanes.remove(lane)
         self.lanes.append(lane)

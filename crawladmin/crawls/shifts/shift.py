@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager, nullcontext, suppress
 from functools import partial
 
-from crawladmin.crawls import clock, disk, sql
+from crawladmin.crawls import clock, clock_jumps, disk, quotas, sql
 from crawladmin.crawls.ledger import Ledger, open_ledger
 from crawladmin.crawls.locks import turn_if_free
 from crawladmin.crawls.machines.meter import Meter
@@ -51,7 +51,9 @@ class RunningShift:
         self._lease = lease
         self._roster = Roster(lease)
         self._meter = Meter(lease.supervisor_id)
+        self._jumps = clock.JumpDetector()
         self._dispatcher = Dispatcher(self._roster.hosts, lease.is_valid)
+        self._dispatcher.visitor.limit_unstored()
         self._started_at = self._busy_at = time.monotonic()
         self._dismissed_at: float | None = None
         self._orders: object = None  # all that, when it changes, calls for planning afresh
@@ -68,6 +70,8 @@ class RunningShift:
             now = time.monotonic()
             if now >= self._poll_at:
                 self._poll(now)
+            if jump := self._jumps.look():
+                self._follow_clock(jump)
             if now >= self._next_batch_at() and self._took_turn(now):
                 if self._is_over():
                     return
@@ -84,6 +88,14 @@ class RunningShift:
             self._meter.report()
         except OUTAGES:
             logger.warning("A shift could not give up its lease, which will expire.")
+
+    def _follow_clock(self, jump: clock.Jump) -> None:
+        with self._lease.renewing():
+            self._roster.follow_clock(jump)
+        self._dispatcher.gate.follow_clock(jump.seconds)
+        self._dispatcher.line_up()
+        # Its last batch may have been stored by the old clock after its supervisor had corrected the rest.
+        clock_jumps.note(jump.before)
 
     def _took_turn(self, now: float) -> bool:
         """SQLite has one writer at a time. Rather than wait for another shift, this one goes on fetching."""
@@ -102,7 +114,7 @@ class RunningShift:
         dispatcher = self._dispatcher
         if dispatcher.visits and not dispatcher.visitor.unfinished and dispatcher.is_stalled:
             return 0.0
-        is_awaited = dispatcher.is_starved and dispatcher.visits
+        is_awaited = dispatcher.visits and (dispatcher.is_starved or dispatcher.visitor.waits_for_store)
         if is_awaited or self._is_hurried or len(dispatcher.visits) >= MAX_BATCH:
             return min(self._early_batch_at, self._batch_at)
         return self._batch_at
@@ -156,6 +168,7 @@ class RunningShift:
         for visit in visits:
             errand = visit.download.errand
             self._roster.hosts[errand.host_id].stored(errand)
+        self._dispatcher.visitor.stored(visits)
         self._meter.count(visits)
 
     def _balance(self) -> None:
@@ -172,6 +185,10 @@ class RunningShift:
         self._is_hurried = False
         for crawl in self._crawls if roster.hosts else ():
             with suppress(Crawl.DoesNotExist), self._ledger(crawl.pk) as ledger:
+                if ledger.rules.quotas:
+                    quotas.count_in_flight(
+                        ledger.rules, roster.busy(crawl.pk), self._lease.shift_id, ledger.now
+                    )
                 if ledger.crawl.state == Crawl.State.RUNNING:
                     planner = Planner(ledger, roster, self._lease)
                     planner.plan()
