@@ -85,7 +85,7 @@ class Server:
 
     def _run(self, program, *arguments):
         done = subprocess.run(
-            [_find(program), "--pgdata=data", *arguments],
+            [find_program(program), "--pgdata=data", *arguments],
             cwd=self._folder,
             user=self._user,
             capture_output=True,
@@ -105,7 +105,7 @@ def running_server():
             server.stop()
 
 
-def _find(program):
+def find_program(program):
     """Debian keeps the server's programs off the PATH."""
     found = shutil.which(program) or max(Path("/usr/lib/postgresql").glob(f"*/bin/{program}"), default=None)
     if found is None:
