@@ -84,3 +84,23 @@ def test_a_stall_is_told_once_and_waiting_for_a_quota_is_none(crawler, web, hook
     crawler.run_due()
     watch_for_a_while(crawler)
     assert events(hook) == ["stalled"] and "1 host unreachable" in hook.received[0]["reason"]
+
+
+def test_a_refused_recipient_is_named_and_alone_is_tried_again(crawler, client, admin_user):
+    with receiving(MailServer) as mail:
+        mail.refusals = {
+            "late@xn--bcher-kva.test": b"450 come back later",
+            "gone@a.test": b"550 no \x1b user",
+        }
+        to = "late@bücher.test, ops@a.test, gone@a.test"
+        Recipients.objects.create(pk=1, email_to=to, mail_server=f"smtp://127.0.0.1:{mail.port}")
+        crawler.crawl_from(A)
+        outbox.send_due()
+        del mail.refusals["late@xn--bcher-kva.test"]
+        for _ in range(9):
+            crawler.skip(3600)
+            outbox.send_due()
+    assert mail.accepted == ["ops@a.test", "late@xn--bcher-kva.test"] and len(mail.received) == 2
+    client.force_login(admin_user, "django.contrib.auth.backends.ModelBackend")
+    screen = client.get("/settings/notifications/").text
+    assert "partly sent" in screen and "refused gone@a.test (550 no" in screen and "\x1b" not in screen

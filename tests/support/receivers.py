@@ -26,7 +26,10 @@ class Webhook(BaseHTTPRequestHandler):
 
 
 class MailServer(StreamRequestHandler):
-    """Offers STARTTLS if the server has `tls`. Each login is kept, with whether it was encrypted."""
+    """Offers STARTTLS if the server has `tls`. Each login is kept, with whether it was encrypted.
+
+    A recipient in `server.refusals` gets the reply that it has there.
+    """
 
     def handle(self):
         with suppress(OSError):
@@ -49,6 +52,11 @@ class MailServer(StreamRequestHandler):
                 _, user, password = base64.b64decode(arguments[1]).decode().split("\0")
                 self.server.logins.append((user, password, isinstance(self.request, ssl.SSLSocket)))
                 self.wfile.write(b"235 welcome\r\n")
+            case b"RCPT":
+                address = arguments[0].decode().partition("<")[2].rstrip(">")
+                if address not in self.server.refusals:
+                    self.server.accepted.append(address)
+                self.wfile.write(self.server.refusals.get(address, b"250 ok") + b"\r\n")
             case b"DATA":
                 self.wfile.write(b"354 go on\r\n")
                 data = b"".join(iter(self.rfile.readline, b".\r\n"))
@@ -73,6 +81,7 @@ def receiving(handler, tls=None):
     with ThreadingTCPServer(("127.0.0.1", 0), handler) as server:
         server.received, server.statuses, server.port = [], [], server.server_address[1]
         server.logins, server.tls = [], tls
+        server.accepted, server.refusals = [], {}
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         try:
             yield server

@@ -1,6 +1,6 @@
 from crawladmin.crawls.models import Recipients
 from crawladmin.web.roles import Role
-from tests.support.receivers import Webhook, receiving
+from tests.support.receivers import MailServer, Webhook, receiving
 
 PATH = "/settings/notifications/"
 
@@ -16,3 +16,11 @@ def test_secrets_are_kept_unseen_and_the_button_sends_a_test(admin, log_in):
     assert "Sent a test by webhook." in tested.text and hook.received[0]["path"] == "/hush"
     assert Recipients.get().mail_server == typed["mail_server"]
     assert log_in(Role.OPERATOR).get(PATH).status_code == 403
+
+
+def test_the_button_names_a_refused_recipient(admin):
+    with receiving(MailServer) as mail:
+        mail.refusals = {"gone@a.test": b"550 no such user"}
+        typed = {"email_to": "ops@a.test, gone@a.test", "mail_server": f"smtp://127.0.0.1:{mail.port}"}
+        tested = admin.post(PATH, typed | {"test": ""}, follow=True).text
+    assert "refused gone@a.test (550 no such user)" in tested and "Sent a test" not in tested

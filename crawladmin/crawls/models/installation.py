@@ -42,7 +42,8 @@ class Job(models.Model):
     done = models.BigIntegerField(default=0)
     total = models.BigIntegerField(default=0)
     stalls = models.IntegerField(default=0)  # runs in a row that ended before finishing a step
-    error = models.TextField(default="")
+    failures = models.IntegerField(default=0)  # runs in a row that failed
+    error = models.TextField(default="")  # of the last of those
     created_at = models.DateTimeField(auto_now_add=True)
     ended_at = models.DateTimeField(null=True)
 

@@ -52,6 +52,7 @@ class Notification(models.Model):
     due_at = models.FloatField(null=True)  # null once it is sent or given up
     attempts = models.IntegerField(default=0)
     failure = models.TextField(default="")  # of the last attempt
+    reached = models.JSONField(default=list)  # the e-mail addresses that have it
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["key", "channel"], name="notification_once")]

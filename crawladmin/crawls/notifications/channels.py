@@ -1,16 +1,20 @@
 """Sending one message. No failure quotes the webhook's address or a password."""
 
 import smtplib
-from contextlib import closing
+from collections.abc import Sequence
+from contextlib import closing, suppress
+from dataclasses import dataclass
 from urllib.parse import unquote, urlsplit
 
 import requests
 from django.core.mail import EmailMessage
 from django.core.mail.backends.smtp import EmailBackend
+from django.utils.encoding import punycode
 
 from crawladmin.crawls.models import Notification, Recipients
 from crawladmin.crawls.notifications.events import Message, message_of
 from crawladmin.crawls.settings.fields import parse_networks
+from crawladmin.crawls.terminal import for_terminal
 from fetcher import urls
 from fetcher.download import Access, Downloader, Failure, Request
 
@@ -19,17 +23,25 @@ MAIL_PORTS = {"smtp": 25, "smtp+tls": 587, "smtp+ssl": 465}
 _THIS_MACHINE = ("localhost", "127.0.0.1", "::1")
 
 
-def send(channel: str, message: Message, recipients: Recipients) -> str:
-    """Gives why it failed, or nothing."""
+@dataclass(frozen=True, slots=True)
+class Delivery:
+    failure: str = ""
+    reached: tuple[str, ...] = ()  # the e-mail addresses that have the message by now
+
+
+def send(channel: str, message: Message, recipients: Recipients, reached: Sequence[str] = ()) -> Delivery:
+    """An e-mail address that an earlier attempt `reached` does not get the message again."""
     if channel not in recipients.channels:
-        return f"no {channel} address is set any more"
-    return (_post if channel == Notification.Channel.WEBHOOK else _mail)(message, recipients)
+        return Delivery(f"no {channel} address is set any more", tuple(reached))
+    if channel == Notification.Channel.WEBHOOK:
+        return Delivery(_post(message, recipients))
+    return _mail(message, recipients, tuple(reached))
 
 
 def send_test(recipients: Recipients) -> dict[str, str]:
     """Why each channel failed, or nothing."""
     message = message_of("test", "A test", "Notifications from Crawladmin reach you here.", None, {})
-    return {channel: send(channel, message, recipients) for channel in recipients.channels}
+    return {channel: send(channel, message, recipients).failure for channel in recipients.channels}
 
 
 def _post(message: Message, recipients: Recipients) -> str:
@@ -51,13 +63,52 @@ def _post(message: Message, recipients: Recipients) -> str:
     return "" if answer.status < 300 else f"it answered HTTP {answer.status}"
 
 
-def _mail(message: Message, recipients: Recipients) -> str:
-    server = urlsplit(recipients.mail_server)
+def _mail(message: Message, recipients: Recipients, reached: tuple[str, ...]) -> Delivery:
+    to = recipients.email_to.split(", ")
+    if not (waiting := [address for address in dict.fromkeys(to) if address not in reached]):
+        return Delivery(reached=reached)
+    subject = f"Crawladmin: {message['title']}"
+    letter = EmailMessage(subject, message["text"], recipients.email_from or to[0], to)
+    try:
+        refusals = _submit(letter, waiting, _backend(recipients.mail_server))
+        reached += tuple(address for address in waiting if _on_wire(address) not in refusals)
+    except smtplib.SMTPRecipientsRefused as error:
+        refusals = error.recipients
+    except smtplib.SMTPResponseException as error:
+        return Delivery(f"the mail server answered {_reply(error.smtp_code, error.smtp_error)}", reached)
+    except OSError as error:
+        return Delivery(f"the mail server could not be used: {error.strerror or error}", reached)
+    except UnicodeError:
+        failure = "the mail server’s name, user or password holds a character that cannot be sent"
+        return Delivery(failure, reached)
+    if not refusals:
+        return Delivery(reached=reached)
+    refused = ", ".join(f"{address} ({_reply(*reply)})" for address, reply in refusals.items())
+    accepted = f", and accepted {', '.join(reached)}" if reached else ""
+    return Delivery(f"the mail server refused {refused}{accepted}", reached)
+
+
+def _submit(
+    letter: EmailMessage, addresses: list[str], backend: EmailBackend
+) -> dict[str, tuple[int, bytes]]:
+    """Gives the reply for each refused address. Django's own `send` drops those unless all are refused."""
+    try:
+        backend.open()
+        assert backend.connection
+        text = letter.message().as_bytes(linesep="\r\n")
+        return backend.connection.sendmail(_on_wire(letter.from_email), list(map(_on_wire, addresses)), text)
+    finally:
+        with suppress(OSError):
+            backend.close()
+
+
+def _backend(mail_server: str) -> EmailBackend:
+    server = urlsplit(mail_server)
     # People write smtp:// for any mail server, and a password must not cross the network in the clear.
     hides_password = (
         server.scheme == "smtp" and bool(server.password) and server.hostname not in _THIS_MACHINE
     )
-    backend = EmailBackend(
+    return EmailBackend(
         host=server.hostname,
         port=server.port or MAIL_PORTS[server.scheme],
         username=unquote(server.username or ""),
@@ -66,16 +117,13 @@ def _mail(message: Message, recipients: Recipients) -> str:
         use_ssl=server.scheme == "smtp+ssl",
         timeout=TIMEOUT_SECONDS,
     )
-    to = recipients.email_to.split(", ")
-    subject = f"Crawladmin: {message['title']}"
-    try:
-        EmailMessage(subject, message["text"], recipients.email_from or to[0], to, connection=backend).send()
-    except smtplib.SMTPResponseException as error:
-        return f"the mail server answered {error.smtp_code} {error.smtp_error!r:.200}"
-    except smtplib.SMTPRecipientsRefused:
-        return "the mail server refused the recipients"
-    except OSError as error:
-        return f"the mail server could not be used: {error.strerror or error}"
-    except UnicodeError:
-        return "the mail server’s name, user or password holds a character that cannot be sent"
-    return ""
+
+
+def _on_wire(address: str) -> str:
+    name, _, domain = address.rpartition("@")
+    return f"{name}@{punycode(domain)}"
+
+
+def _reply(code: int, text: bytes | str) -> str:
+    decoded = text.decode(errors="replace") if isinstance(text, bytes) else text
+    return for_terminal(" ".join(f"{code} {decoded[:200]}".split()))
