@@ -3,9 +3,7 @@
 The search index is left out, since it is rebuilt from the database.
 """
 
-import os
 import sqlite3
-import tempfile
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -13,7 +11,10 @@ from pathlib import Path
 from django.conf import settings
 from django.db import connection
 
+from crawladmin.crawls.scratch import replacing
+
 _KEY_TABLE = "backup_secret_key"
+_INSTRUCTIONS_BETWEEN_SIGNALS = 1000
 
 
 class NotABackup(Exception):
@@ -25,8 +26,8 @@ def write_backup(target: Path) -> None:
         copy.execute(f"CREATE TABLE {_KEY_TABLE} AS SELECT ? AS key", (settings.SECRET_KEY,))
 
 
-def restore_backup(source: Path) -> None:
-    """Into a data folder that has no database."""
+def read_key(source: Path) -> str:
+    """Raises NotABackup unless the whole file is sound."""
     with closing(_open(source)) as backup:
         try:
             (key,) = backup.execute(f"SELECT key FROM {_KEY_TABLE}").fetchone()
@@ -35,9 +36,14 @@ def restore_backup(source: Path) -> None:
             is_whole = False
     if not is_whole:
         raise NotABackup
-    key_file = settings.DATA_DIR / "secret_key"
-    key_file.touch(mode=0o600)
-    key_file.write_text(key)
+    return str(key)
+
+
+def restore_backup(source: Path, key: str) -> None:
+    """Into a data folder that has no database."""
+    with replacing(settings.DATA_DIR / "secret_key") as draft:
+        draft.touch(mode=0o600)
+        draft.write_text(key)
     # SQLite would replay the log of a lost database into the restored one.
     Path(f"{database_path()}-wal").unlink(missing_ok=True)
     with _copy(source, database_path()) as copy:
@@ -50,18 +56,18 @@ def database_path() -> Path:
 
 @contextmanager
 def _copy(source: Path, target: Path) -> Iterator[sqlite3.Connection]:
-    """The copy is readable by its owner alone, and takes the target's place only once it is whole."""
-    descriptor, name = tempfile.mkstemp(prefix=f".{target.name}.", dir=target.parent)
-    os.close(descriptor)
-    try:
-        with closing(_open(source)) as original, closing(sqlite3.connect(name, isolation_level=None)) as copy:
-            # In one step, which reads one snapshot and holds up no writer.
-            original.backup(copy)
-            copy.execute("PRAGMA journal_mode = DELETE")
+    """The copy has no free pages, and is readable by its owner alone."""
+    with replacing(target) as draft:
+        draft.touch(mode=0o600)
+        with closing(_open(source)) as original:
+            # Python runs signal handlers only while it runs code of its own.
+            original.set_progress_handler(lambda: 0, _INSTRUCTIONS_BETWEEN_SIGNALS)
+            if original.execute("PRAGMA auto_vacuum").fetchone() == (0,):
+                original.execute("PRAGMA auto_vacuum = INCREMENTAL")  # it takes effect only in the copy
+            # It reads one snapshot, and holds up no writer.
+            original.execute("VACUUM INTO ?", (str(draft),))
+        with closing(sqlite3.connect(draft, isolation_level=None)) as copy:
             yield copy
-        Path(name).replace(target)
-    finally:
-        Path(name).unlink(missing_ok=True)
 
 
 def _open(path: Path) -> sqlite3.Connection:

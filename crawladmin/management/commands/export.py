@@ -1,11 +1,16 @@
+import os
+import shutil
 import sys
 from argparse import ArgumentParser
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from django.core.management import CommandError
 
 from crawladmin.crawls import export
+from crawladmin.crawls.scratch import replacing
 from crawladmin.management.base import ProductCommand, crawl_named
 
 
@@ -32,7 +37,21 @@ class Command(ProductCommand):
             sys.stdout.buffer.flush()
             return
         try:
-            with output.open("wb") as file:
+            with _destination(output) as path, path.open("wb") as file:
                 file.writelines(chunks)
         except OSError as error:
             raise CommandError(f"Cannot write {output}: {error.strerror}.") from None
+
+
+@contextmanager
+def _destination(output: Path) -> Iterator[Path]:
+    """A file is replaced only by a whole export. A pipe, a device or the like is written to directly."""
+    target = Path(os.path.realpath(output))
+    is_ordinary = target.is_file() and os.access(target, os.W_OK) and not target.is_mount()
+    if not os.access(target.parent, os.W_OK) or (output.exists() and not is_ordinary):
+        yield output
+        return
+    with replacing(target) as draft:
+        yield draft
+        if target.exists():
+            shutil.copymode(target, draft)

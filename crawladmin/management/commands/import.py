@@ -1,3 +1,4 @@
+import signal
 import time
 from argparse import ArgumentParser, ArgumentTypeError
 from concurrent.futures import ThreadPoolExecutor, wait
@@ -54,6 +55,7 @@ class Command(ProductCommand):
             raise CommandError(f"--private-network: {invalid.errors[0].message}") from None
         except (UnreadableArchive, control.Refused) as refusal:
             raise CommandError(str(refusal)) from None
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
         progress = _run(job)
         if (ended := Job.objects.filter(pk=job.pk).first()) is None:
             raise CommandError("The crawl was deleted during the import.")

@@ -8,7 +8,7 @@ from django.conf import settings
 from django.core.management import CommandError
 from django.db import connection
 
-from crawladmin.crawls.backup import NotABackup, database_path, restore_backup
+from crawladmin.crawls.backup import NotABackup, database_path, read_key, restore_backup
 from crawladmin.management.base import ProductCommand
 from crawladmin.search import storage
 
@@ -30,10 +30,12 @@ class Command(ProductCommand):
         if not file.is_file():
             raise CommandError(f"Cannot read {file}: it is not a file.")
         try:
-            restore_backup(file)
+            key = read_key(file)
+            # First, or a kill could leave the restored database beside another one's index.
+            shutil.rmtree(storage.root(), ignore_errors=True)
+            restore_backup(file, key)
         except NotABackup:
             raise CommandError(f"{file} is not a Crawladmin backup, or is damaged.") from None
         except (OSError, sqlite3.Error) as error:
             raise CommandError(f"Cannot restore {file}: {getattr(error, 'strerror', error)}.") from None
-        shutil.rmtree(storage.root(), ignore_errors=True)
         self.say(f"Restored to {settings.DATA_DIR}. The next start or search rebuilds the search index.")

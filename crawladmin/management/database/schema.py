@@ -3,6 +3,7 @@
 from functools import cache
 
 from django.apps import apps
+from django.conf import settings
 from django.core.management import CommandError, call_command
 from django.db import ProgrammingError, connection, transaction
 from django.db.backends.base.base import BaseDatabaseWrapper
@@ -14,6 +15,7 @@ from crawladmin.crawls import sql
 from crawladmin.crawls.locks import file_lock
 from crawladmin.crawls.machines import home, sharing
 from crawladmin.crawls.models import Supervisor
+from crawladmin.crawls.scratch import remove_abandoned
 
 Migrations = set[tuple[str, str]]
 
@@ -25,6 +27,7 @@ def prepare_database() -> None:
             "This data folder has the search index of a PostgreSQL database. Set DATABASE_URL to that "
             "database, or name another folder in CRAWLADMIN_DATA_DIR."
         )
+    remove_abandoned(settings.DATA_DIR)
     with file_lock("migrate", wait=True):
         if applied_to(connection) == known_migrations():
             return

@@ -1,7 +1,6 @@
 """Importing WARC files."""
 
 import shutil
-import tempfile
 from pathlib import Path
 
 from django import forms
@@ -14,6 +13,7 @@ from crawladmin.crawls import control
 from crawladmin.crawls.archives import service
 from crawladmin.crawls.archives.warc_file import UnreadableArchive
 from crawladmin.crawls.models import Crawl, Job
+from crawladmin.crawls.scratch import scratch_folder
 from crawladmin.crawls.settings.fields import ListField, NameField, parse_networks
 from crawladmin.crawls.settings.revisions import stored_settings
 from crawladmin.web.middleware import is_htmx
@@ -80,10 +80,8 @@ def _begin(form: _UploadForm, author: str) -> Job:
     if not values["upload"]:
         paths = [Path(line.text.strip("\"'“”")) for line in written_lines(values["paths"])]
         return service.begin(values["name"], options, paths, author)
-    with tempfile.TemporaryDirectory(prefix="upload-", dir=settings.DATA_DIR) as folder:
-        return service.begin(
-            values["name"], options, [_saved(values["upload"], Path(folder))], author, move=True
-        )
+    with scratch_folder(settings.DATA_DIR) as folder:
+        return service.begin(values["name"], options, [_saved(values["upload"], folder)], author, move=True)
 
 
 def _saved(upload: UploadedFile, folder: Path) -> Path:
