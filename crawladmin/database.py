@@ -9,15 +9,15 @@ import environ
 from crawladmin.data_folder import require_writable
 
 KEPT_LOG_BYTES = 256 * 1024**2
-_PAGE_BYTES = 8192
+PAGE_BYTES = 8192
 _PRAGMAS = {
-    "page_size": _PAGE_BYTES,
+    "page_size": PAGE_BYTES,
     "journal_mode": "WAL",
     "synchronous": "NORMAL",
     "cache_size": -64 * 1024,  # in KB; it holds all that one batch changes in a large crawl
     "journal_size_limit": KEPT_LOG_BYTES,
     # A last resort, since supervisors copy the log long before.
-    "wal_autocheckpoint": 4 * KEPT_LOG_BYTES // _PAGE_BYTES,
+    "wal_autocheckpoint": 4 * KEPT_LOG_BYTES // PAGE_BYTES,
 }
 _SQLITE_FILE = "crawladmin.sqlite3"
 _KEPT_OPEN = {"CONN_MAX_AGE": None, "CONN_HEALTH_CHECKS": True}

@@ -1,4 +1,5 @@
 import shutil
+import subprocess
 
 import pytest
 
@@ -34,6 +35,16 @@ def product(web, tmp_path, prepared_data):
     shutil.copytree(prepared_data, installed.data)
     yield installed
     installed.close()
+
+
+@pytest.fixture
+def small_disk(product):
+    mount = ["mount", "-t", "tmpfs", "-o", "size=60m", "tmpfs", product.data]
+    if not shutil.which("mount") or subprocess.run(mount, capture_output=True).returncode:
+        pytest.skip("only root on Linux can mount a small disk")
+    yield product.data
+    product.kill_launched()
+    subprocess.run(["umount", "--lazy", product.data], check=True)
 
 
 def pytest_make_parametrize_id(val, argname):

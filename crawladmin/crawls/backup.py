@@ -9,9 +9,9 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from django.conf import settings
-from django.db import connection
 
 from crawladmin.crawls.scratch import replacing
+from crawladmin.crawls.space.sqlite import database_path
 
 _KEY_TABLE = "backup_secret_key"
 _INSTRUCTIONS_BETWEEN_SIGNALS = 1000
@@ -48,10 +48,6 @@ def restore_backup(source: Path, key: str) -> None:
     Path(f"{database_path()}-wal").unlink(missing_ok=True)
     with _copy(source, database_path()) as copy:
         copy.execute(f"DROP TABLE {_KEY_TABLE}")
-
-
-def database_path() -> Path:
-    return Path(connection.settings_dict["NAME"])
 
 
 @contextmanager

@@ -1,16 +1,23 @@
 """The job that removes a deleted crawl, a little at a time so that other crawls go on."""
 
-from django.db.models import Model
+from typing import Any
+
+from django.db.models import F, Model, QuerySet, TextField, Value
+from django.db.models.expressions import Combinable
+from django.db.models.functions import Cast, Length
 from django.dispatch import Signal
 
 from crawladmin.crawls import models, sql
 from crawladmin.crawls.archives import spool
 from crawladmin.crawls.jobs import Steps, writing_step
 from crawladmin.crawls.models import Crawl, Job
+from crawladmin.crawls.space.steps import fitting, give_back
 
 STEP = 1000
 # Sent with `crawl_id`, perhaps more than once, for whoever keeps files or rows of a crawl.
 crawl_removed = Signal()
+# Sent with `crawl_id` when a purge has erased the content of refused pages.
+pages_purged = Signal()
 
 _TABLES = (
     models.Queue,
@@ -28,40 +35,65 @@ _TABLES = (
     models.Seed,
     models.AllowedSite,
     models.DisallowedSite,
+    models.Revision,
 )
+# Of the rows that may be large.
+_SIZES: dict[type[Model], Combinable] = {
+    models.Url: F("page__stored_bytes"),
+    models.Visit: Length("headers"),
+    models.Change: Length("old_content"),
+    models.Origin: Length("robots_text"),
+    models.Revision: Length(Cast("settings", TextField())),
+    models.ReportChunk: Length(Cast("rows", TextField())),
+}
 
 
 def delete_crawl(job: Job) -> Steps:
+    # The files go first, which makes room for deleting the rows.
+    _remove_files(job.crawl_id)
     for model in _TABLES:
+        rows = model._default_manager.filter(crawl_id=job.crawl_id)
         if model is models.Url:
             # By spelling, so that a step touches few pages of the largest indexes.
-            yield from _delete_in_order(model, job.crawl_id, "url", "", models.Page, models.Watch)
+            yield from _delete_in_order(rows, "url", "", models.Page, models.Watch)
         else:
-            yield from _delete_rows(model, job.crawl_id)
+            yield from _delete_rows(rows)
     # These have no index by crawl, which every fetched page would pay for.
-    yield from _delete_in_order(models.Likeness, job.crawl_id, "id", 0)
-    spool.remove_folder(job.crawl_id)
-    crawl_removed.send(Crawl, crawl_id=job.crawl_id)
+    yield from _delete_in_order(models.Likeness.objects.filter(crawl_id=job.crawl_id), "id", 0)
+    yield from _delete_rows(models.ReportChunk.objects.filter(report__crawl_id=job.crawl_id))
+    _remove_files(job.crawl_id)
+    # While the job is still open, so that it is done again after a kill.
+    yield from give_back()
     Crawl.objects.filter(pk=job.crawl_id).delete()
 
 
-def _delete_rows(model: type[Model], crawl_id: int) -> Steps:
-    table = sql.table(model)
-    while found := sql.rows(f"SELECT id FROM {table.name} WHERE crawl_id = %s LIMIT {STEP}", crawl_id):
+def failed_deletions() -> QuerySet[Job]:
+    """Their crawls have no dashboard to show them."""
+    return Job.objects.filter(kind="delete").exclude(error="")
+
+
+def _remove_files(crawl_id: int) -> None:
+    spool.remove_folder(crawl_id)
+    crawl_removed.send(Crawl, crawl_id=crawl_id)
+
+
+def _delete_rows(rows: QuerySet[Any]) -> Steps:
+    while found := fitting(list(rows.values_list("pk", _size_of(rows.model))[:STEP])):
         with writing_step():
-            table.delete([pk for (pk,) in found])
+            sql.table(rows.model).delete([pk for pk, _ in found])
         yield
 
 
-def _delete_in_order(
-    model: type[Model], crawl_id: int, key: str, after: object, *parts: type[Model]
-) -> Steps:
+def _delete_in_order(rows: QuerySet[Any], key: str, after: object, *parts: type[Model]) -> Steps:
     """Walks the table once. The rows of `parts` have the same ids, and go with them."""
-    table = sql.table(model).name
-    find = f"SELECT id, {key} FROM {table} WHERE crawl_id = %s AND {key} > %s ORDER BY {key} LIMIT {STEP}"
-    while found := sql.rows(find, crawl_id, after):
+    ordered = rows.order_by(key).values_list("pk", key, _size_of(rows.model))
+    while found := fitting(list(ordered.filter(**{f"{key}__gt": after})[:STEP])):
         after = found[-1][1]
         with writing_step():
-            for each in (*parts, model):
-                sql.table(each).delete([pk for pk, _ in found])
+            for each in (*parts, rows.model):
+                sql.table(each).delete([pk for pk, *_ in found])
         yield
+
+
+def _size_of(model: type[Model]) -> Combinable:
+    return _SIZES.get(model, Value(0))

@@ -3,9 +3,6 @@
 import gzip
 import itertools
 import shutil
-import subprocess
-
-import pytest
 
 from tests.support import postgres
 from tests.support.waiting import wait_until
@@ -26,16 +23,6 @@ def test_bad_bodies_end_as_their_own_outcomes_and_a_deleted_index_comes_back(pro
     assert sorted(web.requested()) == sorted(pages)
     shutil.rmtree(product.data / "search")
     assert [hit["url"] for hit in product.search("quince")["results"]] == [pages[5]]
-
-
-@pytest.fixture
-def small_disk(product):
-    mount = ["mount", "-t", "tmpfs", "-o", "size=60m", "tmpfs", product.data]
-    if not shutil.which("mount") or subprocess.run(mount, capture_output=True).returncode:
-        pytest.skip("only root on Linux can mount a small disk")
-    yield product.data
-    product.kill_launched()
-    subprocess.run(["umount", "--lazy", product.data], check=True)
 
 
 @postgres.needs_sqlite

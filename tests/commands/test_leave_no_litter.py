@@ -6,6 +6,7 @@ import stat
 
 import pytest
 from django.core.management import call_command
+from zstandard import ZstdError
 
 from crawladmin.crawls.models import Page
 from tests.support import postgres
@@ -78,12 +79,12 @@ def test_an_export_replaces_a_file_only_once_it_is_whole_and_still_writes_to_a_p
     file, pipe = folder / "file", folder / "pipe"
     file.touch(mode=0o640)
     os.mkfifo(pipe)
-    with open(os.open(pipe, os.O_RDONLY | os.O_NONBLOCK)) as reader:
+    with os.fdopen(os.open(pipe, os.O_RDONLY | os.O_NONBLOCK)) as reader:
         for output in (file, pipe):
             call_command("export", "test", output=output)
         whole = reader.read()
     Page.objects.update(content=b"damaged")
-    with pytest.raises(Exception, match="(?i)compress"):
+    with pytest.raises(ZstdError):
         call_command("export", "test", output=file)
     assert file.read_text() == whole != "" and stat.S_IMODE(file.stat().st_mode) == 0o640
     assert sorted(folder.iterdir()) == [file, pipe]

@@ -28,7 +28,7 @@ def install(product, seconds_ago):
     ):
         _adapt(database, kind, facts, product.web.proxy, seconds_ago)
         # Before SQLite's last connection closes, so that the copy has the log that a kill leaves.
-        shutil.copytree(unpacked / "data", product.data)
+        shutil.copytree(unpacked / "data", product.data, dirs_exist_ok=True)
     return facts
 
 

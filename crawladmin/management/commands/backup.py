@@ -7,7 +7,8 @@ from django.conf import settings
 from django.core.management import CommandError
 from django.db import connection
 
-from crawladmin.crawls.backup import database_path, write_backup
+from crawladmin.crawls.backup import write_backup
+from crawladmin.crawls.space.sqlite import database_path
 from crawladmin.crawls.wording import size
 from crawladmin.management.base import ProductCommand
 

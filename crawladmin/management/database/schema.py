@@ -11,11 +11,12 @@ from django.db.migrations.exceptions import MigrationSchemaMissing
 from django.db.migrations.loader import MigrationLoader
 from django.db.migrations.recorder import MigrationRecorder
 
-from crawladmin.crawls import sql
+from crawladmin.crawls import disk, sql
 from crawladmin.crawls.locks import file_lock
 from crawladmin.crawls.machines import home, sharing
 from crawladmin.crawls.models import Supervisor
 from crawladmin.crawls.scratch import remove_abandoned
+from crawladmin.crawls.space.sqlite import current_log
 
 Migrations = set[tuple[str, str]]
 
@@ -28,6 +29,8 @@ def prepare_database() -> None:
             "database, or name another folder in CRAWLADMIN_DATA_DIR."
         )
     remove_abandoned(settings.DATA_DIR)
+    if disk.shortage() and (log := current_log()):
+        log.restart()  # a killed process may have left it all the room there was
     with file_lock("migrate", wait=True):
         if applied_to(connection) == known_migrations():
             return
@@ -63,6 +66,10 @@ def migrate() -> None:
 
 def _make_tables() -> None:
     """Straight from the models, which takes a tenth of the time that replaying the migrations does."""
+    if not sharing.is_shared():
+        # The mode lets the file shrink. Once the log is on, only a VACUUM can set it.
+        sql.run("PRAGMA auto_vacuum = INCREMENTAL")
+        sql.run("VACUUM")
     recorder = MigrationRecorder(connection)
     with connection.schema_editor() as editor:
         editor.create_model(recorder.Migration)
