@@ -1,29 +1,35 @@
 """Long work on a crawl, run by django-q on the jobs queue.
 
 A job is a generator. It yields between short steps, holding no transaction, and its `done`, `total` and
-`result` are then saved. After a kill it is called again with what was last saved.
+`result` are then saved. After a kill or a failure it is called again with what was last saved.
 """
 
 import logging
+import sqlite3
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 
 from django.db import connection, transaction
-from django.db.models import QuerySet
+from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 from django.utils.module_loading import import_string
 
-from crawladmin.crawls import sql
+from crawladmin.crawls import disk, sql
 from crawladmin.crawls.locks import file_lock
 from crawladmin.crawls.machines.sharing import OUTAGES, is_outage
 from crawladmin.crawls.models import Job
+from crawladmin.crawls.space.sqlite import current_log
 
 logger = logging.getLogger(__name__)
 
 Steps = Iterator[None]
 MAX_STALLS = 3
+QUICK_RETRIES = 2  # a command waits for these, and then reports the failure
+INDEXING = "index"  # the indexer runs this kind itself
+_OUTAGE_SECONDS = 2
+_PATIENCE_SECONDS = 30
 _REST_SHARE = 0.25
 _SAVE_SECONDS = 0.25
 _kinds: dict[str, str] = {}
@@ -45,8 +51,8 @@ def request(crawl_id: int, kind: str, **arguments: Any) -> Job:
 
 
 def ensure(crawl_id: int, kind: str) -> None:
-    """Starts a job, unless one of its kind is open."""
-    if not Job.objects.filter(crawl_id=crawl_id, kind=kind, state=Job.State.OPEN).exists():
+    """Starts a job, unless one of its kind is open or will be tried again."""
+    if not Job.objects.filter(crawl_id=crawl_id, kind=kind).exclude(state=Job.State.DONE).exists():
         request(crawl_id, kind)
 
 
@@ -55,15 +61,54 @@ def close(job: Job) -> None:
     Job.objects.filter(pk=job.pk).update(state=Job.State.DONE)
 
 
+def fail(job: Job, error: BaseException) -> None:
+    """It is tried again later. It stays open through a short outage of the database."""
+    is_explained = (
+        isinstance(error, (GivingUp, OSError, sqlite3.OperationalError, *OUTAGES)) or disk.shortage()
+    )
+    trace = None if is_explained or job.failures else error
+    logger.warning("The %s job failed, and will be tried again: %s", job.kind, error, exc_info=trace)
+    row = Job.objects.filter(pk=job.pk, state=Job.State.OPEN)
+    if is_outage(error) and job.failures < QUICK_RETRIES:
+        time.sleep(_OUTAGE_SECONDS)
+        row.update(failures=F("failures") + 1, stalls=0)
+    else:
+        message = str(error) or type(error).__name__
+        row.update(failures=F("failures") + 1, state=Job.State.FAILED, error=message, ended_at=timezone.now())
+
+
+def retry(failed: QuerySet[Job]) -> None:
+    """Each keeps its error until it succeeds, so that the operator still sees it."""
+    failed.filter(state=Job.State.FAILED).update(state=Job.State.OPEN, stalls=0)
+
+
 def retry_failed(crawl_id: int) -> None:
+    """At the operator's word, so the waits start afresh."""
     Job.objects.filter(crawl_id=crawl_id, state=Job.State.FAILED).update(
-        state=Job.State.OPEN, stalls=0, error=""
+        state=Job.State.OPEN, stalls=0, failures=1, error=""
     )
 
 
+def awaited(crawl_id: int) -> QuerySet[Job]:
+    """Those that are open, or soon will be again."""
+    is_retried_soon = Q(state=Job.State.FAILED, failures__lte=QUICK_RETRIES)
+    return Job.objects.filter(Q(state=Job.State.OPEN) | is_retried_soon, crawl_id=crawl_id)
+
+
+def served_by(only_crawl_id: int | None) -> QuerySet[Job]:
+    """A command for one crawl also finishes deletions, since it may be waiting for their space."""
+    return Job.objects.filter(Q() if only_crawl_id is None else Q(crawl_id=only_crawl_id) | Q(kind="delete"))
+
+
 def open_jobs() -> list[tuple[int, str, int]]:
-    """The id, kind and crawl of each, oldest first."""
-    return sql.rows("SELECT id, kind, crawl_id FROM crawls_job WHERE state = 'open' ORDER BY id")
+    """The id, kind and crawl of each that `run_job` can run, oldest first."""
+    statement = "SELECT id, kind, crawl_id FROM crawls_job WHERE state = 'open' AND kind <> %s ORDER BY id"
+    return sql.rows(statement, INDEXING)
+
+
+def check_stalls(stalls: int) -> None:
+    if stalls >= MAX_STALLS:
+        raise GivingUp(f"its worker died {MAX_STALLS} times at the same step")
 
 
 def lock_name(kind: str, crawl_id: int) -> str:
@@ -73,6 +118,7 @@ def lock_name(kind: str, crawl_id: int) -> str:
 @contextmanager
 def writing_step() -> Iterator[None]:
     """A job's transaction. It rests afterwards, since on SQLite other writers only poll for their turn."""
+    _wait_for_room()
     with transaction.atomic():
         started_at = time.monotonic()
         yield
@@ -80,13 +126,22 @@ def writing_step() -> Iterator[None]:
         time.sleep((time.monotonic() - started_at) * _REST_SHARE)
 
 
+def _wait_for_room() -> None:
+    deadline = time.monotonic() + _PATIENCE_SECONDS
+    while not connection.in_atomic_block and (log := current_log()) and not log.make_room():
+        if time.monotonic() > deadline:
+            raise GivingUp(
+                "The disk is nearly full, and a long read such as a backup keeps the log from shrinking."
+            )
+        time.sleep(0.05)
+
+
 def run_job(job_id: int) -> None:
     still_open = Job.objects.filter(pk=job_id, state=Job.State.OPEN)
     try:
         _run_if_free(still_open)
     except OUTAGES as error:
-        # A busy, full or restarting database is no fault of the job, which is sent again.
-        logger.warning("A job was interrupted, and will go on: %s", error)
+        logger.warning("A job must wait for the database: %s", error)
         with suppress(*OUTAGES):
             still_open.update(stalls=0)
 
@@ -98,16 +153,11 @@ def _run_if_free(still_open: QuerySet[Job]) -> None:
         if not held or (job := still_open.first()) is None:
             return
         try:
-            if job.stalls >= MAX_STALLS:
-                raise RuntimeError(f"its worker died {MAX_STALLS} times at the same step")
+            check_stalls(job.stalls)
             still_open.update(stalls=job.stalls + 1)
             _run_steps(job)
         except Exception as error:
-            if is_outage(error):
-                raise
-            if not isinstance(error, GivingUp):
-                logger.exception("The %s job failed", job.kind)
-            still_open.update(state=Job.State.FAILED, error=str(error), ended_at=timezone.now())
+            fail(job, error)
 
 
 def _run_steps(job: Job) -> None:
@@ -119,5 +169,10 @@ def _run_steps(job: Job) -> None:
                 return
             saved_at = time.monotonic()
     row.update(
-        state=Job.State.DONE, done=job.total, total=job.total, result=job.result, ended_at=timezone.now()
+        state=Job.State.DONE,
+        error="",
+        done=job.total,
+        total=job.total,
+        result=job.result,
+        ended_at=timezone.now(),
     )

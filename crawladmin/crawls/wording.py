@@ -31,6 +31,9 @@ GROUP_LABELS = {
 }
 _JOB_LABELS = {
     "import": "Importing WARC files",
+    "index": "Indexing",
+    "reindex": "Shrinking the index",
+    "links": "Link analysis",
     "survey": "The yield report",
     "comparison": "The comparison",
     "apply": "Applying the options",

@@ -33,7 +33,7 @@ def is_shared() -> bool:
     return connection.vendor == "postgresql"
 
 
-def is_outage(error: Exception) -> bool:
+def is_outage(error: BaseException) -> bool:
     """PostgreSQL reports a value too long for its index in the same way, and that never passes."""
     state = getattr(error.__cause__, "sqlstate", None) or ""
     return isinstance(error, OUTAGES) and not state.startswith(_LIMIT_EXCEEDED)

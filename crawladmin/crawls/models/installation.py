@@ -34,6 +34,8 @@ class Job(models.Model):
         DONE = "done"
         FAILED = "failed"
 
+    LONGEST_RETRY_SECONDS = 3600
+
     crawl = models.ForeignKey(Crawl, models.CASCADE, related_name="jobs")
     kind = models.TextField()
     state = models.TextField(choices=State, default=State.OPEN)
@@ -49,3 +51,14 @@ class Job(models.Model):
 
     class Meta:
         indexes = [models.Index(fields=["state"], name="job_state")]
+
+    @property
+    def retry_seconds(self) -> float:
+        """How long it waits after a failure."""
+        return min(2.0 ** min(self.failures, 20), self.LONGEST_RETRY_SECONDS)
+
+    @property
+    def retry_at(self) -> float | None:
+        if self.state != self.State.FAILED or self.ended_at is None:
+            return None
+        return self.ended_at.timestamp() + self.retry_seconds

@@ -94,6 +94,6 @@ def _standing(crawl: Crawl, tally: dict[str, int], jobs: dict[str, tuple[int, st
         stamp=[applied[0], settled[0], *(tally.get(name, 0) for name in _GRAPH_COUNTS)],
         is_busy=Job.State.OPEN in (applied[1], links[1], jobs.get("import", (0, ""))[1])
         or (settled[1] == Job.State.OPEN and crawl.state != Crawl.State.RUNNING),
-        # A failed analysis is tried again once the rules have been applied anew.
+        # A failed analysis waits for its retry, unless the rules have been applied anew.
         has_failed=links[1] == Job.State.FAILED and links[0] > applied[0],
     )

@@ -39,4 +39,5 @@ class Job(Output):
     state: JobRow.State
     done: int
     total: int
-    error: str
+    error: str = Field(description="Of its last failure, until it succeeds")
+    retry_at: Time | None = Field(description="When a failed job is tried again, at the latest")
