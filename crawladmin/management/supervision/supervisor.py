@@ -17,6 +17,7 @@ from crawladmin.crawls.machines.sharing import OUTAGES
 from crawladmin.crawls.models import Crawl
 from crawladmin.crawls.schedules.hours import crawls_that_may_fetch
 from crawladmin.management.database.checkpoints import Checkpoints
+from crawladmin.management.database.free_space import FreeSpace
 from crawladmin.management.database.joining import check_still_welcome
 from crawladmin.management.database.statistics import Statistics
 from crawladmin.management.supervision.background import Background, Chore, job_chores
@@ -24,6 +25,7 @@ from crawladmin.management.supervision.cluster import Cluster
 from crawladmin.management.supervision.duties import Duties
 from crawladmin.management.supervision.fetching import Fetching
 from crawladmin.management.supervision.heartbeat import Heartbeat
+from crawladmin.management.supervision.retries import Retries
 from crawladmin.management.supervision.warning_log import WarningLog
 from crawladmin.search import upkeep
 
@@ -44,6 +46,7 @@ class Supervisor:
         self._heartbeat = Heartbeat(workers, only_crawl_id, keeps_index)
         self._warnings = WarningLog()
         self._statistics, self._checkpoints = Statistics(), Checkpoints()
+        self._free_space, self._retries = FreeSpace(), Retries(only_crawl_id)
         pk, outbox = self._heartbeat.row.pk, self._warnings.outbox
         self._fetching = Fetching(pk, workers, only_crawl_id, outbox)
         self._indexing = Background(Cluster(f"index-{pk}", 1, "crawladmin.search.indexer", outbox))
@@ -108,6 +111,9 @@ class Supervisor:
         self._fetching.dismiss()
 
     def _tick(self) -> None:
+        # Before anything that writes, since these make room on a full disk.
+        self._checkpoints.keep_up()
+        self._free_space.keep_up()
         if self._heartbeat.is_due:
             check_still_welcome(self._keeps_index)
             self._heartbeat.beat()
@@ -116,7 +122,6 @@ class Supervisor:
             if self._keeps_index:
                 self._statistics.keep_up()
         running_ids = [pk for (pk,) in sql.rows("SELECT id FROM crawls_crawl WHERE state = 'running'")]
-        self._checkpoints.keep_up()
         self._fetching.top_up([pk for pk, _ in crawls_that_may_fetch()] if running_ids else [])
         if self._keeps_index:
             self.duties.tick()
@@ -126,6 +131,7 @@ class Supervisor:
             only = self._only_crawl_id
             is_awaited = only is not None and only not in running_ids
             upkeep.request_due_jobs(only, is_awaited=is_awaited)
+            self._retries.keep_up()
             self._jobs.top_up(job_chores(only))
             self._indexing.top_up([_INDEXING] if upkeep.needs_indexer(only, is_awaited=is_awaited) else [])
         self._warnings.collect()
