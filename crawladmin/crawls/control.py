@@ -6,7 +6,7 @@ from django.utils import timezone
 from crawladmin.crawls import clock, jobs, sql
 from crawladmin.crawls.ledger.writing import disk_limit_reached
 from crawladmin.crawls.machines.sharing import lock_crawl
-from crawladmin.crawls.models import Crawl, Installation, Job, Tally
+from crawladmin.crawls.models import Crawl, Installation, Tally
 from crawladmin.crawls.notifications.events import announce
 from fetcher import pace
 
@@ -98,7 +98,7 @@ def _has_work(crawl_id: int, attempts_per_host: int) -> bool:
     return bool(
         sql.rows(due, crawl_id, clock.now())
         or sql.rows(filled, crawl_id, attempts_per_host)
-        or Job.objects.filter(crawl_id=crawl_id, kind__in=_QUEUEING_JOBS, state=Job.State.OPEN).exists()
+        or jobs.awaited(crawl_id).filter(kind__in=_QUEUEING_JOBS).exists()
     )
 
 

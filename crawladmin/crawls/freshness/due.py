@@ -31,7 +31,7 @@ def request_due_jobs(crawl: Crawl) -> None:
         return
     freshness = Freshness.of(crawl.pk)
     is_outdated = freshness.revision != crawl.revision or now >= (freshness.placed_at or 0) + freshness.rest
-    if is_outdated and not crawl.jobs.filter(kind="layers", state=Job.State.FAILED).exists():
+    if is_outdated:
         jobs.ensure(crawl.pk, "layers")
     if any(_due_ids(crawl.pk, layer, now, min(1, _allowance(freshness, layer, now))) for layer in Layer):
         jobs.ensure(crawl.pk, "revisit")

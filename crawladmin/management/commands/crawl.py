@@ -135,7 +135,7 @@ def _state_of(crawl: Crawl) -> str:
 
 
 def _is_searchable(crawl: Crawl, keeps_index: bool) -> bool:
-    if crawl.jobs.filter(state="open").exists():
+    if jobs.awaited(crawl.pk).exists():
         return False
     # Of an index on another machine, only the changes that wait for it can be seen.
     return upkeep.is_up_to_date(crawl.pk) if keeps_index else not upkeep.crawls_with_changes(crawl.pk)
