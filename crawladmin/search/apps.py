@@ -6,9 +6,12 @@ class SearchConfig(AppConfig):
 
     def ready(self) -> None:
         from crawladmin.crawls import jobs
-        from crawladmin.crawls.deletion import crawl_removed
+        from crawladmin.crawls.deletion import crawl_removed, pages_purged
+        from crawladmin.search import renewal
         from crawladmin.search.links import schedule
         from crawladmin.search.removal import remove_crawl
 
         jobs.register(schedule.JOB, "crawladmin.search.links.analysis.analyse_links")
         crawl_removed.connect(remove_crawl)
+        jobs.register(renewal.JOB, "crawladmin.search.renewal.index_again")
+        pages_purged.connect(renewal.renew_after_purge)

@@ -5,6 +5,7 @@ import time
 from crawladmin.crawls import jobs
 from crawladmin.crawls.locks import file_lock
 from crawladmin.crawls.machines import home
+from crawladmin.crawls.models import Job
 from crawladmin.search import indexer, upkeep
 from crawladmin.search.links import schedule
 
@@ -14,6 +15,7 @@ _POLL_SECONDS = 0.2
 def catch_up(crawl_id: int) -> None:
     """A running indexer is waited for only while it rebuilds the index."""
     home.require()
+    jobs.retry(Job.objects.filter(crawl_id=crawl_id, kind__in=(jobs.INDEXING, schedule.JOB)))
     while upkeep.crawls_with_changes(crawl_id) or upkeep.crawls_to_rebuild(crawl_id):
         with file_lock(upkeep.INDEXER_LOCK) as held:
             if held:

@@ -3,13 +3,14 @@
 import logging
 import time
 from collections.abc import Collection
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 
-from django.db import InterfaceError, OperationalError, connection
+from django.db import connection
 
 from crawladmin.crawls import sql
 from crawladmin.crawls.locks import file_lock
-from crawladmin.search import storage, upkeep
+from crawladmin.crawls.machines.sharing import OUTAGES
+from crawladmin.search import failures, storage, upkeep
 from crawladmin.search.damage import IndexDamaged, watching_for_damage
 from crawladmin.search.page_writer import PageWriter
 
@@ -31,8 +32,7 @@ def run_indexer() -> None:
             return
         try:
             index_until_idle(None, IDLE_SECONDS)
-        except (OperationalError, InterfaceError, OSError, ValueError) as error:
-            # tantivy reports a full disk as a ValueError. The supervisor sends this task again.
+        except OUTAGES as error:  # the supervisor sends this task again
             logger.warning("Indexing was interrupted, and will be tried again: %s", error)
             connection.close()
             time.sleep(IDLE_SECONDS)
@@ -68,6 +68,7 @@ class _Writers:
         self._is_patient = is_patient
         self._open: dict[int, PageWriter] = {}
         self._unfinished: set[int] = set()
+        self._unproven: set[int] = set()  # opened, with nothing committed yet
 
     def take_turns(self, wanted: set[int]) -> bool:
         """Gives whether any crawl had work."""
@@ -96,15 +97,27 @@ class _Writers:
 
     def _turn(self, crawl_id: int, expects_more: bool) -> bool:
         try:
-            with watching_for_damage(crawl_id, storage.PAGES, storage.folder_of(crawl_id) / storage.PAGES):
+            if crawl_id in self._open and self._open[crawl_id].is_condemned:
+                self._close(crawl_id)
+            if crawl_id not in self._open:
+                failures.note_attempt(crawl_id)
+                self._unproven.add(crawl_id)
+            folder = storage.folder_of(crawl_id) / storage.PAGES
+            # An index that cannot be created is not a damaged one.
+            is_new = storage.read_note(crawl_id, storage.PAGES) is None
+            with nullcontext() if is_new else watching_for_damage(crawl_id, storage.PAGES, folder):
                 return self._write(crawl_id, expects_more and self._is_patient)
         except IndexDamaged:
             self._close(crawl_id)
             return True
+        except (KeyboardInterrupt, SystemExit):
+            raise
+        except BaseException as error:  # a panic in tantivy is no Exception
+            self._close(crawl_id)
+            failures.note_failure(crawl_id, error)
+            return False
 
     def _write(self, crawl_id: int, expects_more: bool) -> bool:
-        if crawl_id in self._open and self._open[crawl_id].is_condemned:
-            self._close(crawl_id)
         if crawl_id not in self._open:
             self._open[crawl_id] = PageWriter(crawl_id)
         writer = self._open[crawl_id]
@@ -115,6 +128,9 @@ class _Writers:
             is_finished = not wrote and (not expects_more or writer.is_quiet)
             if must_close or is_finished or time.monotonic() - since >= _patience(writer):
                 writer.commit()
+        if crawl_id in self._unproven and not writer.uncommitted_since:
+            self._unproven.remove(crawl_id)
+            failures.note_success(crawl_id)
         if must_close:
             self._close(crawl_id)
         return wrote

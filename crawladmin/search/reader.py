@@ -1,6 +1,7 @@
 """A crawl's search files, opened for reading. They stay open until a commit or an analysis replaces them."""
 
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
@@ -18,6 +19,8 @@ T = TypeVar("T")
 _MAX_OPEN = 64
 _open: dict[tuple[Path, str], tuple[object, Any]] = {}
 _opening = threading.Lock()
+_SWEEP_SECONDS = 1
+_sweeper = threading.Thread()
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,8 +46,7 @@ def reading(crawl_id: int) -> Iterator[CrawlIndex | None]:
         yield None
         return
     with watching_for_damage(crawl_id, storage.PAGES, folder), ExitStack() as watches:
-        listing = (folder / "meta.json").stat()
-        pages = _cached(home, storage.PAGES, (listing.st_ino, listing.st_mtime_ns), lambda: _searcher(folder))
+        pages = _cached(home, storage.PAGES, _version_of(folder), lambda: _searcher(folder))
         links = None
         if note := storage.read_note(crawl_id, storage.LINKS):
             analysis = home / note["folder"]
@@ -82,12 +84,36 @@ def _open_links(crawl_id: int, folder: Path) -> Links | None:
         raise IndexDamaged from error
 
 
+def _version_of(index: Path) -> tuple[int, int]:
+    listing = (index / "meta.json").stat()
+    return listing.st_ino, listing.st_mtime_ns
+
+
 def _cached(home: Path, name: str, version: object, load: Callable[[], T]) -> T:
+    global _sweeper
     with _opening:
         if (known := _open.get((home, name))) and known[0] == version:
             return known[1]
-        # An open file keeps its disk space, even that of a deleted crawl.
-        for key in [key for key in _open if len(_open) >= _MAX_OPEN or not key[0].exists()]:
-            del _open[key]
+        if len(_open) >= _MAX_OPEN:
+            del _open[next(iter(_open))]
         _open[home, name] = version, (loaded := load())
+        if not _sweeper.is_alive():
+            _sweeper = threading.Thread(target=_close_outdated, name="search files", daemon=True)
+            _sweeper.start()
         return loaded
+
+
+def _close_outdated() -> None:
+    """An open file keeps its disk space, even once it is deleted, and no search may ever come for it."""
+    while True:
+        time.sleep(_SWEEP_SECONDS)
+        with _opening:
+            for key in [key for key, (version, _) in _open.items() if not _is_current(key[0], version)]:
+                del _open[key]
+
+
+def _is_current(home: Path, version: object) -> bool:
+    try:
+        return version.exists() if isinstance(version, Path) else version == _version_of(home / storage.PAGES)
+    except OSError:
+        return False

@@ -64,6 +64,15 @@ def is_built(crawl_id: int) -> bool:
     return note is not None and note["after"] >= note["until"] and is_intact(folder_of(crawl_id) / PAGES)
 
 
+def count_entries(crawl_id: int) -> int:
+    """In the page index, with the removed ones that still take space."""
+    try:
+        listing = json.loads((folder_of(crawl_id) / PAGES / "meta.json").read_bytes())
+        return sum(segment["max_doc"] for segment in listing["segments"])
+    except (OSError, ValueError, LookupError, TypeError):
+        return 0
+
+
 def is_intact(index: Path, *, thorough: bool = False) -> bool:
     """Segments never change once listed, so only a file newer than the list need be read."""
     listing = index / "meta.json"

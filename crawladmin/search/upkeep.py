@@ -10,6 +10,7 @@ INDEXER_LOCK = "indexer"
 # How often the files of every crawl are looked at, unless a command is waiting for them.
 SURVEY_SECONDS = 2.0
 
+_INDEXING_JOB = f"SELECT 1 FROM crawls_job WHERE crawl_id = c.id AND kind = '{jobs.INDEXING}'"
 _surveyed_at: dict[str, float] = {}
 
 
@@ -34,7 +35,8 @@ def is_up_to_date(crawl_id: int) -> bool:
 
 
 def crawls_with_changes(only_crawl_id: int | None) -> list[int]:
-    return _crawls("SELECT 1 FROM crawls_indexchange WHERE crawl_id = c.id", only_crawl_id)
+    changes = "SELECT 1 FROM crawls_indexchange WHERE crawl_id = c.id"
+    return _crawls(f"{changes} UNION ALL {_INDEXING_JOB} AND state = 'open'", only_crawl_id)
 
 
 def crawls_to_rebuild(only_crawl_id: int | None) -> list[int]:
@@ -46,7 +48,11 @@ def crawls_to_rebuild(only_crawl_id: int | None) -> list[int]:
 
 
 def _crawls(having: str, only_crawl_id: int | None) -> list[int]:
-    found = sql.rows(f"SELECT id FROM crawls_crawl c WHERE state <> 'deleting' AND EXISTS ({having})")
+    """Not those whose indexing has failed, until it is tried again."""
+    found = sql.rows(
+        f"SELECT id FROM crawls_crawl c WHERE state <> 'deleting' AND EXISTS ({having}) "
+        f"AND NOT EXISTS ({_INDEXING_JOB} AND state = 'failed')"
+    )
     return [pk for (pk,) in found if only_crawl_id in (None, pk)]
 
 

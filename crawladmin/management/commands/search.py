@@ -4,6 +4,8 @@ from typing import Any
 
 from django.core.management import CommandError
 
+from crawladmin.crawls import jobs
+from crawladmin.crawls.models import Job
 from crawladmin.crawls.terminal import for_terminal, json_line
 from crawladmin.management.base import ProductCommand, bounded, crawl_named, read_text
 from crawladmin.search.catch_up import catch_up
@@ -42,6 +44,8 @@ class Command(ProductCommand):
         crawl_ids = [crawl_named(name).pk for name in (options["name"], *options["also"])]
         for crawl_id in crawl_ids:
             catch_up(crawl_id)
+        for job in Job.objects.filter(crawl_id__in=crawl_ids, kind=jobs.INDEXING).exclude(error=""):
+            self.say(f"Warning: Results may be missing or out of date, since indexing failed: {job.error}")
         for text in lines if query is None else [query.encode(errors="replace").decode()]:
             answer = _whole_answer(crawl_ids, text, options["limit"])
             for notice in answer.notices:

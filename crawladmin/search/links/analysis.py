@@ -24,7 +24,10 @@ from crawladmin.search.links.nodes import Nodes, read_nodes
 def analyse_links(job: Job) -> Steps:
     # Taken first, so that whatever changes during the run calls for another.
     for standing in schedule.standings(job.crawl_id):
-        yield from _analyse(job, standing)
+        try:
+            yield from _analyse(job, standing)
+        finally:
+            _remove_unused(job.crawl_id)  # an unfinished analysis may be what fills the disk
 
 
 def _analyse(job: Job, standing: schedule.Standing) -> Steps:
