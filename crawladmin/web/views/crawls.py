@@ -7,6 +7,7 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
 from crawladmin.crawls import clock, control, disk
+from crawladmin.crawls.deletion import failed_deletions
 from crawladmin.crawls.models import Crawl, Job, Tally
 from crawladmin.crawls.overview.history import history_of
 from crawladmin.crawls.overview.host_listing import top_hosts, unreachable_origins
@@ -34,6 +35,7 @@ def index(request: HttpRequest) -> HttpResponse:
     context = {
         "rows": [(crawl, totals[crawl.pk]) for crawl in crawls],
         "disk_shortage": disk.shortage(),
+        "failed_deletions": failed_deletions(),
         "poll_seconds": _BUSY_POLL_SECONDS if is_busy else _IDLE_POLL_SECONDS,
     }
     return render(request, "crawls/index_live.html" if is_htmx(request) else "crawls/index.html", context)
