@@ -95,7 +95,7 @@ def _submit(
     try:
         backend.open()
         assert backend.connection
-        text = letter.message().as_bytes(linesep="\r\n")
+        text = letter.message().as_bytes(linesep="\r\n")  # type: ignore[call-arg]
         return backend.connection.sendmail(_on_wire(letter.from_email), list(map(_on_wire, addresses)), text)
     finally:
         with suppress(OSError):
