@@ -10,7 +10,7 @@ from crawladmin.crawls import clock, jobs, sql
 from crawladmin.crawls.freshness.refresh_report import end_refresh
 from crawladmin.crawls.ledger.writing import disk_limit_reached
 from crawladmin.crawls.machines.sharing import lock_crawl
-from crawladmin.crawls.models import Crawl, Installation, Job, Queue, Tally
+from crawladmin.crawls.models import Crawl, Installation, Queue, Tally
 from crawladmin.crawls.notifications.events import announce
 from crawladmin.crawls.trouble.report import announce_trouble, origins_in_trouble, origins_with_urls_waiting
 
@@ -130,7 +130,7 @@ def _is_due(crawl_id: int) -> bool:
 
 
 def _has_queueing_job(crawl_id: int) -> bool:
-    return Job.objects.filter(crawl_id=crawl_id, kind__in=_QUEUEING_JOBS, state=Job.State.OPEN).exists()
+    return jobs.awaited(crawl_id).filter(kind__in=_QUEUEING_JOBS).exists()
 
 
 def _move(crawl: Crawl, state: str, *sources: str) -> bool:

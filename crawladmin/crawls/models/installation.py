@@ -34,6 +34,8 @@ class Job(models.Model):
         DONE = "done"
         FAILED = "failed"
 
+    LONGEST_RETRY_SECONDS = 3600
+
     crawl = models.ForeignKey(Crawl, models.CASCADE, related_name="jobs")
     kind = models.TextField()
     state = models.TextField(choices=State, default=State.OPEN)
@@ -42,9 +44,21 @@ class Job(models.Model):
     done = models.BigIntegerField(default=0)
     total = models.BigIntegerField(default=0)
     stalls = models.IntegerField(default=0)  # runs in a row that ended before finishing a step
-    error = models.TextField(default="")
+    failures = models.IntegerField(default=0)  # runs in a row that failed
+    error = models.TextField(default="")  # of the last of those
     created_at = models.DateTimeField(auto_now_add=True)
     ended_at = models.DateTimeField(null=True)
 
     class Meta:
         indexes = [models.Index(fields=["state"], name="job_state")]
+
+    @property
+    def retry_seconds(self) -> float:
+        """How long it waits after a failure."""
+        return min(2.0 ** min(self.failures, 20), self.LONGEST_RETRY_SECONDS)
+
+    @property
+    def retry_at(self) -> float | None:
+        if self.state != self.State.FAILED or self.ended_at is None:
+            return None
+        return self.ended_at.timestamp() + self.retry_seconds
