@@ -67,8 +67,7 @@ class Command(ProductCommand):
         is_refreshing = Freshness.of(crawl.pk).is_refreshing
         supervisor = Supervisor(workers, crawl.pk, keeps_index=keeps_index)
         with supervisor, Progress(crawl) as progress:
-            supervisor.outlast_outages(lambda: _fetch(crawl, supervisor, progress, deadline))
-            supervisor.outlast_outages(lambda: _index(crawl, supervisor, progress, keeps_index))
+            supervisor.outlast_outages(lambda: _run(crawl, supervisor, progress, deadline, keeps_index))
             if crawl.stays_fresh and _is_at_rest(crawl):
                 # The links are ranked by now, and the layers go by those ranks.
                 jobs.request(crawl.pk, "layers")
@@ -108,6 +107,17 @@ class Command(ProductCommand):
 def _as_an_edit(fix: Fix) -> str:
     edit = f'remove "{fix.line}" from' if fix.removes else f'add "{fix.line}" to'
     return f"To change that, {edit} the list {fix.option}."
+
+
+def _run(
+    crawl: Crawl, supervisor: Supervisor, progress: Progress, deadline: float, keeps_index: bool
+) -> None:
+    while True:
+        _fetch(crawl, supervisor, progress, deadline)
+        _index(crawl, supervisor, progress, keeps_index)
+        # A host in trouble may have come back meanwhile.
+        if _state_of(crawl) != Crawl.State.RUNNING or control.finish_if_done(crawl):
+            return
 
 
 def _fetch(crawl: Crawl, supervisor: Supervisor, progress: Progress, deadline: float) -> None:
