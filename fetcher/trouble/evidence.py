@@ -19,7 +19,7 @@ MAX_KEPT = 300  # more than a batch of one host
 MAX_TOLERANCE = 100
 _MAX_TOLERATED = 40  # pairs of an answer and a folder
 _MOST_TRIES = 3  # for a page that is different each time
-_REPEAT_SECONDS = 3600
+_REPEAT_SECONDS = 3600  # how long an answer that was stored spares its URL another check
 _OUT_OF_ORDER_SECONDS = 120
 
 
@@ -105,7 +105,9 @@ class Evidence:
 
     def dump(self) -> str:
         oldest = self.latest_at - _REPEAT_SECONDS
-        repeats = [repeat for repeat in self.repeats.values() if repeat.seen.at > oldest or repeat.others]
+        repeats = [
+            repeat for repeat in self.repeats.values() if repeat.seen.is_deferred or repeat.seen.at > oldest
+        ]
         names = ("recent", "tolerance", "good_url_id", "latest_at", "noisy", "cookie_check", "hop", "label")
         return json.dumps({name: getattr(self, name) for name in names} | {"repeats": repeats[-MAX_KEPT:]})
 

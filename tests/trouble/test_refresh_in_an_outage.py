@@ -223,3 +223,13 @@ def test_a_page_that_alone_keeps_failing_stays_and_is_reported(crawler, web, kee
     assert str(refresh_report(crawler.crawl.pk)) == (
         "The refresh checked 5 URLs: 0 changed, 0 new, 0 gone. It could not reach 1."
     )
+
+
+def test_a_deleted_page_leaves_although_each_request_waits_an_hour(crawler, web, keeper):
+    pages = web.site(ROOT, 3)
+    crawler.crawl_from(ROOT)
+    crawler.edit(disallowed=["a.test#1"])
+    del web.routes[pages[2]]
+    keeper.refresh()
+    crawler.keep_running(DAY / 2)
+    assert crawler.having("gone") == {pages[2]} and len(web.requested()) == len(pages) + 2
