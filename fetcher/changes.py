@@ -27,10 +27,8 @@ def is_minor_change(old: Document, new: Document) -> bool:
     return _lasting(old_lines, differing) == _lasting(new_lines, differing)
 
 
-def share_in_common(old: Document, new: Document) -> float:
-    """Of the pairs of adjacent words in the longer text, the share that the other has too."""
-    old_pairs, new_pairs = (set(pairwise(words_of(each.text[:_COMPARED_CHARACTERS]))) for each in (old, new))
-    return len(old_pairs & new_pairs) / max(len(old_pairs), len(new_pairs), 1)
+def word_pairs(document: Document) -> set[tuple[str, str]]:
+    return set(pairwise(words_of(document.text[:_COMPARED_CHARACTERS])))
 
 
 def _lasting(lines: list[str], differing: set[str]) -> list[str]:

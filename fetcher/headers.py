@@ -20,16 +20,21 @@ _DESCRIPTIVE = re.compile(
     r"|cross-origin-[a-z]+-policy|date|etag|expires|keep-alive|last-modified|(permissions|referrer)-policy"
     r"|pragma|retry-after|server|strict-transport-security|transfer-encoding|vary|via|www-authenticate"
     r"|x-((frame|content-type)-options|powered-by|request-id|robots-tag|xss-protection)"
+    r"|cf-(ray|cache-status)|surrogate-(control|key)|x-(backend|cache(-hits|-status)?|served-by|version)"
 )
 _WITH_URLS = ("content-location", "link", "location", "refresh")
 # A request header that only asks for a variant of the page.
 _NEGOTIATING = re.compile(r"accept(-[a-z]+)?|cache-control|origin|pragma|referer", re.IGNORECASE)
 _SECRET_NAME = re.compile(
-    r"cookie|auth(?!or\b)|token|secret|session|key|[cx]srf|passw|credential|signature", re.IGNORECASE
+    r"cookie|auth(?!or(?!i[sz]))|token|secret|session|key(?!word)|[cx]srf|pass[wcp]|credential|signature"
+    r"|(?<![a-z])(jwt|otp|pass|pin|pwd|sid|sig)(?![a-z])",
+    re.IGNORECASE,
 )
 # Under any name: a long unbroken run, or a shorter one that mixes letters and digits.
 _TOKEN = re.compile(r"[\w+=%-]{20,}|\b(?=[\w-]*\d)(?=[\w-]*[A-Za-z])[\w-]{12,}", re.ASCII)
 _PARAMETER = re.compile(r"(?<=[?&#])([^=&#\s]{1,100})=([^&#\s>\"]+)")
+# A password in an address, and the token of a challenge.
+_INLINE_SECRET = re.compile(r"(?<=://)[^\s/:@]*:[^\s/@]+(?=@)|(?:(?<=Negotiate )|(?<=NTLM ))[\w+/=]+")
 _CHARSET = re.compile(r"\s*charset=\"?[\w.:-]+\"?\s*", re.IGNORECASE)
 _WORD = re.compile(r'[^\s;,="]+')
 _SHORTEST_UNMISTAKABLE = 6  # a shorter secret, such as a cookie's "en", turns up in headers by chance
@@ -52,7 +57,13 @@ class Secrets:
             for name, value in sent
             if not _NEGOTIATING.fullmatch(name)
             for part in _secret_parts(name.lower(), value)
-            for spelling in (part, quote(part, safe=""), unquote(part), part.encode().decode("latin-1"))
+            for spelling in (
+                part,
+                quote(part, safe=""),
+                unquote(part),
+                part.encode().decode("latin-1"),
+                part.replace("/", "\\/"),
+            )
             if spelling
         }
         long = {each for each in found if len(each) >= _SHORTEST_UNMISTAKABLE}
@@ -75,6 +86,11 @@ def stored_headers(headers: Headers, secrets: Secrets) -> str:
     return "\n".join(lines)[:MAX_STORED_LENGTH]
 
 
+def is_credential(name: str) -> bool:
+    """Of a request's header. Cookies are not, since most crawlers return those that public pages set."""
+    return bool(_is_secret_name(name)) and name.lower() not in ("cookie", "proxy-authorization")
+
+
 def parse_stored(stored: str) -> Headers:
     return [(name, value) for name, _, value in (line.partition(": ") for line in stored.split("\n") if line)]
 
@@ -91,12 +107,14 @@ def _cleaned(name: str, value: str, secrets: Secrets, issued: list[str]) -> str:
         return clean_content_type(value, secrets)
     if secrets.occur_in(value):
         return MASK
-    if _is_descriptive(name):
-        return value
-    if name in _WITH_URLS:
-        return _PARAMETER.sub(lambda found: _cleaned_parameter(found[1], found[2], secrets), value)
-    is_secret = _looks_secret(name, value, secrets) or any(cookie in value for cookie in issued)
-    return MASK if is_secret else value
+    is_plain = _is_descriptive(name) or name in _WITH_URLS
+    if not is_plain and (_looks_secret(name, value, secrets) or any(cookie in value for cookie in issued)):
+        return MASK
+    if "://" in value or name == "www-authenticate":
+        value = _INLINE_SECRET.sub(MASK, value)
+    if "=" in value:
+        value = _PARAMETER.sub(lambda found: _cleaned_parameter(found[1], found[2], secrets), value)
+    return value
 
 
 def _cleaned_parameter(name: str, value: str, secrets: Secrets) -> str:

@@ -1,5 +1,6 @@
 """Why a URL and its text are not for the public. Stored, and passed about, as sums of these flags."""
 
+import re
 from enum import IntFlag
 from functools import lru_cache
 
@@ -15,6 +16,10 @@ class Restriction(IntFlag):
 UNRESTRICTED = Restriction(0)
 # Every sum of the flags.
 RESTRICTIONS = range(1 << len(Restriction))
+# Added to a restriction that a URL inherits, this makes it hold whatever the URL looks like.
+BINDING = len(RESTRICTIONS)
+LINK_RESTRICTIONS = range(2 * BINDING)
+_TOKEN_IN_PATH = re.compile(r"[^/]/.*(?:(?=[a-z]*\d)[a-z\d]{16}|[a-f\d]{8}(?:-[a-f\d]{4}){3})", re.IGNORECASE)
 
 
 def restriction_of(authenticated: bool, from_private_address: bool) -> int:
@@ -36,11 +41,17 @@ def inherited(url: str, by_links: int, by_redirects: int) -> int:
     """What a URL takes over from the pages and redirects that lead to it.
 
     `by_links` is the restriction of the most public way to it, and `by_redirects` that of all the redirects
-    to it. A query may be a signature, so it is as private as either. A URL without one is private only if a
-    private redirect leads to it and nothing public does: many a logout leads to the home page.
+    to it. A query may be a signature, so it is as private as either. A URL without one is public if
+    anything public leads to it: many a logout leads to the home page. It is also public if it is a plain
+    link of a private page, since an intranet may well list public sites.
     """
     if not (by_links or by_redirects):
         return 0
-    if "?" in url:
-        return by_links | by_redirects
-    return by_links if by_redirects else 0
+    if "?" in url or by_redirects & BINDING:
+        return (by_links | by_redirects) & ~BINDING
+    return by_links & ~BINDING if by_redirects or by_links & BINDING or _TOKEN_IN_PATH.search(url) else 0
+
+
+def passed_on(restriction: int, own: int) -> int:
+    """To a page's links. Where only a secret URL guards the page, nothing more guards what it links to."""
+    return restriction | BINDING if restriction and not own else restriction

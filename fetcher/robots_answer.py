@@ -3,14 +3,18 @@
 from dataclasses import dataclass
 
 from fetcher import urls
+from fetcher.documents.html import read_html
 from fetcher.domains import is_address, site_of
 from fetcher.download import Failure, FailureKind, Response
 from fetcher.pace import is_transient
-from fetcher.page_answer import REDIRECTS
+from fetcher.page_answer import REDIRECTS, redirect_in
 from fetcher.robots import MAX_ROBOTS_BYTES, decode_robots
 from fetcher.rules.judge import UrlRules
+from fetcher.trail import MAX_HOPS as MAX_PAGE_HOPS
+from fetcher.trail import Trail
 
 MAX_HOPS = 5
+_REFRESH_WITHIN = 4096  # bytes; more is not parsed, since no parser process guards this
 MAX_BYTES = MAX_ROBOTS_BYTES  # decoding knows a file that was cut off by this very length
 
 
@@ -28,7 +32,7 @@ class Hop:
 @dataclass(frozen=True, slots=True)
 class TurnedAway:
     reason: str
-    is_deliberate: bool = True  # false for another site's page, which may be an outage's notice
+    is_deliberate: bool = True  # false where it may lead to an outage's notice
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,7 +57,9 @@ def interpret(host: str, url: str, hops: int, answer: Response | Failure, rules:
         if answer.kind is FailureKind.PRIVATE or elsewhere:
             return _sent_to(url, is_deliberate=answer.kind is FailureKind.PRIVATE)
         return Unavailable(answer.reason)
-    if answer.status in REDIRECTS and (target := urls.normalize(answer.location, url)) and hops < MAX_HOPS:
+    # A cookie check may take as many hops as it does for a page.
+    may_go_on = hops < (MAX_PAGE_HOPS if answer.header("Set-Cookie") else MAX_HOPS)
+    if answer.status in REDIRECTS and (target := urls.normalize(answer.location, url)) and may_go_on:
         return hop_refusal(host, target, rules) or Hop(target)
     is_success = 200 <= answer.status < 300
     text = decode_robots(answer.body or b"") if is_success else ""
@@ -63,6 +69,19 @@ def interpret(host: str, url: str, hops: int, answer: Response | Failure, rules:
     if is_transient(answer) or answer.status >= 500:
         return Unavailable(f"robots.txt answered HTTP {answer.status}")
     return Read(text, is_text_file)
+
+
+def past_cookie_check(root: str, url: str, answer: Response, trail: Trail) -> Hop | None:
+    """Where to go on after a page or an error that came in place of robots.txt, and may be a cookie check."""
+    own_url = f"{root}/robots.txt"
+    if answer.status in (404, 410) or sum(each[0] == trail.requests[0][0] for each in trail.requests) > 1:
+        return None
+    if trail.cookie_header(own_url):
+        return Hop(own_url)
+    start = (answer.body or b"")[:_REFRESH_WITHIN] if answer.status < 300 else b""
+    redirect = redirect_in(url, answer) or (read_html(url, "text/html", start).refresh if start else None)
+    is_own = redirect and redirect.target.startswith(f"{root}/") and not trail.dead_end(redirect.target)
+    return Hop(redirect.target) if redirect and is_own else None
 
 
 def hop_refusal(host: str, target: str, rules: UrlRules) -> TurnedAway | None:
@@ -75,7 +94,7 @@ def hop_refusal(host: str, target: str, rules: UrlRules) -> TurnedAway | None:
     # A site that points at a bare address is sending the crawler back to itself.
     sends_back = _is_bare(target_host) and not (_is_bare(host) and _looks_like_robots(target))
     if sends_back or rules.blocked.first_match(target) or rules.disallowed.first_match(target):
-        return _sent_to(target)
+        return _sent_to(target, is_deliberate=sends_back and not _is_bare(host))
     return None
 
 

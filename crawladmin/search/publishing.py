@@ -19,6 +19,6 @@ def turn_off() -> None:
 def delete_crawl(crawl: Crawl) -> str:
     """Gives a warning if that turned public search off."""
     was_public = PublicSearch.served_crawl_id() == crawl.pk
-    PublicSearch.objects.filter(crawl=crawl).update(crawl=None, enabled=False)
+    PublicSearch.objects.filter(crawl=crawl).update(crawl=None, enabled=False, includes_authenticated=False)
     control.delete(crawl)
     return f"Public search served {crawl.name}, and is now off." if was_public else ""

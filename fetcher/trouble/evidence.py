@@ -13,6 +13,7 @@ from dataclasses import dataclass, field
 from enum import Enum, StrEnum
 from typing import Any, NamedTuple
 
+from fetcher.trouble.notices import Notice
 from fetcher.trouble.signatures import CONTENT, ERRORS, Kind, Signature
 
 MAX_KEPT = 300  # more than a batch of one host
@@ -40,14 +41,15 @@ class Undo(StrEnum):
 
 
 class Answer(NamedTuple):
-    url_id: int
+    url_id: int  # negated for the page at the end of a probe's redirect
     folder: str
     signature: Signature
     stake: Stake
     at: float
     undo: Undo = Undo.NOTHING  # if it is stored, and then proves false
     is_probe: bool = False
-    is_weak: bool = False  # it proves nothing: say, a page that a redirect led to
+    is_weak: bool = False  # it proves nothing: say, a redirect, which is judged by the page that it ends at
+    may_be_placeholder: bool = False  # a page that proves nothing beside errors, only beside another page
     is_revisit: bool = False
     last_url_id: int = 0  # any URL with a higher id was found later
 
@@ -66,6 +68,7 @@ class Seen(NamedTuple):
     is_revisit: bool
     is_short: bool
     is_weak: bool
+    may_be_placeholder: bool
     is_deferred: bool = False
     tries: int = 0  # how often its URL answered so before a proof
 
@@ -86,6 +89,7 @@ class Evidence:
     good_url_id: int = 0  # the last that proved the origin
     latest_at: float = 0.0
     noisy: str = ""  # the outline of a page whose numbers change with each request
+    notice: Notice | None = None  # the last page that came in place of a stored one
     cookie_check: str = ""  # the key of a redirect that led a probe back to its page
     hop: list[Any] = field(default_factory=list)  # a probe that follows a redirect: its id, target and trail
     label: str = ""  # what the last probe got
@@ -101,6 +105,7 @@ class Evidence:
             seen[0]: Repeat(Seen(*seen), [Seen(*other) for other in others])
             for seen, others in values["repeats"]
         }
+        values["notice"] = values["notice"] and Notice(*values["notice"])
         return cls(in_doubt, **values)
 
     def dump(self) -> str:
@@ -109,7 +114,18 @@ class Evidence:
             repeat for repeat in self.repeats.values() if repeat.seen.is_deferred or repeat.seen.at > oldest
         ]
         names = ("recent", "tolerance", "good_url_id", "latest_at", "noisy", "cookie_check", "hop", "label")
-        return json.dumps({name: getattr(self, name) for name in names} | {"repeats": repeats[-MAX_KEPT:]})
+        keys = {seen.key for seen in self.recent} | {repeat.seen.key for repeat in repeats}
+        notice = self.notice if self.notice and self.notice.key in keys else None
+        values = {name: getattr(self, name) for name in names}
+        return json.dumps(values | {"repeats": repeats[-MAX_KEPT:], "notice": notice})
+
+    def key_of(self, page: Notice, *, replaces_page: bool) -> str:
+        """The key of the notice that this page is a copy of, or else its own."""
+        if self.notice and page.is_copy_of(self.notice):
+            return self.notice.key
+        if replaces_page:
+            self.notice = page
+        return page.key
 
     def weigh(self, answer: Answer, can_check: Callable[[Seen], bool]) -> bool:
         """Whether to store the answer. `can_check` says if some page is known to answer otherwise."""
@@ -141,13 +157,27 @@ class Evidence:
 
     @property
     def suspects(self) -> list[Seen]:
-        """The recent answers, less pages that may well be the last good ones."""
-        return [seen for seen in self.recent if seen.is_deferred or not self._is_lone_page(seen)]
+        """The recent answers, less those that may be good: lone pages and a front page's lone redirect."""
+        return [
+            seen
+            for seen in self.recent
+            if seen.is_deferred
+            or self._others_with(seen)
+            or not (seen.kind == Kind.PAGE or (seen.kind == Kind.REDIRECT and not seen.folder))
+        ]
 
     @property
     def is_promising(self) -> bool:
         """Whether the last answer is content that no other URL gave, so that one more may be a proof."""
-        return bool(self.recent) and self._is_lone_content(self.recent[-1])
+        last = self.recent[-1] if self.recent else None
+        if last is None or last.is_weak or not self._is_lone_content(last):
+            return False
+        return not (last.may_be_placeholder and any(seen.kind != Kind.PAGE for seen in self.recent))
+
+    @property
+    def is_lone_redirect(self) -> bool:
+        """Whether the last answer is a temporary redirect to a place that no other URL led to."""
+        return any(seen.kind == Kind.REDIRECT and self._is_lone_content(seen) for seen in self.recent[-1:])
 
     @property
     def shows_trouble(self) -> bool:
@@ -160,6 +190,7 @@ class Evidence:
         self._undo([other for repeat in self.repeats.values() for other in repeat.others])
         self.repeats = {}
         self.recent = [seen._replace(undo=Undo.NOTHING, is_deferred=False) for seen in self.recent]
+        self.recent = [seen for seen in self.recent if seen.url_id >= 0]
 
     def note_cookie_check(self, url_id: int) -> None:
         """The redirect that this URL gave has led back to its page."""
@@ -191,6 +222,7 @@ class Evidence:
             answer.is_revisit,
             is_short=needed < 3,
             is_weak=answer.is_weak or (is_late and not answer.is_probe),
+            may_be_placeholder=answer.may_be_placeholder,
             tries=repeat.seen.tries + 1 if repeat and repeat.seen.kind == kind else 0,
         )
 
@@ -203,9 +235,19 @@ class Evidence:
         if last.url_id == seen.url_id:
             return
         if last.key != seen.key and self._is_lone_content(last):
-            self._prove(self.recent.index(last) + 1, last)
+            if last.may_be_placeholder and seen.kind != Kind.PAGE:
+                return
+            count, good = self.recent.index(last) + 1, last
         elif is_probe and self._is_lone_content(seen) and any(each.key == seen.key for each in strong):
-            self._prove(len(self.recent), seen)
+            if seen.may_be_placeholder and last.kind != Kind.PAGE:
+                return
+            count, good = len(self.recent), seen
+        else:
+            return
+        if self.in_doubt:
+            # Such a proof takes several probes. Were their answers not to count, they would renew the doubt.
+            self.recent[:count] = [each._replace(is_deferred=each.url_id > 0) for each in self.recent[:count]]
+        self._prove(count, good)
 
     def _prove(self, count: int, good: Seen | None = None, *, is_chosen: bool = False) -> None:
         """The origin worked after the first `count` recent answers."""

@@ -1,6 +1,8 @@
 """What a site answers on a bad day."""
 
 import itertools
+import random
+import string
 from urllib.parse import quote
 
 from tests.support.web import HANG_UP, Reply, html, prose, redirect
@@ -25,6 +27,22 @@ def _challenge(request):
     return html(text, title="请稍候")
 
 
+def _themed(request):
+    """Longer than most pages, since its menus are plain text."""
+    stamp = f"Ray ID: 8f3a{next(_serial):x}c1"
+    return html(f"{prose('menus', 600)}</p><p>{_NOTICE}</p><p>{stamp}", title="Wartung")
+
+
+def _reference(request):
+    letters = "".join(random.Random(next(_serial)).choices(string.ascii_letters, k=22))
+    return html(f"Usługa jest niedostępna. Podaj ten kod pomocy technicznej: {letters}")
+
+
+def _log_in_by_path(request):
+    is_form = request.path.startswith("/login/")
+    return html("Inicie sesión") if is_form else redirect(f"/login{request.path}", 302)
+
+
 OUTAGES = {
     "502": lambda request: Reply("Bad Gateway", 502),
     "503": lambda request: Reply("", 503),
@@ -35,6 +53,10 @@ OUTAGES = {
     "notice": lambda request: html(_NOTICE, links=["/status"], title="Maintenance"),
     "long notice": lambda request: html(prose("sorry", 700), title="Технические работы"),
     "challenge": _challenge,
+    "themed": _themed,
+    "reference": _reference,
+    "default server": lambda request: html("It works!") if request.path == "/" else Reply("", 404),
+    "login by path": _log_in_by_path,
     "empty": lambda request: Reply(""),
     "json": lambda request: Reply('{"fehler": "wartung"}', content_type="application/json"),
     "redirect": _redirect_to("/maintenance", html(_NOTICE, links=["/status"])),

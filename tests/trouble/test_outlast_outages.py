@@ -45,6 +45,13 @@ def test_a_cached_front_page_does_not_pass_for_a_working_site(crawler, web, kind
     assert crawler.having("indexed") == set(pages)
 
 
+def test_a_redirect_to_a_disallowed_status_site_is_trouble_like_any_other(crawler, web):
+    pages = web.site(ROOT, 20)
+    break_site(web, HOST, "status site", when=for_seconds(crawler, 15, 5, HOST), spares=())
+    crawler.crawl_from(ROOT, disallowed=["status.example"])
+    assert crawler.having("indexed") == set(pages) and not web.requests("status.example")
+
+
 def test_probes_back_off_to_one_a_day_and_never_stop(crawler, web):
     pages = web.site(ROOT, 20)
     break_site(web, HOST, "502", when=for_seconds(crawler, 99 * DAY, 5, HOST))

@@ -69,20 +69,48 @@ def test_a_notice_with_the_front_pages_title_does_not_replace_it(crawler, web, k
     assert not keeper.changes() and crawler.crawl.waiting_since
 
 
-def test_a_notice_that_is_mostly_the_sites_template_is_found_out_by_its_second_url(crawler, web, keeper):
-    def page(words):
-        return html(f"{prose('template', 900)} {words}", links=pages, title="Acme")
+@pytest.mark.parametrize("template_words", [0, 900])
+@pytest.mark.parametrize("varies_by", ["nothing", "title", "tip"])
+def test_a_notice_within_the_sites_template_replaces_nothing(crawler, web, keeper, template_words, varies_by):
+    def page(url, words):
+        title = prose(url, 2) if varies_by == "title" else "Acme"
+        return html(f"{prose('template', template_words)} {title} {words}", links=pages, title=title)
 
-    pages = [f"{ROOT}/{number}" for number in range(6)]
-    web.routes.update({url: page(prose(url, 30)) for url in pages})
+    def notice(request):
+        tip = prose(len(web.log), 12) if varies_by == "tip" else ""
+        return page(request.url, f"De database is niet bereikbaar. Probeer het later. {tip}")
+
+    pages = [f"{ROOT}/{number}" for number in range(8)]
+    web.routes.update({url: page(url, prose(f"own {url}", 80)) for url in pages})
     crawler.crawl_from(*pages)
     stored = bodies()
-    break_site(web, HOST, lambda request: page("Onderhoud"))
-    keeper.refresh()
-    assert sum(stored[url] != body for url, body in bodies().items()) == 1 and crawler.crawl.waiting_since
+    break_site(web, HOST, notice)
+    assert len(keeper.refresh()) <= 15 and bodies() == stored and crawler.crawl.waiting_since
     web.overrides.clear()
     keeper.after(0)
-    assert bodies() == stored
+    assert bodies() == stored and crawler.crawl.state == "finished"
+
+
+def test_short_pages_that_all_change_alike_are_stored(crawler, web, keeper):
+    def forecast(seed):
+        return {url: html(f"{prose('legend', 40)} {prose((url, seed), 12)}", title="Vejret") for url in pages}
+
+    pages = [f"{ROOT}/{number}" for number in range(6)]
+    web.routes.update(forecast("today"))
+    crawler.crawl_from(*pages)
+    web.routes.update(forecast("tomorrow"))
+    keeper.refresh()
+    assert keeper.changes() == dict.fromkeys(pages, "changed") and crawler.crawl.state == "finished"
+
+
+@pytest.mark.parametrize("status", [404, 403, 503])
+def test_a_front_page_that_redirects_to_a_notice_proves_nothing(crawler, web, keeper, status):
+    answers = {"/": redirect("/maintenance", 302), "/maintenance": html("Huoltokatko")}
+    pages = web.site(ROOT, 8)
+    crawler.crawl_from(ROOT)
+    break_site(web, HOST, lambda request: answers.get(request.path, Reply("", status)))
+    assert len(keeper.refresh()) <= 15
+    assert crawler.having("indexed") == set(pages) and crawler.crawl.waiting_since
 
 
 def test_one_revisit_alone_uncovers_an_outage(crawler, web, keeper):
@@ -168,6 +196,43 @@ def test_a_rebuilt_site_is_crawled_from_its_front_page(crawler, web, keeper):
     web.page(f"{ROOT}/", links=new[:1])
     keeper.refresh()
     assert crawler.having("indexed") == {*old, *new} and Hold.objects.get(state="held").size == 8
+
+
+@pytest.mark.parametrize("is_rebuilt", [False, True])
+def test_a_site_may_send_its_old_urls_to_its_front_page(crawler, web, keeper, is_rebuilt):
+    home, *old = web.site(ROOT, 8)
+    crawler.crawl_from(ROOT)
+    web.routes.update(dict.fromkeys(old, redirect(home)))
+    new = web.site(f"{ROOT}/new", 3) if is_rebuilt else []
+    if is_rebuilt:
+        web[home] = html(prose("new home"), links=new, title="Neu")
+    keeper.refresh()
+    assert crawler.having("indexed") == {home, *new} and crawler.crawl.state == "finished"
+
+
+@pytest.mark.parametrize("keeps_pages", [False, True])
+def test_a_site_may_redirect_into_a_new_folder_for_the_time_being(crawler, web, keeper, keeps_pages):
+    old = web.site(ROOT, 8)
+    crawler.crawl_from(ROOT)
+    if keeps_pages:
+        new = [url.replace(ROOT, f"{ROOT}/en") for url in old]
+        for source, target in zip(old, new, strict=True):
+            web[target], web[source] = web.routes[source], redirect(target, 302)
+    else:
+        web.routes.clear()
+        new = web.site(f"{ROOT}/en", 3)
+        web[old[0]] = redirect(new[0], 302)
+    assert len(keeper.refresh()) < 50 and not crawler.crawl.waiting_since
+    keeper.after(3 * DAY + 3600)
+    assert crawler.having("indexed") == set(new) and crawler.crawl.state == "finished"
+
+
+def test_the_report_counts_the_pages_that_robots_txt_now_refuses(crawler, web, keeper):
+    web.site(ROOT, 4)
+    crawler.crawl_from(ROOT)
+    web[f"{ROOT}/robots.txt"] = text("User-agent: *\nDisallow: /p")
+    keeper.refresh()
+    assert str(refresh_report(crawler.crawl.pk)).endswith("robots.txt keeps out 4 stored pages.")
 
 
 def test_a_folder_that_is_now_forbidden_does_not_hold_up_the_rest(crawler, web, keeper):

@@ -21,6 +21,7 @@ from fetcher.documents.formats import wanted_body
 from fetcher.download import Request
 from fetcher.download.replay import Capture, Replayer
 from fetcher.outcomes import Outcome
+from fetcher.restrictions import BINDING
 from fetcher.visits import HowToRead, Visited, Visitor
 
 _BYTES_AT_ONCE = 32 * 1024**2
@@ -89,7 +90,13 @@ class Replay:
     @contextmanager
     def _recording(self, errands: list[Errand]) -> Iterator[Ledger]:
         with job_ledger(self._crawl_id) as ledger:
+            restrictions = {errand.url: errand.archived_restriction for errand in errands}
             for url in ledger.book.by_ids([errand.url_id or 0 for errand in errands]):
+                # The archive may lack the pages that led here, and a later fetch would not show the reason.
+                if restrictions[url.url]:
+                    url.redirect_restriction |= restrictions[url.url] | BINDING
+                elif self._captures[url.url].restriction is not None:
+                    url.link_restriction = 0
                 if not url.result:
                     url.attempts = pace.RETRY_AFTER_ATTEMPTS  # an archive has no second answer to give
                     if url.via == Via.LISTED and url.parent_id is None and not url.expect_sitemap:

@@ -21,12 +21,13 @@ from fetcher import urls
 from fetcher.domains import is_address
 from fetcher.download.messages import MAX_BODY_BYTES
 from fetcher.download.replay import Capture
+from fetcher.headers import is_credential
 from fetcher.restrictions import Restriction
 
 _MAX_HEADER_BYTES = 1024**2
 _MAX_MESSAGE_BYTES = MAX_BODY_BYTES + 1024**2  # enough of a longer one to see that it is too long
 _NOT_MODIFIED = re.compile(rb"HTTP/[\d.]+ +304")
-_LOGIN = re.compile(rb"^authorization:", re.IGNORECASE | re.MULTILINE)
+_HEADER_NAME = re.compile(rb"^([\w-]+):", re.MULTILINE)
 
 
 class UnreadableArchive(GivingUp):
@@ -89,31 +90,35 @@ class _Source:
 def _answers_to_get(records: Iterator[tuple[ArcWarcRecord, bytes, bool]]) -> Iterator[Capture]:
     """A request stands just before or after its response, so each response is held back for one record."""
     held: Capture | None = None
-    held_names, request_names, request = set[str](), set[str](), b""
+    held_ids, request_ids, request, request_url = set[str](), set[str](), b"", None
     for record, block, ends_early in chain(records, [(None, b"", False)]):
-        names = _names(record) if record else set()
+        ids = _ids(record) if record else set()
         if record and record.rec_type == "request" and block:
-            request_names, request = names, block
-        if held and (capture := _as_requested(held, request if request_names & held_names else b"GET ")):
-            yield capture
-        held, held_names = record and _capture(record, block, ends_early), names
+            request_ids, request, request_url = ids, block, _url_of(record)
+        is_tied = bool(request_ids & held_ids)
+        if held and (request.startswith(b"GET ") or not is_tied):
+            # Not every writer ties the two records by their ids.
+            yield _as_requested(held, request) if is_tied or held.url == request_url else held
+        held, held_ids = record and _capture(record, block, ends_early), ids
 
 
-def _names(record: ArcWarcRecord) -> set[str]:
+def _ids(record: ArcWarcRecord) -> set[str]:
     return set(filter(None, map(record.rec_headers.get_header, ("WARC-Record-ID", "WARC-Concurrent-To"))))
 
 
-def _as_requested(capture: Capture, request: bytes) -> Capture | None:
-    if not request.startswith(b"GET "):
-        return None
-    if _LOGIN.search(request):
+def _url_of(record: ArcWarcRecord) -> str | None:
+    return urls.normalize(record.rec_headers.get_header("WARC-Target-URI", ""))
+
+
+def _as_requested(capture: Capture, request: bytes) -> Capture:
+    if any(is_credential(name.decode()) for name in _HEADER_NAME.findall(request)):
         return replace(capture, restriction=(capture.restriction or 0) | Restriction.AUTHENTICATED.value)
     return capture
 
 
 def _capture(record: ArcWarcRecord, block: bytes, ends_early: bool) -> Capture | None:
     header = record.rec_headers.get_header
-    url = urls.normalize(header("WARC-Target-URI", ""))
+    url = _url_of(record)
     if record.rec_type not in ("response", "resource") or not url or len(url) > urls.MAX_URL_LENGTH:
         return None
     if record.rec_type == "resource":

@@ -5,8 +5,9 @@ from dataclasses import asdict, dataclass
 
 from django.db.models import Count, F, Sum
 
-from crawladmin.crawls.models import Change, Freshness, Hold, Queue, Url
+from crawladmin.crawls.models import PAGE, Change, Freshness, Hold, Queue, Url
 from crawladmin.crawls.wording import counted
+from fetcher.outcomes import Outcome
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,16 +20,22 @@ class RefreshReport:
     new: int
     gone: int
     unreached: int
+    refused: int  # stored pages that robots.txt keeps out of the index
+
+    @property
+    def has_failed(self) -> bool:
+        return bool(self.unreached) and not self.checked
 
     def __str__(self) -> str:
-        if self.unreached and not self.checked:
+        if self.has_failed:
             unreached = counted(self.unreached, "URL")
             return f"The refresh failed: it checked nothing, and could not reach {unreached}."
         minor = f" ({counted(self.minor, 'minor edit')} besides)" if self.minor else ""
         unreached = f" It could not reach {self.unreached:,}." if self.unreached else ""
+        refused = f" robots.txt keeps out {counted(self.refused, 'stored page')}." if self.refused else ""
         return (
             f"The refresh {'checked' if self.is_over else 'has checked'} {counted(self.checked, 'URL')}: "
-            f"{self.changed:,} changed{minor}, {self.new:,} new, {self.gone:,} gone.{unreached}"
+            f"{self.changed:,} changed{minor}, {self.new:,} new, {self.gone:,} gone.{unreached}{refused}"
         )
 
 
@@ -52,6 +59,7 @@ def refresh_report(crawl_id: int) -> RefreshReport | None:
         is_over=False,
         checked=freshness.refresh_checked,
         unreached=_unreached(crawl_id),
+        refused=Url.objects.filter(crawl_id=crawl_id, outcome=Outcome.ROBOTS, result=PAGE).count(),
         **{kind.value: kinds[kind.value] for kind in Change.Kind},
     )
 

@@ -110,7 +110,10 @@ class Ledger:
             self.offer(seed, Offer(0, None, Via.SEED.value, expect_sitemap=True, link_restriction=0))
 
     def follow(self, url: Url, targets: list[str], kinds: str, credit: float = 0.0) -> None:
-        offers = list(links.link_offers(url, targets, kinds, self.followed_from(url), self.known, credit))
+        own = self.book.page(url).restriction if url.restriction else 0
+        offers = list(
+            links.link_offers(url, own, targets, kinds, self.followed_from(url), self.known, credit)
+        )
         if self._is_bounded and len(offers) > MAX_NEW_URLS_PER_PAGE:
             offers = self._first_new(url, offers)
         self._offers += [(links.storable(text), offer) for text, offer in offers]

@@ -10,7 +10,7 @@ from crawladmin.crawls.models import LISTING, Page, Url, Via
 from fetcher import urls
 from fetcher.documents.document import LinkKind
 from fetcher.outcomes import Directive, Outcome
-from fetcher.restrictions import RESTRICTIONS
+from fetcher.restrictions import LINK_RESTRICTIONS, passed_on
 
 Depths = list[dict[str, int]]  # by the restriction of the linking page, and then by URL
 MAX_KNOWN = 300_000
@@ -55,7 +55,7 @@ class KnownLinks:
 
 
 def no_depths() -> Depths:
-    return [{} for _ in RESTRICTIONS]
+    return [{} for _ in LINK_RESTRICTIONS]
 
 
 KNOWN = KnownLinks()
@@ -72,18 +72,25 @@ def followed_kinds(url: Url, page: Page) -> str:
 
 
 def link_offers(
-    url: Url, targets: list[str], kinds: str, followed: str, known: Depths, credit: float
+    url: Url,
+    own_restriction: int,
+    targets: list[str],
+    kinds: str,
+    followed: str,
+    known: Depths,
+    credit: float,
 ) -> Iterator[tuple[str, Offer]]:
-    depth, depths = url.depth + 1, known[url.restriction]
+    of_links = passed_on(url.restriction, own_restriction)
+    depth, depths = url.depth + 1, known[of_links]
     share = credit / max(1, len(kinds) - kinds.count(_NOFOLLOW))
     for target, kind in zip(targets, kinds, strict=True):
         if depths.get(target, depth + 1) > depth and kind in followed:
             is_listed = kind == _LISTED or (kind == _FEED and url.result == LISTING)
             via = Via.LISTED.value if is_listed else _VIA[kind]
-            passed_on = 0.0 if is_listed else share
+            link_credit = 0.0 if is_listed else share
             # A page's link to itself is no way to find it.
-            restriction = url.link_restriction if target == url.url else url.restriction
-            yield target, Offer(depth, url.pk, via, url.repeats, kind == _FEED, passed_on, restriction)
+            restriction = url.link_restriction if target == url.url else of_links
+            yield target, Offer(depth, url.pk, via, url.repeats, kind == _FEED, link_credit, restriction)
 
 
 def redirect_offer(source: Url, credit: float) -> Offer:

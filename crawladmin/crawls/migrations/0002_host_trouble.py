@@ -15,6 +15,11 @@ def resume_hosts(apps: Apps, schema_editor: object) -> None:
     crawls.filter(state="finished").update(state="running", waiting_since=time.time())
 
 
+def expire_missing_rules(apps: Apps, schema_editor: object) -> None:
+    """A cookie check could hide robots.txt. It is read again before such an origin's next page."""
+    apps.get_model("crawls", "Origin").objects.filter(robots_digest="").update(robots_expires_at=0)
+
+
 def forget_conditions(apps: Apps, schema_editor: object) -> None:
     """A revisit could drop an edit and keep its ETag. Such pages are asked for whole, once."""
     revisited = apps.get_model("crawls", "Freshness").objects.values("crawl_id")
@@ -119,5 +124,6 @@ class Migration(migrations.Migration):
             index=models.Index(condition=models.Q(("attempts__gt", 0)), fields=["crawl"], name="url_failing"),
         ),
         migrations.RunPython(resume_hosts, migrations.RunPython.noop),
+        migrations.RunPython(expire_missing_rules, migrations.RunPython.noop),
         migrations.RunPython(forget_conditions, migrations.RunPython.noop),
     ]

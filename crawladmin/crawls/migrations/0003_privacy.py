@@ -17,7 +17,7 @@ from crawladmin.crawls.secrets import secrets_in
 from fetcher import urls
 from fetcher.domains import site_of
 from fetcher.headers import Secrets, clean_content_type, parse_stored, stored_headers
-from fetcher.restrictions import Restriction, inherited, is_private, restriction_of
+from fetcher.restrictions import BINDING, Restriction, inherited, is_private, passed_on, restriction_of
 from fetcher.rules.access import MASK, SiteAccess
 from fetcher.trail import MAX_HOPS
 
@@ -66,6 +66,7 @@ class StoredCrawl:
             originals = self.table("Url").filter(crawl__in=others, url__in=ids, restriction__gt=0)
             for text, restriction in originals.values_list("url", "restriction"):
                 self.mark_page(ids[text], restriction)
+                self.urls.filter(pk=ids[text]).update(redirect_restriction=restriction | BINDING)
             for text in filter(self.had_credentials, ids):
                 self.mark_page(ids[text], Restriction.AUTHENTICATED)
 
@@ -138,14 +139,14 @@ class StoredCrawl:
                 for row in batch:
                     by_links, by_redirects = by_parent.get(row.parent_id, (0, 0))
                     by_links = 0 if row.via == SEED else by_links
-                    by_redirects |= by_target.get(row.url, 0)
+                    by_redirects |= by_target.get(row.url, 0) | row.redirect_restriction
                     own = restriction_of(bool(row.page__authenticated), bool(row.page__from_private_address))
                     restriction = own | row.answer_restriction | inherited(row.url, by_links, by_redirects)
                     if row.redirect_to and (restriction or by_links):
                         by_parent[row.pk] = by_links | restriction, restriction
                         by_target[row.redirect_to] = by_target.get(row.redirect_to, 0) | restriction
                     elif row.result and restriction:
-                        by_parent[row.pk] = restriction, 0
+                        by_parent[row.pk] = passed_on(restriction, own), 0
                     values = restriction, by_links, by_redirects
                     if values != (row.restriction, row.link_restriction, row.redirect_restriction):
                         changed.append((*values, row.pk))

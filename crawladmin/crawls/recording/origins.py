@@ -31,8 +31,8 @@ def record_robots(ledger: Ledger, errand: Errand, answer: Response | Failure) ->
     origin = ledger.knowledge.origin_by_id(errand.origin_id)
     meaning = robots_answer.interpret(origin.host, errand.url, origin.robots_hops, answer, ledger.rules.urls)
     trail = Trail.load(errand.trail).after(errand.url, answer) if isinstance(answer, Response) else Trail()
-    if 200 <= answer.status < 300 and meaning == Read(is_file=False) and _is_worth_another_try(origin, trail):
-        meaning = Hop(f"{origin.root}/robots.txt")
+    if isinstance(answer, Response) and meaning == Read(is_file=False):
+        meaning = robots_answer.past_cookie_check(origin.root, errand.url, answer, trail) or meaning
     if isinstance(meaning, Hop):
         update_origin(
             ledger,
@@ -44,12 +44,6 @@ def record_robots(ledger: Ledger, errand: Errand, answer: Response | Failure) ->
         schedule_robots(origin.pk, ledger.now, urls.split(meaning.url).host)
     else:
         record_meaning(ledger, origin, meaning)
-
-
-def _is_worth_another_try(origin: Origin, trail: Trail) -> bool:
-    """A page that came in place of robots.txt may be a cookie check, if it has given a cookie to try with."""
-    times_asked = sum(request[0] == trail.requests[0][0] for request in trail.requests)
-    return times_asked == 1 and bool(trail.cookie_header(f"{origin.root}/robots.txt"))
 
 
 def record_meaning(ledger: Ledger, origin: Origin, meaning: Meaning) -> None:

@@ -160,7 +160,11 @@ def _waiting(ledger: Ledger, origin: Origin) -> list[Url]:
 
 def _unlike(health: Health, found: list[Url], more_keys: set[str] | None = None) -> Iterator[Url]:
     """Less the notice itself: the page that the answers in doubt show, or redirect to."""
-    keys = {seen.key for seen in health.evidence.suspects} | (more_keys or set())
+    suspects = health.evidence.suspects
+    keys = {seen.key for seen in suspects} | (more_keys or set())
+    # A rebuilt site often sends its old URLs to its front page for good.
+    if any(seen.kind == Kind.MOVED and seen.is_revisit for seen in suspects):
+        keys.discard(f"{health.origin.root}/")
     for url in found:
         if url.url in keys or url.url.partition("?")[0] in keys:
             continue

@@ -3,19 +3,22 @@
 from crawladmin.crawls import content
 from crawladmin.crawls.ledger import Ledger
 from crawladmin.crawls.models import LISTING, Url
-from fetcher import pace, packing
-from fetcher.changes import share_in_common
+from fetcher import pace, packing, urls
+from fetcher.changes import word_pairs
 from fetcher.conditions import NOT_MODIFIED
 from fetcher.documents.document import Document, Redirect
 from fetcher.download import Failure, Response
 from fetcher.outcomes import Outcome, Verdict
 from fetcher.reading.reading import LISTINGS, Reading
 from fetcher.trouble.evidence import Stake
+from fetcher.trouble.notices import Notice
 from fetcher.trouble.page_keys import NOTICE_FORMATS
 from fetcher.trouble.signatures import keeps_path, place_of
 
 _HALF, _MOST, _NEARLY_ALL = 0.5, 0.8, 0.9
-_TITLES_COMPARED = 5
+_TITLES_COMPARED, _TEXTS_COMPARED = 5, 2
+_LEAST_OWN_PAIRS = 10
+_LINKS_LOOKED_UP = 200
 
 
 def stake_of(
@@ -53,23 +56,61 @@ def _stake_of_page(ledger: Ledger, url: Url, reading: Reading) -> Stake:
         return Stake.HIGH
     if reading.format not in NOTICE_FORMATS:
         return Stake.FAMILIAR
-    old = content.documents_of([url.pk], frames=False)[url.pk]
-    new = packing.unpack_content(reading.content, reading.format, reading.title)
+    old, new = _stored(url), _unpacked(reading)
     if (old.title, old.text) == (new.title, new.text):
         return Stake.FAMILIAR
-    shared, size = share_in_common(old, new), len(new.text) / max(len(old.text), 1)
-    if shared >= _NEARLY_ALL and old.text:
-        return Stake.EDITED
-    if old.title != new.title:
-        return Stake.HIGH
-    # A news page may have all new text, but it keeps its title and its size.
-    is_edited = (shared >= _HALF and size >= _MOST) or (size >= _HALF and _has_own_title(ledger, url, old))
+    old_pairs, new_pairs = word_pairs(old), word_pairs(new)
+    shared = len(old_pairs & new_pairs) / max(len(old_pairs), len(new_pairs), 1)
+    size = len(new.text) / max(len(old.text), 1)
+    is_edited = shared >= _NEARLY_ALL
+    if not is_edited and old.title == new.title:
+        # A news page may have all new text, but it keeps its title and its size.
+        is_edited = (shared >= _HALF and size >= _MOST) or (
+            size >= _HALF and _has_own_title(ledger, url, old)
+        )
+    if is_edited and len(old_pairs - new_pairs) >= _LEAST_OWN_PAIRS:
+        # What it kept may be no more than the site's template.
+        own = _own_pairs(ledger, url, old_pairs)
+        is_emptied = len(own & new_pairs) + len(new_pairs - old_pairs) < _HALF * len(own)
+        is_edited = not is_emptied
     return Stake.EDITED if is_edited else Stake.HIGH
+
+
+def as_notice(ledger: Ledger, url: Url, reading: Reading) -> Notice:
+    new, lost = _unpacked(reading), None
+    if url.is_stored and ledger.book.page(url).stored_bytes:
+        lost = len(_own_pairs(ledger, url, word_pairs(_stored(url))) - word_pairs(new))
+    return Notice.of(reading.keys.key, new, lost)
+
+
+def has_new_links(ledger: Ledger, url: Url, reading: Reading) -> bool:
+    """A rebuilt site's page leads to new pages of its own. A server's default page does not."""
+    root = f"{urls.split(url.url).origin}/"
+    own = [target for target in reading.targets if target.startswith(root)][:_LINKS_LOOKED_UP]
+    return len(ledger.book.find_all(own)) < len(set(own))
+
+
+def _own_pairs(ledger: Ledger, url: Url, pairs: set[tuple[str, str]]) -> set[tuple[str, str]]:
+    """Less those that other pages of its host have too."""
+    others = content.documents_of([each.pk for each in _others(ledger, url)[:_TEXTS_COMPARED]], frames=False)
+    return pairs.difference(*map(word_pairs, others.values()))
 
 
 def _has_own_title(ledger: Ledger, url: Url, document: Document) -> bool:
     """A notice may have the title that all of a site's pages share, but not one page's own."""
-    where = f"crawl_id = %s AND host = %s AND outcome = %s AND id <> %s LIMIT {_TITLES_COMPARED}"
-    others = ledger.book.select(where, url.crawl_id, url.host, Outcome.INDEXED.value, url.pk)
-    titles = {ledger.book.page(other).title for other in others if other.is_stored}
+    titles = {ledger.book.page(other).title for other in _others(ledger, url)}
     return bool(document.title) and document.title not in titles
+
+
+def _others(ledger: Ledger, url: Url) -> list[Url]:
+    where = f"crawl_id = %s AND host = %s AND outcome = %s AND id <> %s LIMIT {_TITLES_COMPARED}"
+    found = ledger.book.select(where, url.crawl_id, url.host, Outcome.INDEXED.value, url.pk)
+    return [other for other in found if other.is_stored]
+
+
+def _stored(url: Url) -> Document:
+    return content.documents_of([url.pk], frames=False)[url.pk]
+
+
+def _unpacked(reading: Reading) -> Document:
+    return packing.unpack_content(reading.content, reading.format, reading.title)

@@ -7,7 +7,7 @@ from crawladmin.crawls.models import HeldRemoval, Url
 from crawladmin.crawls.recording.errand import Errand, Visit
 from crawladmin.crawls.trouble.health import Health, health_of, save_all
 from crawladmin.crawls.trouble.probes import folder_of, has_good_page
-from crawladmin.crawls.trouble.stakes import stake_of
+from crawladmin.crawls.trouble.stakes import as_notice, has_new_links, stake_of
 from fetcher import pace, page_answer, urls
 from fetcher.conditions import NOT_MODIFIED
 from fetcher.documents.document import Redirect
@@ -17,9 +17,11 @@ from fetcher.outcomes import Verdict
 from fetcher.reading.reading import Reading
 from fetcher.trail import Trail
 from fetcher.trouble.evidence import Answer, Stake, Undo
-from fetcher.trouble.signatures import CONTENT, Kind, Signature, signature_of
+from fetcher.trouble.page_keys import NOTICE_FORMATS
+from fetcher.trouble.signatures import Kind, Signature, signature_of
 
 Meaning = Reading | Redirect | Verdict
+_OWN_CONTENT = (Stake.FAMILIAR, Stake.EDITED)
 _IN_DOUBT = "not stored, since it may not be this URL’s own answer"
 
 
@@ -62,17 +64,20 @@ class Weighing:
             return True
         if (stake := stake_of(self._ledger, url, answer, meaning)) is None:
             return True
+        signature = self._recognise(health, url, signature, stake, meaning)
         if stake is Stake.HIGH and url.is_stored and not pace.is_transient(answer):
             errand.checked_key = signature.key
             if HeldRemoval.objects.filter(url=url, answer_key=signature.key).exists():
                 return True  # it was checked when its removal was first held
         if stake is Stake.NONE and signature.kind is Kind.REFUSED and self._is_last_chance(health, errand):
             stake = Stake.HIGH
-        is_hop = bool(errand.trail) and not Trail.load(errand.trail).has_been_to(url.url)
-        is_weak = (is_hop and signature.kind in CONTENT) or (
-            answer.status == NOT_MODIFIED and health.evidence.in_doubt
-        )
-        weighed = self._answer(url, errand, signature, stake)._replace(is_weak=is_weak)
+        weighed = self._answer(url, errand, signature, stake, meaning)
+        if answer.status == NOT_MODIFIED and health.evidence.in_doubt:
+            weighed = weighed._replace(is_weak=True)
+        elif errand.trail and not Trail.load(errand.trail).has_been_to(url.url):
+            # A redirect led here, and so it may be where an outage sends every URL.
+            is_weak = signature.kind in (Kind.REDIRECT, Kind.MOVED) or stake is Stake.FAMILIAR
+            weighed = weighed._replace(is_weak=is_weak, may_be_placeholder=True)
         is_own = health.evidence.weigh(weighed, lambda seen: has_good_page(health, seen.key))
         target = meaning.target if isinstance(meaning, Redirect) and not is_own else ""
         if target and site_of(urls.split(target).host) != site_of(url.host):
@@ -89,27 +94,63 @@ class Weighing:
             Kind.REFUSED, "too large", "a body that is too large"
         )
         is_detour = self._is_detour(health, url, signature, meaning)
-        if errand.url == url.url and not (is_detour and self._follow(health, url, errand, answer, meaning)):
+        if errand.url != url.url:
+            if isinstance(meaning, Reading) and evidence.is_lone_redirect:
+                self._weigh_redirect_target(health, url, errand, answer, signature, meaning)
+                if not evidence.in_doubt:
+                    return False
+        elif not (is_detour and self._follow(health, url, errand, answer, meaning)):
             # A known detour by way of another host cannot be followed from here.
             stake = Stake.FAMILIAR if is_detour else self._stake_of_probe(health, url, answer, meaning)
-            if stake is not Stake.NONE and errand.trail:
+            signature = self._recognise(health, url, signature, stake, meaning)
+            if stake in _OWN_CONTENT and errand.trail:
                 evidence.note_cookie_check(url.pk)
-            is_own = evidence.weigh(self._answer(url, errand, signature, stake), lambda _: True)
+            is_own = evidence.weigh(self._answer(url, errand, signature, stake, meaning), lambda _: True)
             if not evidence.in_doubt:
                 return is_own and not is_detour
             evidence.label = signature.label
         # Following every probe's redirect would double the requests, and it seldom leads back.
-        follows = errand.trail or not health.origin.failures or health.origin.backed_off
+        origin = health.origin
+        follows = errand.trail or not origin.failures or origin.backed_off or self._is_worth_following(health)
         if not (evidence.hop or (follows and self._follow(health, url, errand, answer, meaning))):
             self._conclude(health, signature if signature.kind is Kind.DOWN else None, answer)
         return False
+
+    def _weigh_redirect_target(
+        self,
+        health: Health,
+        url: Url,
+        errand: Errand,
+        answer: Response | Failure,
+        page: Signature,
+        reading: Reading,
+    ) -> None:
+        """It may be the stored page at a new address, or a page that no other URL leads to."""
+        stake = self._stake_of_probe(health, url, answer, reading) if url.is_stored else Stake.HIGH
+        weighed = self._answer(url, errand, page, stake, reading)._replace(url_id=-url.pk, undo=Undo.NOTHING)
+        health.evidence.weigh(weighed, lambda _: True)
+
+    def _is_worth_following(self, health: Health) -> bool:
+        """A redirect of the front page alone may lead to a rebuilt site."""
+        return health.evidence.is_lone_redirect and not health.evidence.recent[-1].folder
+
+    def _recognise(
+        self, health: Health, url: Url, signature: Signature, stake: Stake, meaning: Meaning
+    ) -> Signature:
+        """Gives a page the key of the notice that it nearly equals."""
+        evidence, replaces_page = health.evidence, stake is Stake.HIGH and url.is_stored
+        if not isinstance(meaning, Reading) or meaning.format not in NOTICE_FORMATS or stake in _OWN_CONTENT:
+            return signature
+        if not (replaces_page or (evidence.in_doubt and evidence.notice)):
+            return signature
+        key = evidence.key_of(as_notice(self._ledger, url, meaning), replaces_page=replaces_page)
+        return signature if key == signature.key else signature._replace(key=key, outline="")
 
     def _stake_of_probe(
         self, health: Health, url: Url, answer: Response | Failure, meaning: Meaning
     ) -> Stake:
         if url.is_stored:
-            stake = stake_of(self._ledger, url, answer, meaning)
-            return stake if stake in (Stake.FAMILIAR, Stake.EDITED) else Stake.NONE
+            return stake_of(self._ledger, url, answer, meaning) or Stake.NONE
         # A host's first page cannot be compared with anything.
         is_first = isinstance(meaning, Reading) and not url.result and not has_good_page(health)
         return Stake.FAMILIAR if is_first else Stake.NONE
@@ -154,7 +195,9 @@ class Weighing:
         answered = sum(visit.download.errand.origin_id == errand.origin_id for visit in self._visits)
         return queued <= answered and has_good_page(health)
 
-    def _answer(self, url: Url, errand: Errand, signature: Signature, stake: Stake) -> Answer:
+    def _answer(
+        self, url: Url, errand: Errand, signature: Signature, stake: Stake, meaning: Meaning
+    ) -> Answer:
         undo = Undo.NOTHING if url.result else Undo.WITHDRAW
         if url.result and (signature.kind is Kind.DOWN or stake is Stake.EDITED):
             undo = Undo.ASK_AGAIN
@@ -166,6 +209,20 @@ class Weighing:
             errand.ended_at,
             undo,
             errand.is_probe,
+            is_weak=_stays_within(url, meaning),
+            may_be_placeholder=stake is Stake.HIGH
+            and isinstance(meaning, Reading)
+            and not has_new_links(self._ledger, url, meaning),
             is_revisit=url.is_stored and url.due_at is not None,
             last_url_id=self._last_url_id,
         )
+
+
+def _stays_within(url: Url, meaning: Meaning) -> bool:
+    """Whether it is a temporary redirect within the URL's origin."""
+    is_temporary = isinstance(meaning, Redirect) and not meaning.permanent
+    return (
+        isinstance(meaning, Redirect)
+        and is_temporary
+        and urls.split(meaning.target).origin == urls.split(url.url).origin
+    )

@@ -76,7 +76,8 @@ class Command(ProductCommand):
             raise CommandError("The crawl was deleted while it ran.")
         for line in progress.summary():
             self.say(line)
-        if (report := refresh_report(crawl.pk)) and is_refreshing:
+        report = refresh_report(crawl.pk) if is_refreshing else None
+        if report:
             self.say(str(report))
         self._advise(each for each in current_advice(crawl) if each not in given)
         for hold in crawl.holds.filter(state=Hold.State.HELD):
@@ -88,7 +89,7 @@ class Command(ProductCommand):
             raise CommandError(f"The {failed.kind} job failed: {failed.error}")
         if supervisor.is_stopping:
             raise SystemExit(130)
-        if any(on_seed_hosts(crawl, origins_with_urls_waiting(crawl.pk))):
+        if any(on_seed_hosts(crawl, origins_with_urls_waiting(crawl.pk))) or (report and report.has_failed):
             raise SystemExit(EXIT_HOST_IN_TROUBLE)
 
     def _advise(self, advice: Iterable[Advice]) -> None:

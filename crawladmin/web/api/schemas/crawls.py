@@ -89,6 +89,7 @@ class Refresh(Output):
     new: int
     gone: int
     unreached: int
+    refused: int
 
 
 class Status(Output):
