@@ -4,6 +4,7 @@ import re
 from enum import IntFlag
 from functools import lru_cache
 
+from fetcher import urls
 from fetcher.domains import has_public_suffix, is_address
 from fetcher.download import is_public
 
@@ -49,7 +50,8 @@ def inherited(url: str, by_links: int, by_redirects: int) -> int:
         return 0
     if "?" in url or by_redirects & BINDING:
         return (by_links | by_redirects) & ~BINDING
-    return by_links & ~BINDING if by_redirects or by_links & BINDING or _TOKEN_IN_PATH.search(url) else 0
+    may_be_secret = (by_links & BINDING and urls.split(url).target != "/") or _TOKEN_IN_PATH.search(url)
+    return by_links & ~BINDING if by_redirects or may_be_secret else 0
 
 
 def passed_on(restriction: int, own: int) -> int:

@@ -14,11 +14,13 @@ from django.db.models import F, Max, QuerySet
 
 from crawladmin.crawls import clock, jobs, sql
 from crawladmin.crawls.jobs import Steps, writing_step
+from crawladmin.crawls.ledger import open_ledger
 from crawladmin.crawls.ledger.queues import wake_queues
 from crawladmin.crawls.machines.sharing import lock_crawl
 from crawladmin.crawls.models import Crawl, Freshness, Host, Job, LatestTime, Sample, Tally
 from crawladmin.crawls.schedules.booking import next_time
 from crawladmin.crawls.stored_times import OF_A_CRAWL, SHARED, Correction
+from crawladmin.crawls.trouble.health import restart_probes
 from crawladmin.crawls.wording import duration
 from fetcher.outcomes import Outcome
 
@@ -61,6 +63,8 @@ def keep_short_pauses(hosts: QuerySet[Host], jump: clock.Jump) -> None:
 def correct_crawl(job: Job) -> Steps:
     """The "clock" job."""
     jump = clock.Jump(**job.arguments)
+    with open_ledger(job.crawl_id) as ledger:
+        restart_probes(ledger)
     for label in OF_A_CRAWL:
         correction = Correction(label, jump)
         rows = correction.wrong_rows().filter(**{"pk" if label == "crawls.Crawl" else "crawl": job.crawl_id})

@@ -131,7 +131,8 @@ def _wait_for_room() -> None:
     while not connection.in_atomic_block and (log := current_log()) and not log.make_room():
         if time.monotonic() > deadline:
             raise GivingUp(
-                "The disk is nearly full, and a long read such as a backup keeps the log from shrinking."
+                log.lack_of_room()
+                or "The disk is nearly full, and a long read such as a backup keeps the log from shrinking."
             )
         time.sleep(0.05)
 

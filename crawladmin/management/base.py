@@ -23,6 +23,7 @@ from crawladmin.crawls.settings.crawl_file import MAX_FILE_BYTES, read_crawl_fil
 from crawladmin.crawls.settings.fields import NameField
 from crawladmin.crawls.settings.options import CrawlSettings
 from crawladmin.crawls.settings.revisions import stored_settings
+from crawladmin.crawls.space.sqlite import current_log
 from crawladmin.crawls.terminal import for_terminal
 from crawladmin.data_folder import private_files
 from crawladmin.management.database.schema import prepare_database
@@ -69,7 +70,8 @@ class ProductCommand(BaseCommand):
 
 def _database_trouble(error: Exception) -> str:
     if not is_shared():
-        return f"Cannot use the database: {error}"
+        lack_of_room = log.lack_of_room() if (log := current_log()) else None
+        return lack_of_room or f"Cannot use the database: {error}"
     return (
         f"Cannot use the database “{connection.settings_dict['NAME']}”: {str(error).strip()}\n"
         "Check DATABASE_URL, that PostgreSQL is running, and that its listen_addresses and pg_hba.conf "

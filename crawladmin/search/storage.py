@@ -10,6 +10,7 @@ import json
 import os
 import shutil
 import zlib
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -36,6 +37,14 @@ def folder_of(crawl_id: int) -> Path:
 
 def remove(crawl_id: int) -> None:
     shutil.rmtree(folder_of(crawl_id), ignore_errors=True)
+
+
+def remove_outdated() -> None:
+    """The files of an older version, which would be built again anyway."""
+    for path in root().glob(f"*/{PAGES}.json"):
+        with suppress(OSError, ValueError, LookupError, TypeError):
+            if json.loads(path.read_bytes())["version"] < VERSION:
+                shutil.rmtree(path.parent)
 
 
 def read_note(crawl_id: int, name: str) -> Note | None:

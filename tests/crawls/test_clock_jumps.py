@@ -75,6 +75,32 @@ def test_the_waits_that_sites_asked_for_survive(crawler, web, jump, ahead, back)
     assert crawler.row(delayed).outcome == "indexed" and web.requests("b.test")
 
 
+def test_a_short_outage_while_the_clock_is_ahead_removes_no_page_for_good(crawler, web, jump):
+    pages = web.site("http://a.test", 8)
+    crawler.crawl_from(pages[0])
+    web.overrides["a.test"] = lambda request: Reply(status=502)
+    crawler.edit(seeds=[pages[0], waiting := web.page("http://a.test/new")])
+    refresh_now(crawler.crawl)
+    crawler.keep_running(20)
+    jump(31 * DAY)
+    crawler.run(patience=0)
+    assert not crawler.having("indexed")
+    jump(-31 * DAY)
+    assert crawler.having("indexed") == set(pages)
+    del web.overrides["a.test"]
+    crawler.keep_running(60)
+    assert crawler.having("indexed") == {*pages, waiting}
+
+
+def test_a_new_quota_counts_every_repeat_of_the_last_hour(crawler, web):
+    crawler.crawl_from(web.page("http://q.test/"))
+    for _ in range(8):
+        refresh_now(crawler.crawl)
+        crawler.run()
+    crawler.edit(disallowed=["q.test#20"])
+    assert status_of(crawler.crawl).quotas[0].used == len(web.requested()) == 9
+
+
 def test_a_spent_quota_stays_spent_for_an_hour_after_the_clock_is_set_back(crawler, web, jump):
     crawler.crawl_from(web.site("http://q.test", 20)[0], disallowed=["q.test#5"])
     jump(-2 * HOUR)

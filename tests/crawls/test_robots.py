@@ -81,7 +81,7 @@ def test_pages_that_keep_redirecting_off_site_have_robots_txt_read_again(crawler
     assert crawler.having("robots") == set(pages[1:])
 
 
-@pytest.mark.parametrize("how", ["redirect to itself", "redirect to a check", "page"])
+@pytest.mark.parametrize("how", ["redirect to itself", "redirect to a check", "page", "403", "meta refresh"])
 def test_robots_txt_is_read_through_a_cookie_check(crawler, web, how):
     def check(request):
         if request.path.startswith("/cookiecheck"):
@@ -93,10 +93,13 @@ def test_robots_txt_is_read_through_a_cookie_check(crawler, web, how):
                 "redirect to itself": redirect(request.path, 302, **cookie),
                 "redirect to a check": redirect(f"/cookiecheck?back={request.path}", 307),
                 "page": Reply(html(), headers=cookie) if request.url == ROBOTS else None,
+                "403": Reply(html(), 403, cookie) if request.url == ROBOTS else None,
+                "meta refresh": html(head=refresh) if request.url == ROBOTS else None,
             }[how]
         )
 
     cookie = {"Set-Cookie": "ok=1; Path=/"}
+    refresh = '<meta http-equiv="refresh" content="0; url=/cookiecheck?back=/robots.txt">'
     web[ROBOTS] = text("User-agent: *\nDisallow: /p0")
     pages = web.site("http://a.test", 4)
     web.overrides["a.test"] = check

@@ -13,7 +13,8 @@ from crawladmin.management.supervision.cluster import Cluster
 from crawladmin.management.supervision.freezes import FreezeWatch
 from crawladmin.management.supervision.heartbeat import Heartbeat
 from crawladmin.management.supervision.warning_log import WarningLog
-from tests.support.product import living
+from tests.support.product import descendants, living
+from tests.support.session import Session
 from tests.support.waiting import wait_until
 from tests.support.web import Reply
 
@@ -46,6 +47,22 @@ def test_health_needs_no_login_and_fails_unless_the_supervisor_of_start_lives(cl
     well = client.get("/healthz")
     assert (failed.status_code, failed.content) == (503, b"unavailable\n")
     assert (well.status_code, well.content) == (200, b"ok\n")
+
+
+def test_work_that_a_frozen_cluster_never_took_is_done_by_its_successor(product, web):
+    server = product.start("--workers", 1)
+    admin = Session.set_up(server)
+
+    def indexers():
+        return [pid for pid, command in descendants(server.pid).items() if " index-" in command]
+
+    wait_until(lambda: len(indexers()) >= 5)
+    for pid in indexers():
+        os.kill(pid, signal.SIGSTOP)
+    settings = {"seeds": [web.page("http://a.test/", "maple")], "proxy": web.proxy, "delay_seconds": 0}
+    crawl_id = admin.call("POST", "/crawls", {"name": "a", "settings": settings}, expect=201)["id"]
+    admin.call("POST", f"/crawls/{crawl_id}/start")
+    wait_until(lambda: admin.search(crawl_id, "maple"))
 
 
 def test_a_frozen_cluster_fails_the_health_check_and_is_replaced(client, warning_log):

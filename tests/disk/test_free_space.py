@@ -2,7 +2,10 @@
 
 import base64
 import os
+import re
 import shutil
+import subprocess
+import sys
 from contextlib import suppress
 from pathlib import Path
 
@@ -124,3 +127,25 @@ def test_a_process_that_searched_a_deleted_crawl_lets_go_of_its_files(crawler, w
     control.delete(crawler.crawl)
     jobs.run_job(jobs.open_jobs()[0][0])
     wait_until(lambda: folder not in Path("/proc/self/maps").read_text(), 10)
+
+
+@postgres.needs_sqlite
+def test_a_log_that_the_disk_cannot_take_is_kept_and_the_error_says_how_much_to_free(product, small_disk):
+    product.run("export", "nothing", check=False)
+    (small_disk / "ballast").write_bytes(bytes(25 * MB))
+    fill = (
+        "import os, sqlite3, sys; database = sqlite3.connect(sys.argv[1], isolation_level=None); "
+        "database.executescript('PRAGMA wal_autocheckpoint = 0; CREATE TABLE big AS SELECT zeroblob(2e7)'); "
+        "os._exit(0)"
+    )
+    subprocess.run([sys.executable, "-c", fill, small_disk / "crawladmin.sqlite3"], check=True)
+    with (small_disk / "more").open("wb", buffering=0) as more, suppress(OSError):
+        while more.write(bytes(4096)):
+            pass
+    crawl_file = product.crawl_file(product.web.page("http://a.test/"))
+    needed = int(
+        re.search(r"is full. Free (\d+) MB", product.run("crawl", crawl_file, check=False).stderr)[1]
+    )
+    os.truncate(small_disk / "ballast", (25 - needed) * MB)
+    product.run("crawl", crawl_file)
+    assert product.rows("SELECT COUNT(*) FROM big") == [(1,)]

@@ -39,6 +39,11 @@ def stored(name, value):
         ("X-Jeton", "9f8e7d6c5b4a3210", "9f8e"),
         ("X-Zugang", "eyJhbGciOiJIUzINiJxyz.e30.abc", "eyJ"),
         ("Location", "/files/a?page=2&access_token=plain", "plain"),
+        ("X-Seen", '{"key": "open\\/sesame"}', "sesame"),
+        ("X-OTP", "552901", "552901"),
+        ("X-Next", "/next?sig=plain", "plain"),
+        ("Location", "ftp://reader:plain@files.test/", "plain"),
+        ("WWW-Authenticate", "Negotiate b3BhcXVl", "b3Bh"),
     ],
 )
 def test_a_secret_is_masked(name, value, secret):
@@ -58,6 +63,9 @@ def test_a_secret_is_masked(name, value, secret):
         "X-Robots-Tag: noarchive, max-image-preview:large",
         "Location: /a-long-and-readable-address-of-2026?page=2",
         "X-Cache: HIT from edge-3",
+        "CF-Ray: 8c1f2a3b4d5e6f70-AMS",
+        "X-Keywords: ferries, harbour",
+        "X-Authored-By: the harbour office",
     ],
 )
 def test_an_ordinary_header_is_kept(line):

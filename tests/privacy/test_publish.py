@@ -63,5 +63,7 @@ def test_deleting_the_public_crawl_warns_and_turns_public_search_off(crawls, cra
 
     admin.post(f"/crawls/{second.pk}/publish")
     assert [each["is_public"] for each in admin.every_row("/crawls")] == [True, False]
+    PublicSearch.objects.update(includes_authenticated=True)
     assert "is now off" in admin.call("DELETE", f"/crawls/{second.pk}")["warning"]
     assert served() is None and admin.get("/public-search")["crawl_id"] is None
+    assert not PublicSearch.get().includes_authenticated

@@ -69,6 +69,17 @@ def test_a_public_page_stays_public_though_a_private_redirect_leads_to_it(crawle
     assert public.find("harbour") == set(pages.values())
 
 
+def test_what_only_a_secret_url_guards_stays_private(crawler, web, public, titles):
+    chapter = web.page(f"{A}/files/chapter-2", "minutes", [web.page(f"{A}/files/chapter-3", "minutes")])
+    signed = web.page(f"{A}/files/board?signature=1", "minutes", [chapter, "/about"])
+    shared = web.page(f"{A}/share/9f8e7d6c5b4a32109f8e/", "minutes")
+    web.page(f"{A}/members/", links=["board", shared])
+    web[f"{A}/members/board"] = redirect(signed, 302)
+    web.page(f"{A}/", links=["/members/", web.page(f"{A}/about", "minutes")])
+    crawler.crawl_from(A, site_access=LOGIN)
+    assert len(titles("minutes")) == 5 and public.find("minutes") == {f"{A}/about"}
+
+
 def test_a_target_is_public_again_once_its_redirect_needs_no_login(crawler, web, public, refresh):
     web[f"{A}/members/board"] = redirect(web.page(f"{A}/board?id=1", "minutes"))
     crawler.crawl_from(f"{A}/members/board", scope="web", site_access=LOGIN)
@@ -165,6 +176,21 @@ def test_an_archive_that_does_not_say_is_judged_by_what_else_is_known(crawler, w
         warc.page(f"{A}/newer", "harbour", Crawladmin_Restriction="embargo"),
         warc.page(f"{A}/desk", "harbour", WARC_Record_ID="<urn:1>"),
         warc.record(f"{A}/desk", login, "request", WARC_Concurrent_To="<urn:1>"),
+        warc.record(f"{A}/keyed", b"GET /keyed HTTP/1.1\r\nX-Api-Key: k\r\n\r\n", "request"),
+        warc.page(f"{A}/keyed", "harbour"),
     )
     warc.import_into(crawler, "copy", archive)
-    assert len(titles("harbour")) == 6 and public.find("harbour") == {f"{A}/"}
+    assert len(titles("harbour")) == 7 and public.find("harbour") == {f"{A}/"}
+
+
+def test_an_imported_page_stays_private_when_it_is_fetched_again(crawler, web, public, refresh, tmp_path):
+    secret = web.page(f"{A}/files/Zm9v", "harbour minutes")
+    web[f"{A}/members/go"] = lambda request: redirect(secret) if "Authorization" in request.headers else None
+    crawler.crawl_from(web.page(f"{A}/", "harbour", ["/members/go"]), site_access=LOGIN)
+    (tmp_path / "out.warc").write_bytes(b"".join(export.stream(crawler.crawl, "warc")))
+    warc.import_into(crawler, "copy", tmp_path / "out.warc")
+    crawler.edit(proxy=web.proxy, delay_seconds=0)
+    web.page(secret, "harbour minutes amended")
+    web.log.clear()
+    refresh()
+    assert secret in web.requested() and public.find("harbour") == {f"{A}/"}

@@ -32,7 +32,7 @@ def details_of(url: Url) -> Details:
     return Details(
         page=Page.objects.filter(url=url).defer("links", "content", "body").first(),
         document=content.documents_of([url.pk]).get(url.pk),
-        visits=sorted(Visit.objects.filter(url=url), key=lambda visit: -visit.pk),
+        visits=sorted(Visit.objects.filter(url=url), key=lambda visit: -visit.pk)[: Visit.KEPT],
         duplicates=list(Url.objects.filter(duplicate_of=url)[:DUPLICATES_SHOWN]),
         redirect_target=urls_by_text(url.crawl_id, [url.redirect_to]).get(url.redirect_to),
     )

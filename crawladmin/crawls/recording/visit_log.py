@@ -3,6 +3,7 @@
 from crawladmin.crawls import sql
 from crawladmin.crawls.ledger import Ledger
 from crawladmin.crawls.models import Visit as VisitRow
+from crawladmin.crawls.quotas import HOUR
 from crawladmin.crawls.recording.errand import Errand, Visit
 from crawladmin.crawls.secrets import secrets_in
 from fetcher.download import Failure
@@ -31,12 +32,13 @@ def log_visits(ledger: Ledger, visits: list[Visit]) -> None:
     found = ledger.book.by_ids([errand.url_id or 0 for errand in errands])
     repeated = [url.pk for url in found if url.fetched_at or url.attempts or url.pk in probed]
     # The last visit that brought a page stays, since a 304 does not repeat its headers.
+    # So do those of the last hour, which a new quota counts.
     sql.run_many(
-        "DELETE FROM crawls_visit WHERE url_id = %s AND id NOT IN "
+        "DELETE FROM crawls_visit WHERE url_id = %s AND at < %s AND id NOT IN "
         "(SELECT id FROM crawls_visit WHERE url_id = %s ORDER BY id DESC LIMIT %s) AND id <> "
         "(SELECT COALESCE(MAX(id), 0) FROM crawls_visit "
         "WHERE url_id = %s AND status BETWEEN 200 AND 299 AND failure = '')",
-        [(url_id, url_id, VisitRow.KEPT, url_id) for url_id in repeated],
+        [(url_id, ledger.now - HOUR, url_id, VisitRow.KEPT, url_id) for url_id in repeated],
     )
 
 

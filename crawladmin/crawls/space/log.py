@@ -1,5 +1,6 @@
 """SQLite's write-ahead log, kept to a size that suits the room on the disk."""
 
+import math
 import shutil
 import sqlite3
 from contextlib import closing, suppress
@@ -12,6 +13,7 @@ from crawladmin.database import KEPT_LOG_BYTES
 # Always allocated, so that a crawl can still be deleted when something else has filled the disk.
 RESERVED_BYTES = 2 * 1024**2
 LARGEST_STEP_BYTES = 32 * 1024**2
+_LEAST_ROOM_BYTES = 2 * RESERVED_BYTES
 _WAIT_SECONDS = 3
 
 
@@ -58,6 +60,22 @@ class Log:
                 self.restart()
             return True
         return self.restart() or self._size() < self.step_bytes()
+
+    def lack_of_room(self) -> str | None:
+        """What the operator must do if the disk cannot take the log's new pages, and a little more."""
+        growth = self._size()
+        with suppress(sqlite3.OperationalError), closing(self._connect()) as own:
+            (size,) = own.execute(
+                "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size"
+            ).fetchone()
+            growth = max(size - self._database.stat().st_size, 0)
+        missing = growth + _LEAST_ROOM_BYTES - shutil.disk_usage(self._database.parent).free
+        if missing <= 0:
+            return None
+        return (
+            f"The disk of {self._database.parent} is full. Free {math.ceil(missing / 1e6)} MB there, or move "
+            f"the folder to a larger disk. Do not delete {self._path.name}, which is part of the database."
+        )
 
     def reserve(self) -> None:
         # SQLite holds no lock on this file, so closing it drops none.

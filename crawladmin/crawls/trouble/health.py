@@ -99,3 +99,14 @@ def declare_gone(ledger: Ledger, origin: Origin) -> None:
         reason = f"its host has been in trouble since {day_and_time(origin.trouble_since)}: {origin.failure}"
         update_origin(ledger, origin, gone=reason)
         unsettle_origins(origin.crawl_id, "id = %s", origin.pk)
+
+
+def restart_probes(ledger: Ledger) -> None:
+    """After the clock has been set back. One that ran ahead made the trouble seem older than it is."""
+    for origin in ORIGINS.select("crawl_id = %s AND retry_at > %s", ledger.crawl.pk, ledger.now):
+        if origin.gone and origin.retry_at > ledger.now + pace.DAY:
+            # The next probe declares it gone again, if its grace period is really over.
+            update_origin(ledger, origin, gone="")
+            unsettle_origins(origin.crawl_id, "id = %s", origin.pk)
+        update_origin(ledger, origin, retry_at=ledger.now, backed_off=False)
+        schedule_robots(origin.pk, ledger.now)

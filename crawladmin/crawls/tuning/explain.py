@@ -74,7 +74,7 @@ def explain(crawl: Crawl, text: str, proposed: CrawlRules | None = None) -> Expl
         word_rules=ledger.rules.words.trace(text, document.title, document.text) if document else [],
         duplicate_of=original.url if original else None,
         duplicates=_duplicates(url),
-        visits=list(Visit.objects.filter(url_id=url.pk).order_by("-pk")) if url.pk else [],
+        visits=list(Visit.objects.filter(url_id=url.pk).order_by("-pk")[: Visit.KEPT]) if url.pk else [],
         fix=_fix(ledger, url, case),
         placement=placement_of(ledger, url),
     )

@@ -17,6 +17,7 @@ from crawladmin.crawls.machines import home, sharing
 from crawladmin.crawls.models import Supervisor
 from crawladmin.crawls.scratch import remove_abandoned
 from crawladmin.crawls.space.sqlite import current_log
+from crawladmin.search import storage
 
 Migrations = set[tuple[str, str]]
 
@@ -30,6 +31,7 @@ def prepare_database() -> None:
         )
     remove_abandoned(settings.DATA_DIR)
     if disk.shortage() and (log := current_log()):
+        storage.remove_outdated()
         log.restart()  # a killed process may have left it all the room there was
     with file_lock("migrate", wait=True):
         if applied_to(connection) == known_migrations():

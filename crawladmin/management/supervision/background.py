@@ -31,6 +31,7 @@ class Background:
         now = time.monotonic()
         waiting = [chore for chore in chores if not locks.is_locked(chore.lock)]
         if self._sent:
+            self.cluster.ensure_running()  # it may have been killed before it took the task
             # A task leaves the broker once it has run, which may be between two looks at its lock.
             in_broker = self.cluster.has_tasks()
             self._sent = {chore: at for chore, at in self._sent.items() if chore in waiting and in_broker}

@@ -13,6 +13,7 @@ from fetcher import packing
 from fetcher.documents.document import LinkKind
 
 LINKS_AT_ONCE = 100_000
+_BYTES_AT_ONCE = 24 * 1024**2
 _PAGES_AT_ONCE = 100
 
 
@@ -31,7 +32,7 @@ def read_batches(nodes: Nodes) -> Iterator[Batch]:
     sources = np.flatnonzero(nodes.table["is_source"])
     sources = sources[np.argsort(nodes.table["url_id"][sources])]
     pages: dict[int, list[bytes]] = {}
-    size = 0
+    links = size = 0
     for start in range(0, len(sources), _PAGES_AT_ONCE):
         some = sources[start : start + _PAGES_AT_ONCE]
         node_of = dict(zip(nodes.table["url_id"][some].tolist(), some.tolist(), strict=True))
@@ -41,10 +42,11 @@ def read_batches(nodes: Nodes) -> Iterator[Batch]:
             if not packed:
                 continue
             pages[node_of[url_id]] = columns = packing.unpack_link_columns(bytes(packed))
-            if (size := size + len(columns[1])) >= LINKS_AT_ONCE:
+            links, size = links + len(columns[1]), size + sum(map(len, columns))
+            if links >= LINKS_AT_ONCE or size >= _BYTES_AT_ONCE:
                 yield _batch(nodes, pages)
-                pages, size = {}, 0
-    if size:
+                pages, links, size = {}, 0, 0
+    if links:
         yield _batch(nodes, pages)
 
 
