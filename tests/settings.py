@@ -1,6 +1,7 @@
 """The product's settings, in a throwaway data folder."""
 
 import atexit
+import gc
 import os
 import shutil
 import tempfile
@@ -15,3 +16,4 @@ if _server := os.environ.get("CRAWLADMIN_TEST_POSTGRESQL"):
 from crawladmin.settings import *  # noqa: E402, F403
 
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
+gc.set_threshold(50_000)  # as in the product's own processes

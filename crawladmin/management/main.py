@@ -1,6 +1,8 @@
 """The `crawladmin` command."""
 
+import atexit
 import difflib
+import gc
 import os
 import sys
 
@@ -16,6 +18,9 @@ def main() -> None:
     os.environ["DJANGO_SETTINGS_MODULE"] = "crawladmin.settings"
     # The processes already fill the cores, and starting a thread pool for numpy slows each of them.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Imports make many objects that all stay, so looking for cycles among them only costs time.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     try:
         _run(sys.argv[1:])
     except KeyboardInterrupt:

@@ -36,11 +36,11 @@ def main(preload: str, warnings: socket.socket) -> None:
     # Every process watches, since any of them may be the one that is killed along with the supervisor.
     os.register_at_fork(after_in_child=lambda: watch(lifeline))
     allow_open_files()
+    gc.set_threshold(50_000)  # imports and batches make many objects and almost no cycles
     django.setup()
     for module in preload.split(","):
         importlib.import_module(module)
     gc.freeze()
-    gc.set_threshold(50_000)  # batches make many objects and almost no cycles
     from django_q.cluster import Cluster
 
     from crawladmin.management.supervision.warning_log import send_warnings_to
