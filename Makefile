@@ -4,7 +4,7 @@ PARALLEL := -n 4 --dist worksteal
 DRIVER := .venv/installed-postgresql
 TOO_OLD := Python 3.11 or later is needed. Name one, as in: make run PYTHON=python3.13
 
-.PHONY: run worker test test-postgresql lint
+.PHONY: run worker test test-slow test-postgresql lint
 
 run: .venv/installed $(if $(DATABASE_URL),$(DRIVER))
 	@exec $(BIN)/python manage.py start $(ARGS)
@@ -13,7 +13,10 @@ worker: $(DRIVER)
 	@exec $(BIN)/python manage.py worker $(ARGS)
 
 test: .venv/installed-tests
-	$(BIN)/python -m pytest $(PARALLEL) $(ARGS)
+	$(BIN)/python -m pytest $(PARALLEL) -m "not slow" $(ARGS)
+
+test-slow: .venv/installed-tests
+	$(BIN)/python -m pytest $(PARALLEL) -m slow $(ARGS)
 
 # The whole suite on a throwaway PostgreSQL server, with the tests of several machines.
 test-postgresql: .venv/installed-tests $(DRIVER)

@@ -49,9 +49,10 @@ def _without_stamps(line: str) -> str:
 
 def _without_address(content: str, url: str) -> str:
     target = urls.split(url).target
-    for echo in (url, target, target.partition("?")[0]):
-        for spelling in (echo, unquote(echo), quote(echo, safe="")):
-            content = content.replace(spelling, "/")
+    echoes = (url, target, target.partition("?")[0])
+    spellings = (each for echo in echoes for each in (echo, unquote(echo), quote(echo, safe="")))
+    for spelling in dict.fromkeys(spellings):
+        content = content.replace(spelling, "/")
     return content
 
 

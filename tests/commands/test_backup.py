@@ -3,10 +3,13 @@ import sqlite3
 import stat
 from contextlib import closing
 
+import pytest
+
 from tests.support.product import Product
 from tests.support.waiting import wait_until
 
 
+@pytest.mark.slow
 def test_a_backup_taken_during_a_crawl_restores_to_a_working_search(web, tmp_path, prepared_data):
     original, restored = (Product(tmp_path / name, web, database_url="") for name in ("old", "new"))
     shutil.copytree(prepared_data, original.data)

@@ -4,11 +4,14 @@ import gzip
 import itertools
 import shutil
 
+import pytest
+
 from tests.support import postgres
 from tests.support.waiting import wait_until
 from tests.support.web import Reply
 
 
+@pytest.mark.slow
 def test_bad_bodies_end_as_their_own_outcomes_and_a_deleted_index_comes_back(product, web):
     pages = web.site("http://a.test", 6)
     bad = {

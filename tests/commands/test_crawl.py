@@ -18,6 +18,7 @@ def test_a_crawl_returns_with_everything_searchable_and_a_second_run_requests_no
     assert len(web.log) == 22
 
 
+@pytest.mark.slow
 def test_max_seconds_pauses_and_the_next_run_goes_on_with_the_new_file(product, web):
     pages = web.site("http://a.test", 12)
     done = product.run("crawl", product.crawl_file("a.test", disallowed=["a.test#5"]), "--max-seconds", 8)
@@ -26,6 +27,7 @@ def test_max_seconds_pauses_and_the_next_run_goes_on_with_the_new_file(product, 
     assert sorted(web.requested()) == sorted(pages)
 
 
+@pytest.mark.slow
 def test_a_dead_host_that_is_no_seeds_is_reported_and_keeps_its_urls(product, web):
     web["http://dead.test/robots.txt"] = HANG_UP
     web.page("http://a.test/", links=["http://dead.test/"])
@@ -35,6 +37,7 @@ def test_a_dead_host_that_is_no_seeds_is_reported_and_keeps_its_urls(product, we
     assert len(web.requests("dead.test")) <= 5
 
 
+@pytest.mark.slow
 def test_two_commands_take_turns_at_one_host_and_keep_its_pause(product, web):
     pages = web.site("http://a.test", 50, delay=0.005)
     runs = [
@@ -48,6 +51,7 @@ def test_two_commands_take_turns_at_one_host_and_keep_its_pause(product, web):
     )
 
 
+@pytest.mark.slow
 def test_its_workers_fetch_only_its_own_crawl(product, web):
     web.site("http://other.test", 200)
     abandoned = product.launch("crawl", product.crawl_file("other.test", name="other", delay_seconds=0.05))
@@ -61,6 +65,7 @@ def test_its_workers_fetch_only_its_own_crawl(product, web):
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.slow
 def test_an_interrupted_crawl_is_paused_and_repeats_no_request(product, web, number):
     pages = web.site("http://a.test", 60)
     file = product.crawl_file("a.test", delay_seconds=0.03)

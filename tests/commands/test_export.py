@@ -2,9 +2,12 @@ import csv
 import io
 import tomllib
 
+import pytest
+
 from tests.support.web import html, prose
 
 
+@pytest.mark.slow
 def test_pages_urls_and_the_crawl_file_are_exported_and_crawled_text_stays_text(product, web):
     title = "=HYPERLINK(“x”) \x1b[31m\x9b é"
     web["http://a.test/"] = html(f"quince {prose(1)}", ["/lost", "http://b.test/"], title)

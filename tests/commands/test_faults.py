@@ -55,6 +55,7 @@ def victims(chance, run):
 
 
 @pytest.mark.parametrize("seed", range(4))
+@pytest.mark.slow
 def test_five_kills_at_random_moments_change_nothing(product, web, seed):
     chance = random.Random(seed)
     expected = tangled_web(web, pages=70)
@@ -84,6 +85,7 @@ def test_five_kills_at_random_moments_change_nothing(product, web, seed):
     assert min(pause for host in [*HOSTS, "news.test"] for pause in web.pauses(host)) >= DELAY
 
 
+@pytest.mark.slow
 def test_a_page_in_flight_when_everything_is_killed_is_not_lost_and_stored_ones_are_not_repeated(
     product, web
 ):
@@ -101,6 +103,7 @@ def test_a_page_in_flight_when_everything_is_killed_is_not_lost_and_stored_ones_
     assert [url for url, count in Counter(web.requested()).items() if count > 1] == [pages[-1]]
 
 
+@pytest.mark.slow
 def test_workers_killed_while_idle_are_replaced(product, web):
     server = product.start("--workers", 1)
 
@@ -117,6 +120,7 @@ def test_workers_killed_while_idle_are_replaced(product, web):
     wait_until(lambda: set(web.requested()) == set(pages))
 
 
+@pytest.mark.slow
 def test_a_shift_that_was_frozen_past_its_lease_sends_and_stores_nothing_more(product, web):
     pages = web.site("http://a.test", 60)
     product.env["CRAWLADMIN_LEASE_SECONDS"] = "2.5"

@@ -1,5 +1,7 @@
 import re
 
+import pytest
+
 from tests.support.product import Product
 
 SCHEMA = "SELECT type, name, sql FROM sqlite_master WHERE name NOT LIKE 'sqlite_%'"
@@ -10,6 +12,7 @@ def schema_of(product):
     return {(kind, name): sorted(re.findall(r"\w+", sql)) for kind, name, sql in product.rows(SCHEMA)}
 
 
+@pytest.mark.slow
 def test_the_tables_made_on_first_use_are_private_and_those_that_the_migrations_make(tmp_path):
     folders = tmp_path / "first-use", tmp_path / "migrated"
     for folder in folders:

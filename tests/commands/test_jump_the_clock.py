@@ -30,6 +30,7 @@ def set_clock(product, tmp_path):
     return lambda hours: product.rows(f"UPDATE clock_error SET hours = {hours}")
 
 
+@pytest.mark.slow
 def test_fetching_goes_on_politely_through_jumps_and_after_a_restart(product, web, set_clock):
     quick, slow = web.site("http://a.test", 32), web.site("http://b.test", 1)
     web["http://b.test/robots.txt"] = text("User-agent: *\nCrawl-delay: 2.5")

@@ -1,6 +1,9 @@
+import pytest
+
 from tests.support.receivers import MailServer, Webhook, receiving
 
 
+@pytest.mark.slow
 def test_the_crawl_command_tells_of_its_finish_before_it_returns(product, web):
     web.page("http://a.test/")
     with receiving(Webhook) as hook:

@@ -1,6 +1,9 @@
 import json
 
+import pytest
 
+
+@pytest.mark.slow
 def test_a_rule_is_previewed_explained_and_applied_to_search_with_no_request(product, web):
     pages = web.site("http://a.test", 4)
     web.page(pages[1], "casino")

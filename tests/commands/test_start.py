@@ -25,6 +25,7 @@ def start_with_a_running_crawl(product, web):
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+@pytest.mark.slow
 def test_a_running_crawl_goes_on_under_start_and_no_process_outlives_it(product, web, number):
     server, _ = start_with_a_running_crawl(product, web)
     processes = [server.pid, *descendants(server.pid)]
@@ -63,6 +64,7 @@ def test_a_data_folder_that_cannot_be_made_is_named(product):
     assert done.returncode == 1 and "name another in CRAWLADMIN_DATA_DIR" in done.stderr
 
 
+@pytest.mark.slow
 def test_a_small_crawl_is_not_crowded_out_by_a_big_one(product, web):
     web.fallback = lambda request: Reply(status=404) if request.path == "/robots.txt" else Reply(delay=0.3)
     product.start("--workers", 1)

@@ -65,6 +65,7 @@ def random_options(chance, urls):
 
 
 @pytest.mark.parametrize("seed", range(12))
+@pytest.mark.slow
 def test_the_preview_counts_equal_what_saving_then_does(crawler, web, monkeypatch, seed):
     monkeypatch.setattr(sweep, "_AT_ONCE", 7)
     monkeypatch.setattr(sweep, "STEP_SECONDS", 0)

@@ -39,6 +39,7 @@ def test_an_empty_calendar_ends_is_reported_and_can_be_overruled(crawler, web):
     assert len(web.requested()) == 200 and Trap.objects.get(confirmed=True).refused == 0
 
 
+@pytest.mark.slow
 def test_a_real_archive_is_crawled_whole(crawler, web):
     for page in range(700):
         web.page(

@@ -4,6 +4,7 @@ import sys
 import sysconfig
 import venv
 
+import pytest
 import requests
 
 from tests.support.product import ROOT
@@ -22,6 +23,7 @@ def install_wheel(folder):
     return folder / "venv/bin/crawladmin"
 
 
+@pytest.mark.slow
 def test_the_installed_command_serves_its_screens_and_crawls_outside_the_checkout(product, web, tmp_path):
     product.program = [install_wheel(tmp_path)]
     product.env.pop("PYTHONPATH", None)

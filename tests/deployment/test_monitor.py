@@ -49,6 +49,7 @@ def test_health_needs_no_login_and_fails_unless_the_supervisor_of_start_lives(cl
     assert (well.status_code, well.content) == (200, b"ok\n")
 
 
+@pytest.mark.slow
 def test_work_that_a_frozen_cluster_never_took_is_done_by_its_successor(product, web):
     server = product.start("--workers", 1)
     admin = Session.set_up(server)

@@ -42,6 +42,7 @@ def used_bytes():
 
 
 @postgres.needs_sqlite
+@pytest.mark.slow
 def test_a_deletion_on_a_full_disk_frees_a_released_database_and_all_else_goes_on(product, web, small_disk):
     sites.build(web, edited=True)
     token = released.install(product, seconds_ago=60)["tokens"]["admin"]
@@ -130,6 +131,7 @@ def test_a_process_that_searched_a_deleted_crawl_lets_go_of_its_files(crawler, w
 
 
 @postgres.needs_sqlite
+@pytest.mark.slow
 def test_a_log_that_the_disk_cannot_take_is_kept_and_the_error_says_how_much_to_free(product, small_disk):
     product.run("export", "nothing", check=False)
     (small_disk / "ballast").write_bytes(bytes(25 * MB))

@@ -145,6 +145,7 @@ def test_a_failed_deletion_is_shown_on_the_list_of_crawls_until_it_is_done(crawl
 
 
 @postgres.needs_sqlite
+@pytest.mark.slow
 def test_the_crawl_command_ends_when_its_index_cannot_be_written(product, web):
     web.page("http://a.test/", "maple")
     (product.data / "search").mkdir()

@@ -1,3 +1,5 @@
+import pytest
+
 from tests.freshness.listings import feed
 from tests.support.waiting import wait_until
 from tests.support.web import Reply
@@ -7,6 +9,7 @@ HOME, SAME, CHANGING, LEAVING, FEED, ITEM = (
 )
 
 
+@pytest.mark.slow
 def test_a_304_a_change_a_removal_and_a_feed_item_each_reach_the_index(product, web):
     web.page(HOME, links=[SAME, web.page(CHANGING, "marker caterpillar"), web.page(LEAVING, "marker dodo")])
     web.page(SAME, "marker granite", headers={"ETag": '"v1"'})

@@ -1,5 +1,7 @@
 import json
 
+import pytest
+
 INI = """[general]
 restrict_sites_by_url = true;
 channel = '0';
@@ -12,6 +14,7 @@ url[] = 'http://a.test/private/';
 """
 
 
+@pytest.mark.slow
 def test_a_crawl_ini_updates_the_crawl_of_its_name_and_can_be_previewed(product, web):
     web.page("http://a.test/", links=["/private/x", "http://b.test/"])
     web.page("http://b.test/")

@@ -1,8 +1,10 @@
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.browser import fill_options, follow, open_page, press, set_up
 
 
+@pytest.mark.slow
 def test_a_report_appears_by_itself(product):
     server = product.start("--workers", 1)
     with open_page() as page:

@@ -78,6 +78,7 @@ def index_of(crawl):
 
 
 @pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.slow
 def test_the_index_ends_the_same_as_with_no_outage(crawler, web, seed):
     chance = random.Random(seed)
     pages, outages = build(web, chance), Outages(crawler, web, chance)

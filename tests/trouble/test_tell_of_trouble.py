@@ -23,6 +23,7 @@ def pages(crawler, web):
     return pages
 
 
+@pytest.mark.slow
 def test_the_command_exits_with_3_and_a_second_run_tries_at_once(product, web):
     web["http://dead.test/robots.txt"] = HANG_UP
     file = product.crawl_file(web.page("http://dead.test/"), web.page(f"{ROOT}/"))

@@ -55,6 +55,7 @@ def test_an_installation_killed_in_mid_crawl_opens_whole_and_goes_on(upgraded, w
 
 
 @postgres.needs_sqlite
+@pytest.mark.slow
 def test_a_year_old_backup_is_restored_and_its_crawl_ends(upgraded):
     backup, facts = released.backup_file(upgraded, seconds_ago=366 * 86_400)
     upgraded.run("restore", backup)

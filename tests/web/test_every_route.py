@@ -104,6 +104,7 @@ def test_a_stranger_reaches_the_public_routes_and_no_others(paths):
     assert Caller().reaches(paths) == PUBLIC
 
 
+@pytest.mark.slow
 def test_a_viewer_changes_nothing_but_their_own_account(paths):
     viewer = Caller(Role.VIEWER)
     read = viewer.reaches(paths, ["GET"])

@@ -1,5 +1,6 @@
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.browser import fill_options, follow, open_page, press, reload_until, set_up
@@ -62,6 +63,7 @@ def test_a_national_crawl_fetches_and_indexes_exactly_the_right_pages(product, w
         assert found("baguette") == []
 
 
+@pytest.mark.slow
 def test_changes_made_on_screen_reach_a_running_crawl(product, web):
     web.site("http://slow.test", 1000)
     server = product.start("--workers", 1)

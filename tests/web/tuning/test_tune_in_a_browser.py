@@ -1,3 +1,4 @@
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.browser import fill_options, follow, open_page, press, reload_until, set_up
@@ -39,6 +40,7 @@ def strike(page, key):
         page.keyboard.press(key)
 
 
+@pytest.mark.slow
 def test_junk_is_found_explained_filtered_and_brought_back_with_no_new_request(product, web):
     server = product.start("--workers", 1)
     with open_page() as page:
