@@ -52,6 +52,7 @@ class Answer(NamedTuple):
     may_be_placeholder: bool = False  # a page that proves nothing beside errors, only beside another page
     is_revisit: bool = False
     last_url_id: int = 0  # any URL with a higher id was found later
+    edited_key: str = ""  # the key of the stored page, if this keeps most of it
 
 
 class Seen(NamedTuple):
@@ -71,6 +72,7 @@ class Seen(NamedTuple):
     may_be_placeholder: bool
     is_deferred: bool = False
     tries: int = 0  # how often its URL answered so before a proof
+    edited_key: str = ""
 
 
 class Repeat(NamedTuple):
@@ -119,10 +121,17 @@ class Evidence:
         values = {name: getattr(self, name) for name in names}
         return json.dumps(values | {"repeats": repeats[-MAX_KEPT:], "notice": notice})
 
-    def key_of(self, page: Notice, *, replaces_page: bool) -> str:
-        """The key of the notice that this page is a copy of, or else its own."""
-        if self.notice and page.is_copy_of(self.notice):
-            return self.notice.key
+    def key_of(self, url_id: int, page: Notice, *, replaces_page: bool) -> str:
+        """The key of the notice that this page is a copy of, or else its own.
+
+        Near copies with new words of their own are different pages, until one URL's words change.
+        """
+        if (notice := self.notice) and page.is_near(notice):
+            if not notice.is_confirmed and self._has_varied(url_id, page.key):
+                # A new key, so that no answer passes for the repeat of an earlier one.
+                notice = self.notice = notice._replace(key=page.key, is_confirmed=True)
+            if notice.is_confirmed or page.says_the_same(notice):
+                return notice.key
         if replaces_page:
             self.notice = page
         return page.key
@@ -203,6 +212,11 @@ class Evidence:
         self.recent = [seen._replace(is_deferred=True) for seen in self.recent]
         self._prove(len(self.recent))
 
+    def _has_varied(self, url_id: int, key: str) -> bool:
+        earlier = [*self.recent, *(repeat.seen for repeat in self.repeats.values())]
+        # Only a page that kept its own key has an outline.
+        return any(seen.url_id == url_id and seen.outline and seen.key != key for seen in earlier)
+
     def _seen(self, answer: Answer, repeat: Repeat | None) -> Seen:
         kind, key, _, needed, outline = answer.signature
         if repeat and outline and repeat.seen.outline == outline and repeat.seen.key != key:
@@ -224,6 +238,7 @@ class Evidence:
             is_weak=answer.is_weak or (is_late and not answer.is_probe),
             may_be_placeholder=answer.may_be_placeholder,
             tries=repeat.seen.tries + 1 if repeat and repeat.seen.kind == kind else 0,
+            edited_key=answer.edited_key,
         )
 
     def _compare_with_earlier(self, seen: Seen, is_probe: bool) -> None:
@@ -309,7 +324,9 @@ class Evidence:
         return seen.kind == Kind.PAGE and not self._others_with(seen)
 
     def _others_with(self, seen: Seen) -> list[Seen]:
-        return [other for other in self.recent if other.key == seen.key and other.url_id != seen.url_id]
+        """Less those whose pages were alike before, and have had the same edit."""
+        others = [other for other in self.recent if other.key == seen.key and other.url_id != seen.url_id]
+        return [other for other in others if not seen.edited_key or other.edited_key != seen.edited_key]
 
     def _is_lone_content(self, seen: Seen) -> bool:
         return seen.kind in CONTENT and not self._others_with(seen)

@@ -15,8 +15,12 @@ _SHORT = 300  # characters
 # and a very long one is hashed as it stands.
 _LONG, _VERY_LONG = 3000, 20_000
 # Request ids, addresses, dates and times of day.
-_STAMP = re.compile(r"(?<![\w:./+=-])(?:(?=[\w:./+=-]*\d)[\w:./+=-]{6,}|[\w+=]{20,})|\d\d?:\d\d", re.ASCII)
-_DIGIT = re.compile("[0-9]")
+_STAMP = re.compile(
+    r"(?<![\w:./+=-])(?:(?=[\w:./+=-]*(?:\d|[a-z][A-Z]))[\w:./+=-]{6,}|[\w+=]{20,})|\d\d?:\d\d", re.ASCII
+)
+_DATE_OR_TIME = re.compile(r"(?<!\d)\d{1,4}(?:[^\d\n]{1,5}\d{1,4}(?!\d)){2,}")  # in any script
+_SERIAL = re.compile(r"\d{3,}")
+_DIGIT = re.compile(r"\d")
 _NUMBER = re.compile(r"\d+")
 
 
@@ -27,15 +31,14 @@ class PageKeys(NamedTuple):
 
 
 def page_keys(url: str, document: Document) -> PageKeys:
-    content = f"{document.title}\n{document.text or document.boilerplate}"
+    content = _content(document)
     if len(content) > _VERY_LONG or document.format not in NOTICE_FORMATS:
         key = _digest(content if document.text else url)
         return PageKeys(key, key, is_short=False)
-    content = _without_address(content, url)
-    if len(content) > _LONG:
-        key = _digest("\n".join(map(_without_stamps, content.split("\n"))))
+    is_long, content = len(content) > _LONG, lasting_text(url, document)
+    if is_long:
+        key = _digest(content)
         return PageKeys(key, key, is_short=False)
-    content = _STAMP.sub("", content)
     # Pages with the same words around different frames are different pages.
     links = zip(document.links.targets, document.links.kinds, strict=True)
     frames = [target.partition("?")[0] for target, kind in links if kind == LinkKind.FRAME]
@@ -43,8 +46,29 @@ def page_keys(url: str, document: Document) -> PageKeys:
     return PageKeys(key, outline, is_short=len(content) <= _SHORT and not frames)
 
 
-def _without_stamps(line: str) -> str:
-    return _STAMP.sub("", line) if len(line) <= _SHORT and _DIGIT.search(line) else line
+def lasting_text(url: str, document: Document) -> str:
+    """Its title and text, less stamps and echoes of its own address."""
+    content = _content(document)
+    is_long, content = len(content) > _LONG, _without_address(content, url)
+    if is_long:
+        lines = content.split("\n")
+        return "\n".join(
+            _without_stamps(line) if len(line) <= _SHORT and _DIGIT.search(line) else line for line in lines
+        )
+    content = _without_stamps(content)
+    if len(content) > _SHORT or not document.title:
+        return content
+    # Short pages that differ in a number have it in their title or URL. A notice's serial is in neither.
+    title, _, text = content.partition("\n")
+    return title + "\n" + _SERIAL.sub(lambda number: number[0] if number[0] in url else "", text)
+
+
+def _content(document: Document) -> str:
+    return f"{document.title}\n{document.text or document.boilerplate}"
+
+
+def _without_stamps(text: str) -> str:
+    return _DATE_OR_TIME.sub("", _STAMP.sub("", text))
 
 
 def _without_address(content: str, url: str) -> str:

@@ -3,7 +3,7 @@
 import pytest
 
 from crawladmin.crawls import clock, control
-from crawladmin.crawls.models import Change, Origin
+from crawladmin.crawls.models import Change, Origin, Page
 from crawladmin.crawls.overview.status import status_of
 from tests.support.outages import OUTAGES, break_site, for_seconds
 from tests.support.web import Reply, html, prose, redirect, text
@@ -151,3 +151,45 @@ def test_rules_that_an_outage_hid_at_first_are_read_before_any_page_is_fetched(c
     break_site(web, HOST, "403", when=lambda: crawler.time() < ends_at, spares=())
     crawler.crawl_from(*pages)
     assert crawler.having("robots") == {f"{ROOT}/p1"} and len(crawler.having("indexed")) == 3
+
+
+@pytest.mark.parametrize(
+    "stamp",
+    ["2027年01月06日 06時33分{}秒", "6시 33분 {}초", "6 h 33 min {} s", "Nr. 482{}", "qWxz{}"],
+)
+def test_a_notice_is_known_by_any_spelling_of_a_time_or_id(crawler, web, stamp):
+    def notice(request):
+        serial = len(web.log) + 10
+        value = "".join(chr(ord("a") + int(digit)) for digit in str(serial)) if "W" in stamp else serial
+        return html(f"Karbantartás. {stamp.format(value)}", title="Hamarosan")
+
+    pages = web.site(ROOT, 12)
+    break_site(web, HOST, notice, when=for_seconds(crawler, 40, 4, HOST))
+    crawler.crawl_from(ROOT)
+    crawler.keep_running(600)
+    assert crawler.having("indexed") == set(pages) and not Page.objects.filter(title="Hamarosan").exists()
+
+
+def test_pages_between_two_forbidden_folders_are_found(crawler, web):
+    first, last = ([f"{ROOT}/{folder}/{number}" for number in range(60)] for folder in ("staff", "board"))
+    web.routes.update(dict.fromkeys([*first, *last], Reply(status=403)))
+    pages = [web.page(f"{ROOT}/open/{number}") for number in range(3)]
+    crawler.crawl_from(*first, *pages, *last)
+    assert crawler.having("indexed") == set(pages) and crawler.crawl.state == "finished"
+
+
+def test_a_front_page_whose_links_are_all_bad_is_not_in_trouble(crawler, web):
+    moved, closed = ([f"{ROOT}/{name}{number}" for number in range(8)] for name in ("old", "closed"))
+    home = web.page(f"{ROOT}/", links=[*moved, *closed])
+    web.routes.update(dict.fromkeys(moved, redirect(home)) | dict.fromkeys(closed, Reply(status=403)))
+    crawler.crawl_from(ROOT)
+    assert crawler.having("failed") == set(closed) and crawler.crawl.state == "finished"
+
+
+def test_waiting_urls_that_are_dead_do_not_hide_that_a_site_is_back(crawler, web):
+    pages = web.site(ROOT, 3)
+    web.page(pages[0], links=[*pages[1:], *(f"{ROOT}/dead{number}" for number in range(60))])
+    break_site(web, HOST, "403", when=for_seconds(crawler, 3600, 4, HOST))
+    crawler.crawl_from(ROOT)
+    crawler.keep_running(6 * 3600)
+    assert crawler.having("indexed") == set(pages) and crawler.crawl.state == "finished"

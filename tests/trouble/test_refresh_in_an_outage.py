@@ -298,3 +298,55 @@ def test_a_deleted_page_leaves_although_each_request_waits_an_hour(crawler, web,
     keeper.refresh()
     crawler.keep_running(DAY / 2)
     assert crawler.having("gone") == {pages[2]} and len(web.requested()) == len(pages) + 2
+
+
+@pytest.mark.parametrize(("other_pages", "sharing_facts"), [(0, 1), (5, 1), (0, 2)])
+@pytest.mark.parametrize(
+    "template", ["Das Konzert ist vorbei. {} hat im Saal {} gespielt.", "演出已结束。{}在{}厅演出。"]
+)
+def test_pages_that_all_shrink_to_a_template_with_their_own_facts_are_stored(
+    crawler, web, keeper, template, other_pages, sharing_facts
+):
+    pages = [web.page(f"{ROOT}/events/{number}") for number in range(10)]
+    crawler.crawl_from(*pages, *(web.page(f"{ROOT}/news/{number}") for number in range(other_pages)))
+    for number, url in enumerate(pages):
+        facts = (prose((fact, number // sharing_facts), 1) for fact in ("who", "hall"))
+        web[url] = html(template.format(*facts), title=prose(url, 2))
+    keeper.refresh()
+    assert keeper.changes() == dict.fromkeys(pages, "changed") and crawler.crawl.state == "finished"
+
+
+def test_pages_that_differ_only_in_a_code_may_all_get_one_edit(crawler, web, keeper):
+    def catalogue(words):
+        return {
+            f"{ROOT}/{number}": html(f"Filtro HX-{number}00. {words}", title=f"Filtro HX-{number}00")
+            for number in range(10, 16)
+        }
+
+    web.routes.update(pages := catalogue("Disponible en todas las tiendas."))
+    crawler.crawl_from(*pages)
+    web.routes.update(catalogue("Disponible en todas las tiendas. Envío gratis."))
+    keeper.refresh()
+    assert keeper.changes() == dict.fromkeys(pages, "changed") and crawler.crawl.state == "finished"
+
+
+def test_an_edit_of_a_page_with_many_addresses_is_no_trouble(crawler, web, keeper):
+    pages = [f"{ROOT}/{name}" for name in ("", "menu", "about", "contact")]
+    web.routes.update(dict.fromkeys(pages, html(f"{prose('cafe')} Open until six.", title="Rosa")))
+    crawler.crawl_from(*pages)
+    web.routes.update(dict.fromkeys(pages, html(f"{prose('cafe')} Open until nine.", title="Rosa")))
+    keeper.refresh()
+    assert keeper.changes() == dict.fromkeys(pages, "changed") and crawler.crawl.state == "finished"
+    assert len(crawler.having("indexed")) == 1
+
+
+def test_dead_links_do_not_use_up_the_probes_of_a_site_that_is_back(crawler, web, keeper):
+    pages = web.site(ROOT, 3)
+    web.page(pages[0], links=[*pages[1:], *(f"{ROOT}/dead{number}" for number in range(40))])
+    crawler.crawl_from(ROOT)
+    break_site(web, HOST, "notice")
+    keeper.refresh()
+    crawler.keep_running(DAY / 2)
+    web.overrides.clear()
+    crawler.keep_running(DAY)
+    assert crawler.having("indexed") == set(pages) and crawler.crawl.state == "finished"

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from crawladmin.crawls import content
 from crawladmin.crawls.ledger import Ledger
 from crawladmin.crawls.ledger.ledger import case_of
-from crawladmin.crawls.models import PAGE, Origin, Queue, Url
+from crawladmin.crawls.models import PAGE, Queue, Url
 from crawladmin.crawls.trouble.health import ROBOTS_ID, Health, health_of, save_all
 from fetcher import pace, urls
 from fetcher.outcomes import Outcome
@@ -67,7 +67,10 @@ def _choose(health: Health) -> Url | None:
     stored, tried = _stored_pages(health), {seen.url_id for seen in evidence.suspects}
     if evidence.recent[-1].kind not in ERRORS and not any(_unlike(health, stored)):
         return None
-    waiting = _waiting(ledger, health.origin)
+    is_stored_due = bool(stored) and _is_stored_page_due(health)
+    # A URL that was dead or a redirect before cannot show that the host is back.
+    waiting = [] if is_stored_due else _waiting(health)
+    waiting = [url for url in waiting if not stored or url.is_stored or not url.result]
     untried = [url for url in (*stored, *waiting) if url.pk not in tried]
     order = _Order(health)
     if probe := next(_unlike(health, sorted(untried, key=order.of)), None):
@@ -83,6 +86,20 @@ def _choose(health: Health) -> Url | None:
     return next(_unlike(health, sorted(again, key=lambda url: not url.is_stored)), None)
 
 
+def _is_stored_page_due(health: Health) -> bool:
+    """Probes are rare by now, and new URLs may be dead. They get every other one, and none at the end."""
+    origin, ledger = health.origin, health.ledger
+    if not origin.backed_off or health.evidence.is_promising:
+        return False
+    last = ledger.book.by_id(abs(health.evidence.recent[-1].url_id))
+    return not (last and last.is_stored) or (_is_last_day(health) and not origin.gone)
+
+
+def _is_last_day(health: Health) -> bool:
+    now = health.ledger.now
+    return now - (health.origin.trouble_since or now) > pace.GRACE_SECONDS - pace.DAY
+
+
 class _Order:
     """Which URL tells most about the origin, given those that have failed."""
 
@@ -94,10 +111,8 @@ class _Order:
         self._stays_near = kind == Kind.DOWN and origin.failures < _PROBES_NEARBY
         # A front page is often cached, and proves little. But a rebuilt site may have no other old page.
         is_rebuilt = kind in (Kind.MISSING, Kind.MOVED) and any(seen.is_revisit for seen in suspects)
-        age = health.ledger.now - (origin.trouble_since or health.ledger.now)
-        self._wants_front_page = (is_rebuilt and origin.failures >= _PROBES_BEFORE_FRONT_PAGE) or (
-            age > pace.GRACE_SECONDS - pace.DAY
-        )
+        is_rebuilt &= origin.failures >= _PROBES_BEFORE_FRONT_PAGE
+        self._wants_front_page = is_rebuilt or _is_last_day(health)
 
     def of(self, url: Url) -> tuple[object, ...]:
         ledger, origin, folder = self._health.ledger, self._health.origin, folder_of(url.url)
@@ -145,7 +160,9 @@ def _stored_pages(health: Health) -> list[Url]:
     ]
 
 
-def _waiting(ledger: Ledger, origin: Origin) -> list[Url]:
+def _waiting(health: Health) -> list[Url]:
+    """A sample, from both ends of each queue and from outside the folders that have failed."""
+    ledger, origin = health.ledger, health.origin
     where = f"queue_id = %s ORDER BY due_at {{0}}, priority {{0}}, id {{0}} LIMIT {_SAMPLE}"
     queue_ids = Queue.objects.filter(origin=origin, size__gt=0).values_list("pk", flat=True)[:_SAMPLE]
     found = [
@@ -154,6 +171,12 @@ def _waiting(ledger: Ledger, origin: Origin) -> list[Url]:
         for end in ("ASC", "DESC")
         for url in ledger.book.select(where.format(end), pk)
     ]
+    failed = {seen.folder for seen in health.evidence.suspects} - {"", "/"}
+    if found and all(folder_of(url.url) in failed for url in found):
+        others = Url.objects.filter(queue_id__in=list(queue_ids))
+        for folder in failed:
+            others = others.exclude(url__startswith=origin.root + folder)
+        found += ledger.book.by_ids(list(others.values_list("pk", flat=True)[:_SAMPLE]))
     ledger.book.load_pages(found)
     return [url for url in found if url.due_at is not None and ledger.allows(url)]
 
@@ -162,8 +185,9 @@ def _unlike(health: Health, found: list[Url], more_keys: set[str] | None = None)
     """Less the notice itself: the page that the answers in doubt show, or redirect to."""
     suspects = health.evidence.suspects
     keys = {seen.key for seen in suspects} | (more_keys or set())
-    # A rebuilt site often sends its old URLs to its front page for good.
-    if any(seen.kind == Kind.MOVED and seen.is_revisit for seen in suspects):
+    # A rebuilt site often sends its old URLs to its front page for good. Nor is that page behind an error.
+    is_error = any(seen.kind in ERRORS for seen in suspects[-1:])
+    if is_error or any(seen.kind == Kind.MOVED and seen.is_revisit for seen in suspects):
         keys.discard(f"{health.origin.root}/")
     for url in found:
         if url.url in keys or url.url.partition("?")[0] in keys:

@@ -12,7 +12,7 @@ from fetcher.outcomes import Outcome, Verdict
 from fetcher.reading.reading import LISTINGS, Reading
 from fetcher.trouble.evidence import Stake
 from fetcher.trouble.notices import Notice
-from fetcher.trouble.page_keys import NOTICE_FORMATS
+from fetcher.trouble.page_keys import NOTICE_FORMATS, page_keys
 from fetcher.trouble.signatures import keeps_path, place_of
 
 _HALF, _MOST, _NEARLY_ALL = 0.5, 0.8, 0.9
@@ -77,10 +77,18 @@ def _stake_of_page(ledger: Ledger, url: Url, reading: Reading) -> Stake:
 
 
 def as_notice(ledger: Ledger, url: Url, reading: Reading) -> Notice:
-    new, lost = _unpacked(reading), None
-    if url.is_stored and ledger.book.page(url).stored_bytes:
-        lost = len(_own_pairs(ledger, url, word_pairs(_stored(url))) - word_pairs(new))
-    return Notice.of(reading.keys.key, new, lost)
+    new = _unpacked(reading)
+    old = _stored(url) if url.is_stored and ledger.book.page(url).stored_bytes else None
+    lost = len(_own_pairs(ledger, url, word_pairs(old)) - word_pairs(new)) if old else 0
+    return Notice.of(reading.keys.key, url.url, new, old, lost)
+
+
+def edited_key(url: Url, reading: Reading) -> str:
+    """The key of the stored page, if the new one keeps at least half of it."""
+    old = _stored(url)
+    pairs = word_pairs(old)
+    is_kept = len(pairs & word_pairs(_unpacked(reading))) >= _HALF * len(pairs)
+    return page_keys(url.url, old).key if is_kept else ""
 
 
 def has_new_links(ledger: Ledger, url: Url, reading: Reading) -> bool:

@@ -7,7 +7,7 @@ from crawladmin.crawls.models import HeldRemoval, Url
 from crawladmin.crawls.recording.errand import Errand, Visit
 from crawladmin.crawls.trouble.health import Health, health_of, save_all
 from crawladmin.crawls.trouble.probes import folder_of, has_good_page
-from crawladmin.crawls.trouble.stakes import as_notice, has_new_links, stake_of
+from crawladmin.crawls.trouble.stakes import as_notice, edited_key, has_new_links, stake_of
 from fetcher import pace, page_answer, urls
 from fetcher.conditions import NOT_MODIFIED
 from fetcher.documents.document import Redirect
@@ -143,7 +143,7 @@ class Weighing:
             return signature
         if not (replaces_page or (evidence.in_doubt and evidence.notice)):
             return signature
-        key = evidence.key_of(as_notice(self._ledger, url, meaning), replaces_page=replaces_page)
+        key = evidence.key_of(url.pk, as_notice(self._ledger, url, meaning), replaces_page=replaces_page)
         return signature if key == signature.key else signature._replace(key=key, outline="")
 
     def _stake_of_probe(
@@ -215,6 +215,9 @@ class Weighing:
             and not has_new_links(self._ledger, url, meaning),
             is_revisit=url.is_stored and url.due_at is not None,
             last_url_id=self._last_url_id,
+            edited_key=edited_key(url, meaning)
+            if stake is Stake.EDITED and isinstance(meaning, Reading)
+            else "",
         )
 
 
