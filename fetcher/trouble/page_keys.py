@@ -18,7 +18,7 @@ _LONG, _VERY_LONG = 3000, 20_000
 _STAMP = re.compile(
     r"(?<![\w:./+=-])(?:(?=[\w:./+=-]*(?:\d|[a-z][A-Z]))[\w:./+=-]{6,}|[\w+=]{20,})|\d\d?:\d\d", re.ASCII
 )
-_DATE_OR_TIME = re.compile(r"(?<!\d)\d{1,4}(?:[^\d\n]{1,5}\d{1,4}(?!\d)){2,}")  # in any script
+_DATE_OR_TIME = re.compile(r"\d(?<!\d\d)\d{0,3}(?:[^\d\n]{1,5}\d{1,4}(?!\d)){2,}")  # in any script
 _SERIAL = re.compile(r"\d{3,}")
 _DIGIT = re.compile(r"\d")
 _NUMBER = re.compile(r"\d+")

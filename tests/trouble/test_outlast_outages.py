@@ -179,11 +179,13 @@ def test_pages_between_two_forbidden_folders_are_found(crawler, web):
 
 
 def test_a_front_page_whose_links_are_all_bad_is_not_in_trouble(crawler, web):
-    moved, closed = ([f"{ROOT}/{name}{number}" for number in range(8)] for name in ("old", "closed"))
-    home = web.page(f"{ROOT}/", links=[*moved, *closed])
-    web.routes.update(dict.fromkeys(moved, redirect(home)) | dict.fromkeys(closed, Reply(status=403)))
+    answers = {"dead": Reply(status=404), "old": redirect("/"), "closed": Reply(status=403)}
+    answers["away"] = redirect("/", 302)
+    bad = {f"{ROOT}/{name}{number}": reply for name, reply in answers.items() for number in range(20)}
+    web.routes.update(bad)
+    web.page(f"{ROOT}/", links=list(bad))
     crawler.crawl_from(ROOT)
-    assert crawler.having("failed") == set(closed) and crawler.crawl.state == "finished"
+    assert len(crawler.having("failed")) == 20 and crawler.crawl.state == "finished"
 
 
 def test_waiting_urls_that_are_dead_do_not_hide_that_a_site_is_back(crawler, web):

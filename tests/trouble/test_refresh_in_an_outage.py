@@ -310,9 +310,10 @@ def test_pages_that_all_shrink_to_a_template_with_their_own_facts_are_stored(
     pages = [web.page(f"{ROOT}/events/{number}") for number in range(10)]
     crawler.crawl_from(*pages, *(web.page(f"{ROOT}/news/{number}") for number in range(other_pages)))
     for number, url in enumerate(pages):
-        facts = (prose((fact, number // sharing_facts), 1) for fact in ("who", "hall"))
+        facts = (prose((fact, max(number, sharing_facts - 1)), 1) for fact in ("who", "hall"))
         web[url] = html(template.format(*facts), title=prose(url, 2))
     keeper.refresh()
+    crawler.keep_running(60)
     assert keeper.changes() == dict.fromkeys(pages, "changed") and crawler.crawl.state == "finished"
 
 
