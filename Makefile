@@ -1,8 +1,10 @@
-PYTHON ?= python3
+VERSION := $(shell cat .python-version)
+PYTHON ?= python$(VERSION)
 BIN := .venv/bin
 PARALLEL := -n 4 --dist worksteal
 DRIVER := .venv/installed-postgresql
-TOO_OLD := Python 3.11 or later is needed. Name one, as in: make run PYTHON=python3.13
+IS_VERSION := -c 'import sys; sys.exit(not sys.version.startswith("$(VERSION)."))'
+NO_PYTHON := Python $(VERSION) is needed. Install it, or name it, as in: make run PYTHON=/path/to/python$(VERSION)
 
 .PHONY: run worker test test-slow test-postgresql lint
 
@@ -28,9 +30,12 @@ lint: .venv/installed-lint
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-.venv/installed: requirements.txt
-	@test -x $(BIN)/pip || $(PYTHON) -c 'import sys; sys.version_info < (3, 11) and sys.exit("$(TOO_OLD)")'
-	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+# An environment of another Python version is replaced.
+.venv/installed: requirements.txt .python-version
+	@if ! { test -x $(BIN)/pip && $(BIN)/python $(IS_VERSION); }; then \
+		$(PYTHON) $(IS_VERSION) || { echo "$(NO_PYTHON)" >&2; exit 1; }; \
+		$(PYTHON) -m venv --clear .venv; \
+	fi
 	$(BIN)/pip install --quiet -r requirements.txt
 	$(BIN)/python -m compileall -q crawladmin fetcher
 	@touch $@

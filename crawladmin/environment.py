@@ -26,5 +26,5 @@ def seconds(name: str, default: float) -> float:
 def time_zone(name: str) -> str:
     try:
         return ZoneInfo(text(name, "UTC")).key
-    except (ZoneInfoNotFoundError, ValueError, OSError):
+    except ZoneInfoNotFoundError, ValueError, OSError:
         raise SystemExit(f"{name} must name a time zone, such as America/Toronto or UTC.") from None

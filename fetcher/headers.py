@@ -51,7 +51,7 @@ class Secrets:
     short: frozenset[str] = frozenset()
     is_complete: bool = True  # false if a request may have carried others, which are no longer known
 
-    def with_headers(self, sent: Iterable[tuple[str, str]]) -> "Secrets":
+    def with_headers(self, sent: Iterable[tuple[str, str]]) -> Secrets:
         found = {
             spelling.lower()
             for name, value in sent

@@ -4,11 +4,10 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from w3lib.encoding import read_bom
 
-T = TypeVar("T")
 _LINE_END = re.compile(r"\r\n|\r|\n")
 _LONG_LIST = 20_000  # characters
 
@@ -60,12 +59,12 @@ def entry_lines(text: str) -> Iterator[Line]:
     return (line for line in written_lines(text) if not line.is_comment)
 
 
-def parse_each(text: str, parse: Callable[[Line], T]) -> list[T]:
+def parse_each[T](text: str, parse: Callable[[Line], T]) -> list[T]:
     """Raises InvalidLines, with every line for which `parse` raises ValueError."""
     return list((_parse_long if len(text) > _LONG_LIST else _parse)(text, parse))
 
 
-def _parse(text: str, parse: Callable[[Line], T]) -> list[T]:
+def _parse[T](text: str, parse: Callable[[Line], T]) -> list[T]:
     values, errors = [], []
     for line in entry_lines(text):
         try:

@@ -207,7 +207,8 @@ def _hash_words(text: str) -> tuple[_Hashes, NDArray[np.bool_]]:
     begins = (previous == 0) | (np.maximum(previous, current) >= _FIRST_UNSPACED)
     starts = np.flatnonzero(begins & (current != 0))
     # A polynomial over the whole text, cut at each word and shifted back to the word's own start.
-    hashes = np.add.reduceat(current * _POWERS[: len(current)], starts) * _INVERSE_POWERS.take(starts)
+    hashes = np.add.reduceat(current * _POWERS[: len(current)], starts, dtype=np.uint64)
+    hashes *= _INVERSE_POWERS.take(starts)
     return _mix(hashes), np.maximum.reduceat(current, starts) <= ord("9")
 
 

@@ -18,13 +18,13 @@ class Trail:
     restriction: int = 0  # of the answers that set those cookies
 
     @classmethod
-    def load(cls, stored: str) -> "Trail":
+    def load(cls, stored: str) -> Trail:
         return cls(*json.loads(stored)) if stored else cls()
 
     def dump(self) -> str:
         return json.dumps([self.requests, self.cookies, self.restriction])
 
-    def after(self, url: str, response: Response, restriction: int = 0) -> "Trail":
+    def after(self, url: str, response: Response, restriction: int = 0) -> Trail:
         cookies = carry_cookies(self.cookies, url, response)
         restriction = self.restriction | (restriction if cookies != self.cookies else 0)
         return Trail([*self.requests, self._request(url)], cookies, restriction)

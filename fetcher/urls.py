@@ -44,7 +44,7 @@ def normalize(href: str, base: str | None = None) -> str | None:
         return href
     try:
         parsed = can_ada.parse(href) if base is None else can_ada.parse(base) + href
-    except (ValueError, TypeError):
+    except ValueError, TypeError:
         return None
     host = parsed.hostname.removesuffix(".")
     if parsed.protocol not in ("http:", "https:") or len(host) > 253 or not _HOST.fullmatch(host):

@@ -7,7 +7,6 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from queue import Empty, SimpleQueue
-from typing import Generic, TypeVar
 
 from fetcher.backlog import Backlog
 from fetcher.download import Downloader, Failure, Request, Response
@@ -16,7 +15,6 @@ from fetcher.outcomes import Verdict
 from fetcher.reading.reader import Reader
 from fetcher.reading.reading import Order, Reading
 
-E = TypeVar("E")
 MAX_DOWNLOADS = 256
 _MAX_UNREAD_PAGES = 160
 _MAX_UNREAD_HEAVY_BYTES = 32 * 1024**2
@@ -35,7 +33,7 @@ class HowToRead:
 
 
 @dataclass(frozen=True, slots=True)
-class Downloaded(Generic[E]):
+class Downloaded[E]:
     """The host has answered. A page's body is by now with the reader, and no longer in `answer`."""
 
     errand: E
@@ -45,7 +43,7 @@ class Downloaded(Generic[E]):
 
 
 @dataclass(frozen=True, slots=True)
-class Visited(Generic[E]):
+class Visited[E]:
     download: Downloaded[E]
     reading: Reading | Verdict | None
     memory_bytes: int = 0
@@ -57,7 +55,7 @@ def _reader(heavy: bool) -> Reader:
     return Reader(_CPU_SECONDS[heavy])
 
 
-class Visitor(Generic[E]):
+class Visitor[E]:
     """Downloads on a thread pool and reads in child processes. One thread calls all its methods."""
 
     def __init__(self, downloader: Downloader) -> None:

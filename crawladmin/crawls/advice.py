@@ -145,5 +145,5 @@ def _site_of(quota: SiteRule) -> str:
 def _resolve(host: str, lookup: Future[str]) -> None:
     try:
         lookup.set_result(str(socket.getaddrinfo(host, None, type=socket.SOCK_STREAM)[0][4][0]))
-    except (OSError, UnicodeError):
+    except OSError, UnicodeError:
         lookup.set_result("")

@@ -3,13 +3,11 @@
 from collections.abc import Collection, Iterator, Sequence
 from functools import cache
 from operator import itemgetter
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from django.db import connection, models
 from django.db.models.base import ModelState
 
-M = TypeVar("M", bound=models.Model)
-T = TypeVar("T")
 _CHUNK = 500
 
 
@@ -41,7 +39,7 @@ def run_many(statement: str, param_rows: Sequence[Sequence[Any]]) -> None:
             cursor.executemany(statement, param_rows)
 
 
-def chunks(values: Sequence[T], size: int = _CHUNK) -> Iterator[Sequence[T]]:
+def chunks[T](values: Sequence[T], size: int = _CHUNK) -> Iterator[Sequence[T]]:
     return (values[start : start + size] for start in range(0, len(values), size))
 
 
@@ -49,7 +47,7 @@ def _fill(statement: str, chunk: Sequence[Any]) -> str:
     return statement.format(", ".join(["%s"] * len(chunk)))
 
 
-class Table(Generic[M]):
+class Table[M: models.Model]:
     """Reads and writes a model's instances without the ORM's conversions, so only plain columns work."""
 
     def __init__(self, model: type[M], without: tuple[str, ...]) -> None:
@@ -101,7 +99,7 @@ class Table(Generic[M]):
 _tables = cache(Table)
 
 
-def table(model: type[M], without: tuple[str, ...] = ()) -> Table[M]:
+def table[M: models.Model](model: type[M], without: tuple[str, ...] = ()) -> Table[M]:
     """Columns left out are read when first used, as with `defer()`."""
     return _tables(model, without)
 

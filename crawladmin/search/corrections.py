@@ -21,7 +21,7 @@ class Corrected:
     title: str = ""
     description: str = ""
 
-    def adding(self, correction: Correction) -> "Corrected":
+    def adding(self, correction: Correction) -> Corrected:
         """Any one correction hides. Of several titles or descriptions, the first stays."""
         return Corrected(
             self.hidden or correction.hidden,

@@ -20,7 +20,7 @@ class IndexDamaged(Exception):
 def watching_for_damage(crawl_id: int, name: str, index: Path) -> Iterator[None]:
     try:
         yield
-    except (KeyboardInterrupt, SystemExit, DatabaseError, IndexDamaged):
+    except KeyboardInterrupt, SystemExit, DatabaseError, IndexDamaged:
         raise
     except BaseException as error:  # a panic in tantivy is no Exception
         if storage.is_intact(index, thorough=True):

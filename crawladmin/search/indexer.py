@@ -110,7 +110,7 @@ class _Writers:
         except IndexDamaged:
             self._close(crawl_id)
             return True
-        except (KeyboardInterrupt, SystemExit):
+        except KeyboardInterrupt, SystemExit:
             raise
         except BaseException as error:  # a panic in tantivy is no Exception
             self._close(crawl_id)

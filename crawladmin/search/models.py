@@ -63,7 +63,7 @@ class PublicSearch(models.Model):
     requests_per_minute = models.PositiveIntegerField(default=60)
 
     @classmethod
-    def get(cls) -> "PublicSearch":
+    def get(cls) -> PublicSearch:
         return cls.objects.filter(pk=1).first() or cls(pk=1)
 
     @classmethod

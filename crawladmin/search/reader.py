@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from tantivy import Query, Searcher
 
@@ -15,7 +15,6 @@ from crawladmin.search.damage import IndexDamaged, watching_for_damage
 from crawladmin.search.links import schedule
 from crawladmin.search.links.graph import Graph
 
-T = TypeVar("T")
 _MAX_OPEN = 64
 _open: dict[tuple[Path, str], tuple[object, Any]] = {}
 _opening = threading.Lock()
@@ -89,7 +88,7 @@ def _version_of(index: Path) -> tuple[int, int]:
     return listing.st_ino, listing.st_mtime_ns
 
 
-def _cached(home: Path, name: str, version: object, load: Callable[[], T]) -> T:
+def _cached[T](home: Path, name: str, version: object, load: Callable[[], T]) -> T:
     global _sweeper
     with _opening:
         if (known := _open.get((home, name))) and known[0] == version:

@@ -43,7 +43,7 @@ class Listing:
     def has_cached_copy(self) -> bool:
         return not self.is_file and Directive.NOARCHIVE not in self.directives
 
-    def without_text(self) -> "Listing":
+    def without_text(self) -> Listing:
         return replace(self, document=replace(self.document, text="", boilerplate="", headings=""))
 
 

@@ -51,7 +51,7 @@ def read_note(crawl_id: int, name: str) -> Note | None:
     try:
         note = json.loads(_note_path(crawl_id, name).read_bytes())
         return note if note["version"] == VERSION else None
-    except (OSError, ValueError, LookupError, TypeError):
+    except OSError, ValueError, LookupError, TypeError:
         return None
 
 
@@ -78,7 +78,7 @@ def count_entries(crawl_id: int) -> int:
     try:
         listing = json.loads((folder_of(crawl_id) / PAGES / "meta.json").read_bytes())
         return sum(segment["max_doc"] for segment in listing["segments"])
-    except (OSError, ValueError, LookupError, TypeError):
+    except OSError, ValueError, LookupError, TypeError:
         return 0
 
 
@@ -96,7 +96,7 @@ def is_intact(index: Path, *, thorough: bool = False) -> bool:
                 return False
             if status.st_mtime_ns > listed_at and not _matched_checksum(path, status.st_mtime_ns):
                 return False
-    except (OSError, ValueError, LookupError, TypeError):
+    except OSError, ValueError, LookupError, TypeError:
         # A merge may have replaced the segments meanwhile.
         return listing.exists() and listing.stat().st_mtime_ns != listed_at
     return True

@@ -14,7 +14,7 @@ class Visibility:
     corrections: dict[int, dict[str, Corrected]]  # by crawl and URL
 
     @classmethod
-    def of(cls, crawl_ids: Sequence[int], withheld: Restriction) -> "Visibility":
+    def of(cls, crawl_ids: Sequence[int], withheld: Restriction) -> Visibility:
         return cls(withheld, corrections_in(crawl_ids))
 
     def correction_of(self, crawl_id: int, url: str) -> Corrected:

@@ -8,7 +8,7 @@ class Tab:
     label: str
     route: str
     leads_to: tuple[str, ...] = ()  # the routes of screens that have no link of their own in the tabs
-    parts: tuple["Tab", ...] = ()
+    parts: tuple[Tab, ...] = ()
 
     def holds(self, route: str) -> bool:
         return route in (self.route, *self.leads_to) or any(part.holds(route) for part in self.parts)

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from enum import IntEnum
-from typing import Any, NoReturn, TypeVar
+from typing import Any, NoReturn
 
 from django.contrib.auth.models import AnonymousUser, User
 from django.core.exceptions import PermissionDenied
@@ -11,8 +11,6 @@ from django.http import HttpRequest
 from django.utils.deprecation import MiddlewareMixin
 
 from crawladmin.crawls.settings.options import ADMINISTRATOR_OPTIONS, OPTIONS, CrawlSettings
-
-View = TypeVar("View", bound=Callable[..., Any])
 
 
 class Role(IntEnum):
@@ -45,7 +43,9 @@ def set_role(user: User, role: Role) -> None:
     user.is_staff, user.is_superuser = role >= Role.OPERATOR, role >= Role.ADMINISTRATOR
 
 
-def requires(to_read: Role, to_change: Role | None = None) -> Callable[[View], View]:
+def requires[View: Callable[..., Any]](
+    to_read: Role, to_change: Role | None = None
+) -> Callable[[View], View]:
     """The least role for GET and HEAD, and for other methods. Those need an operator unless it says so."""
     access = Access(to_read, max(to_read, Role.OPERATOR if to_change is None else to_change))
 

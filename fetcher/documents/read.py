@@ -47,7 +47,7 @@ def _read(name: str, url: str, content_type: str, body: bytes) -> Document:
     reader = getattr(module, f"read_{name}")
     try:
         return reader(url, content_type, body)
-    except (UnreadableDocument, UnsupportedDocument, MemoryError):
+    except UnreadableDocument, UnsupportedDocument, MemoryError:
         raise
     except Exception as error:  # the libraries raise errors of every kind on damaged files
         cause = "".join(filter(str.isprintable, str(error)[:200])) or type(error).__name__

@@ -38,6 +38,8 @@ def read_body(head: Head, transfer: Transfer) -> None:
         return
     with closing(BodyBuffer(_UNDECODED_OVERDRAFT)) as undecoded:
         is_whole = _receive(head, "", transfer, undecoded)
+        if not undecoded.size:
+            return  # the zstd decoder would take it for a body that was cut off
         with transfer.paused(), _LARGE_DECODERS:
             fault = _decode(undecoded, is_whole, head, transfer)
     if fault:
@@ -60,7 +62,7 @@ def skip_body(head: Head, transfer: Transfer) -> None:
             if not piece or head.length == 0:
                 head.will_close = bool(head.length)
                 return
-    except (OSError, HTTPException, ValueError):
+    except OSError, HTTPException, ValueError:
         return  # the status and headers stand
 
 

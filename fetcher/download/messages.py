@@ -97,5 +97,5 @@ def _timestamp(date: str) -> float | None:
     try:
         parts = parsedate_tz(date)
         return float(mktime_tz(parts)) if parts else None
-    except (ValueError, OverflowError, IndexError):
+    except ValueError, OverflowError, IndexError:
         return None

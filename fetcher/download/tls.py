@@ -23,9 +23,15 @@ def tls_context(ca_file: str) -> ssl.SSLContext:
         raise Halt(FailureKind.UNREACHABLE, f"no certificates can be read from {ca_file}") from error
 
 
+def tolerate_missing_extensions(context: ssl.SSLContext) -> None:
+    """As browsers do, since many private authorities lack some. The chain and the name are still checked."""
+    context.verify_flags &= ~ssl.VERIFY_X509_STRICT
+
+
 @lru_cache(maxsize=16)
 def _load(ca_file: str, changed: int) -> ssl.SSLContext:
     context = create_urllib3_context()
+    tolerate_missing_extensions(context)
     if ca_file:
         context.load_verify_locations(ca_file)
     context.load_verify_locations(DEFAULT_CA_BUNDLE_PATH)

@@ -83,7 +83,7 @@ class Reader:
             while len(answers) < len(tasks):
                 answers.append(parser.connection.recv())
                 parser.answered += 1
-        except (EOFError, OSError):
+        except EOFError, OSError:
             parser.process.kill()
             exit_status = parser.process.wait()
             if not parser.was_stopped and (verdict := self._blame(tasks[len(answers)], exit_status)):

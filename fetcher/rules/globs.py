@@ -4,11 +4,8 @@ from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from itertools import chain
-from typing import Generic, TypeVar
 
 from ahocorasick_rs import AhoCorasick, Implementation
-
-T = TypeVar("T")
 
 _FEW = 4  # up to this many globs, trying each is quicker than an automaton
 _EDGE = "\n"  # stands for either end of the text
@@ -42,7 +39,7 @@ def _pieces_match(pieces: list[str], text: str) -> bool:
     return text.endswith(pieces[-1], position)
 
 
-class GlobMap(Generic[T]):
+class GlobMap[T]:
     """Finds the values whose globs match a text, trying only globs whose rarest piece occurs in it."""
 
     def __init__(self, values: Mapping[str, T]) -> None:
@@ -71,7 +68,7 @@ class GlobMap(Generic[T]):
         ]
 
 
-class PrefixMap(Generic[T]):
+class PrefixMap[T]:
     """Finds the values whose keys start with a text, or with which the text starts."""
 
     def __init__(self, entries: Iterator[tuple[str, T]]) -> None:

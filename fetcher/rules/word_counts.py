@@ -27,7 +27,7 @@ class TermFinder:
         self._automaton = AhoCorasick(self._needles)
         self._has_phrases = any(" " in needle for needle in self._needles)
 
-    def count(self, title: str, text: str) -> "PageCounts":
+    def count(self, title: str, text: str) -> PageCounts:
         parts = [fold(title), fold(text)]
         if self._has_phrases:
             parts = [" ".join(part.split()) for part in parts]

@@ -55,7 +55,7 @@ class WordFilter:
     def __bool__(self) -> bool:
         return bool(self.rules)
 
-    def __reduce__(self) -> tuple[type["WordFilter"], tuple[tuple[WordRule, ...]]]:
+    def __reduce__(self) -> tuple[type[WordFilter], tuple[tuple[WordRule, ...]]]:
         return WordFilter, (self.rules,)  # the automaton cannot be pickled
 
     def applies_to(self, url: str) -> bool:

@@ -98,7 +98,7 @@ class Evidence:
     to_undo: list[Seen] = field(default_factory=list)  # for the caller to act on; never stored
 
     @classmethod
-    def load(cls, stored: str, in_doubt: bool) -> "Evidence":
+    def load(cls, stored: str, in_doubt: bool) -> Evidence:
         if not stored:
             return cls(in_doubt)
         values = json.loads(stored)

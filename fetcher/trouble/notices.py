@@ -27,7 +27,7 @@ class Notice(NamedTuple):
     is_confirmed: bool = False  # it varies from request to request, so any near copy is the same notice
 
     @classmethod
-    def of(cls, key: str, url: str, page: Document, stored: Document | None, lost_pairs: int) -> "Notice":
+    def of(cls, key: str, url: str, page: Document, stored: Document | None, lost_pairs: int) -> Notice:
         """Copies differ far less than the pages that they replace."""
         pairs = word_pairs(page)
         if len(pairs) > _MOST_PAIRS:
@@ -37,12 +37,12 @@ class Notice(NamedTuple):
         slack = min(lost_pairs // _LOST_FOR_EACH_DIFFERING, _MOST_SLACK) if stored else _MOST_SLACK
         return cls(key, _hashes(map(" ".join, pairs)), slack, _hashes(words), _hashes(new_words))
 
-    def is_near(self, other: "Notice") -> bool:
+    def is_near(self, other: Notice) -> bool:
         shared = len(set(self.pairs).intersection(other.pairs))
         differing = max(len(self.pairs), len(other.pairs)) - shared
         return shared >= _LEAST_SHARED and differing <= min(self.slack, other.slack)
 
-    def says_the_same(self, other: "Notice") -> bool:
+    def says_the_same(self, other: Notice) -> bool:
         """Whether they differ only in what each has kept of its stored page."""
         return set(self.new_words) <= set(other.words) and set(other.new_words) <= set(self.words)
 

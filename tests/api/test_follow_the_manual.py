@@ -14,7 +14,7 @@ def cut_to(answer, shown):
     if isinstance(shown, dict) and isinstance(answer, dict):
         return {key: cut_to(answer[key], shown[key]) for key in shown if key in answer}
     if isinstance(shown, list) and len(shown) == len(answer):
-        return list(map(cut_to, answer, shown))
+        return list(map(cut_to, answer, shown, strict=True))
     return answer
 
 

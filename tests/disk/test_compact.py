@@ -31,7 +31,7 @@ class Database:
         self.before = self.on_disk()
 
     def connect(self):
-        return sqlite3.connect(self.path, 20, isolation_level=None)
+        return sqlite3.connect(self.path, timeout=20, isolation_level=None)
 
     def delete_a_third(self):
         self.main.execute("DELETE FROM page WHERE id % 3 = 0")

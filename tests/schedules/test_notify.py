@@ -101,6 +101,7 @@ def test_a_refused_recipient_is_named_and_alone_is_tried_again(crawler, client, 
             crawler.skip(3600)
             outbox.send_due()
     assert mail.accepted == ["ops@a.test", "late@xn--bcher-kva.test"] and len(mail.received) == 2
+    assert dict(mail.received[0].raw_items())["From"] == "late@xn--bcher-kva.test"
     client.force_login(admin_user, "django.contrib.auth.backends.ModelBackend")
     screen = client.get("/settings/notifications/").text
     assert "partly sent" in screen and "refused gone@a.test (550 no" in screen and "\x1b" not in screen

@@ -50,16 +50,35 @@ def tunnel_to(server):
 
 
 def make_certificate(folder):
-    """A self-signed certificate for 127.0.0.1 and site.test, and a server context that presents it."""
-    certificate, key = folder / "certificate.pem", folder / "key.pem"
-    command = "openssl req -x509 -newkey rsa:2048 -nodes -days 2 -subj /CN=site.test -addext"
+    """A home-made authority's file, and a server context with its certificate for 127.0.0.1 and site.test.
+
+    Like many such authorities it states no key usage, which strict verification demands.
+    """
+    authority, certificate, key = (folder / f"{name}.pem" for name in ("authority", "certificate", "key"))
     names = "subjectAltName=DNS:site.test,IP:127.0.0.1"
-    subprocess.run(
-        [*command.split(), names, "-out", certificate, "-keyout", key], check=True, capture_output=True
-    )
+    for options in (
+        ["-subj", "/CN=Home", "-newkey", "rsa:2048", "-keyout", key, "-out", authority],
+        [
+            "-subj",
+            "/CN=site.test",
+            "-addext",
+            names,
+            "-key",
+            key,
+            "-out",
+            certificate,
+            "-CA",
+            authority,
+            "-CAkey",
+            key,
+        ],
+    ):
+        subprocess.run(
+            ["openssl", "req", "-x509", "-nodes", "-days", "2", *options], check=True, capture_output=True
+        )
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     context.load_cert_chain(certificate, key)
-    return str(certificate), context
+    return str(authority), context
 
 
 class RawServer(socketserver.ThreadingTCPServer):

@@ -48,7 +48,7 @@ class WarcFile:
         except OSError as error:
             raise UnreadableArchive(f"Cannot read {self.path}: {error.strerror}.") from None
 
-    def _records(self, source: "_Source") -> Iterator[tuple[ArcWarcRecord, bytes, bool]]:
+    def _records(self, source: _Source) -> Iterator[tuple[ArcWarcRecord, bytes, bool]]:
         """Each record, with the start of its block, and whether the file ends within it."""
         has_begun = False
         try:
@@ -81,7 +81,7 @@ class _Source:
         self.is_broken |= self.allowance <= 0
         try:
             data = b"" if self.is_broken else self._stream.read1(size)
-        except (EOFError, gzip.BadGzipFile, zlib.error):
+        except EOFError, gzip.BadGzipFile, zlib.error:
             self.is_broken, data = True, b""
         self.allowance -= len(data)
         return data

@@ -22,7 +22,7 @@ class _Broken:
     reason: str
     redirects_to: str = ""
     pages: int = 0
-    holders: "array[int]" = field(default_factory=lambda: array("q"))
+    holders: array[int] = field(default_factory=lambda: array("q"))
 
 
 def reasons_unreachable(crawl_id: int) -> dict[str, str]:

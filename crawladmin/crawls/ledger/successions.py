@@ -24,7 +24,7 @@ class Successions:
     entered: dict[str, bytes] = field(default_factory=dict)  # indexed pages, with their fingerprints
 
 
-def announce(ledger: "Ledger", changes: list[tuple[Before | None, Url]], to_index: set[int]) -> None:
+def announce(ledger: Ledger, changes: list[tuple[Before | None, Url]], to_index: set[int]) -> None:
     found = Successions()
     for before, url in changes:
         if before is None:
@@ -43,7 +43,7 @@ def announce(ledger: "Ledger", changes: list[tuple[Before | None, Url]], to_inde
         pages_moved.send(Url, crawl_id=ledger.crawl.pk, successions=found)
 
 
-def _takes_over(ledger: "Ledger", former_duplicate: Url, canonical: Url) -> bool:
+def _takes_over(ledger: Ledger, former_duplicate: Url, canonical: Url) -> bool:
     """A duplicate that merely got a text of its own succeeds nobody."""
     if former_duplicate.outcome != Outcome.INDEXED:
         return False

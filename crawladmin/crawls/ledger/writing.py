@@ -21,7 +21,7 @@ _STORED = (PAGE, LISTING)
 _NEW: Before = {"outcome": "", "queue_id": None, "verdict": "", "directives": 0, "restriction": 0}
 
 
-def write(ledger: "Ledger") -> None:
+def write(ledger: Ledger) -> None:
     queues = Queues(ledger.crawl.pk, ledger.knowledge)
     for url in ledger.judged.values():
         is_wanted = url.due_at is not None and not url.verdict
@@ -64,13 +64,13 @@ def unsettle_origins(crawl_id: int, where: str, *params: object) -> None:
         jobs.ensure(crawl_id, "settle")
 
 
-def announce_finding(ledger: "Ledger", root: str) -> None:
+def announce_finding(ledger: Ledger, root: str) -> None:
     """A trap or a mirror is confirmed at this origin. Every process judges by it from its next batch."""
     forget_known_links(ledger)
     unsettle_origins(ledger.crawl.pk, "root = %s", root)
 
 
-def forget_known_links(ledger: "Ledger") -> None:
+def forget_known_links(ledger: Ledger) -> None:
     """Every process drops what it has cached of this crawl's links and findings."""
     ledger.crawl.findings_version += 1
     ledger.crawl.save(update_fields=["findings_version"])
@@ -78,7 +78,7 @@ def forget_known_links(ledger: "Ledger") -> None:
         depths.clear()
 
 
-def _count(ledger: "Ledger", before: Before, url: Url) -> None:
+def _count(ledger: Ledger, before: Before, url: Url) -> None:
     if before["outcome"] != url.outcome:
         ledger.tallies.add(url.host, url.outcome)
         if before["outcome"]:
@@ -98,7 +98,7 @@ def _concerns_index(before: Before, url: Url) -> bool:
     )
 
 
-def _keep_limits(ledger: "Ledger", totals: dict[str, int]) -> None:
+def _keep_limits(ledger: Ledger, totals: dict[str, int]) -> None:
     settings, knowledge, crawl_id = ledger.rules.settings, ledger.knowledge, ledger.crawl.pk
     hosts = [host for host, added in knowledge.new_pages.items() if host and added > 0]
     if not hosts:
@@ -125,7 +125,7 @@ def disk_limit_reached(max_gigabytes: float | None, totals: dict[str, int]) -> s
     return None
 
 
-def _remember_links(ledger: "Ledger") -> None:
+def _remember_links(ledger: Ledger) -> None:
     # Under importance order, each further link to a queued URL raises its credit.
     counts_links = ledger.rules.settings.order == "importance"
     for (text, restriction), url in ledger.linked.items():

@@ -27,7 +27,7 @@ class Crawl(models.Model):
         return self.name
 
     @classmethod
-    def visible(cls) -> models.QuerySet["Crawl"]:
+    def visible(cls) -> models.QuerySet[Crawl]:
         """A deleted crawl keeps its row until a job has removed all the rest."""
         return cls.objects.exclude(state=cls.State.DELETING)
 

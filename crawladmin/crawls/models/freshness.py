@@ -27,7 +27,7 @@ class Freshness(models.Model):
     allowances = models.JSONField(default=dict)  # for each of those, what was left of it and when
 
     @classmethod
-    def of(cls, crawl_id: int) -> "Freshness":
+    def of(cls, crawl_id: int) -> Freshness:
         return cls.objects.filter(pk=crawl_id).first() or cls(pk=crawl_id)
 
     @classmethod

@@ -15,7 +15,7 @@ class Installation(models.Model):
     version = models.IntegerField(default=0)  # raised by each change that crawls must notice
 
     @classmethod
-    def get(cls) -> "Installation":
+    def get(cls) -> Installation:
         return cls.objects.filter(pk=1).first() or cls(pk=1)
 
 

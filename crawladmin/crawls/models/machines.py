@@ -24,13 +24,13 @@ class Supervisor(models.Model):
     is_stalled = models.BooleanField(default=False)  # some of its workers are frozen, or keep dying
 
     @classmethod
-    def living(cls) -> models.QuerySet["Supervisor"]:
+    def living(cls) -> models.QuerySet[Supervisor]:
         # A heartbeat from the future is one from before the clock was set back.
         now = clock.now()
         return cls.objects.filter(seen_at__range=(now - cls.ALIVE_SECONDS, now + cls.ALIVE_SECONDS))
 
     @classmethod
-    def serving(cls) -> models.QuerySet["Supervisor"]:
+    def serving(cls) -> models.QuerySet[Supervisor]:
         """The living `start` command, if there is one."""
         return cls.living().filter(keeps_index=True, only_crawl_id=None)
 

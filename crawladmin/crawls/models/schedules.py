@@ -29,11 +29,11 @@ class Recipients(models.Model):
     know_disk_is_full = models.BooleanField(default=False)
 
     @classmethod
-    def get(cls) -> "Recipients":
+    def get(cls) -> Recipients:
         return cls.objects.filter(pk=1).first() or cls(pk=1)
 
     @property
-    def channels(self) -> list["Notification.Channel"]:
+    def channels(self) -> list[Notification.Channel]:
         addresses = {Notification.Channel.WEBHOOK: self.webhook, Notification.Channel.EMAIL: self.email_to}
         return [channel for channel, address in addresses.items() if address]
 

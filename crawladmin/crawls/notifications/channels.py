@@ -1,5 +1,6 @@
 """Sending one message. No failure quotes the webhook's address or a password."""
 
+import email.policy
 import smtplib
 from collections.abc import Sequence
 from contextlib import closing, suppress
@@ -17,6 +18,7 @@ from crawladmin.crawls.settings.fields import parse_networks
 from crawladmin.crawls.terminal import for_terminal
 from fetcher import urls
 from fetcher.download import Access, Downloader, Failure, Request
+from fetcher.download.tls import tolerate_missing_extensions
 
 TIMEOUT_SECONDS = 10
 MAIL_PORTS = {"smtp": 25, "smtp+tls": 587, "smtp+ssl": 465}
@@ -68,8 +70,9 @@ def _mail(message: Message, recipients: Recipients, reached: tuple[str, ...]) ->
     if not (waiting := [address for address in dict.fromkeys(to) if address not in reached]):
         return Delivery(reached=reached)
     subject = f"Crawladmin: {message['title']}"
-    letter = EmailMessage(subject, message["text"], recipients.email_from or to[0], to)
     try:
+        sender = _on_wire(recipients.email_from or to[0])
+        letter = EmailMessage(subject, message["text"], sender, list(map(_on_wire, to)))
         refusals = _submit(letter, waiting, _backend(recipients.mail_server))
         reached += tuple(address for address in waiting if _on_wire(address) not in refusals)
     except smtplib.SMTPRecipientsRefused as error:
@@ -95,8 +98,8 @@ def _submit(
     try:
         backend.open()
         assert backend.connection
-        text = letter.message().as_bytes(linesep="\r\n")  # type: ignore[call-arg]
-        return backend.connection.sendmail(_on_wire(letter.from_email), list(map(_on_wire, addresses)), text)
+        text = letter.message(policy=email.policy.SMTP).as_bytes()
+        return backend.connection.sendmail(letter.from_email, list(map(_on_wire, addresses)), text)
     finally:
         with suppress(OSError):
             backend.close()
@@ -108,7 +111,8 @@ def _backend(mail_server: str) -> EmailBackend:
     hides_password = (
         server.scheme == "smtp" and bool(server.password) and server.hostname not in _THIS_MACHINE
     )
-    return EmailBackend(
+    backend = EmailBackend(
+        alias="notifications",
         host=server.hostname,
         port=server.port or MAIL_PORTS[server.scheme],
         username=unquote(server.username or ""),
@@ -117,6 +121,8 @@ def _backend(mail_server: str) -> EmailBackend:
         use_ssl=server.scheme == "smtp+ssl",
         timeout=TIMEOUT_SECONDS,
     )
+    tolerate_missing_extensions(backend.ssl_context)
+    return backend
 
 
 def _on_wire(address: str) -> str:

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Generic, TypeVar
 
 from crawladmin.crawls import sql
 from crawladmin.crawls.models import Url
@@ -10,14 +9,13 @@ from crawladmin.crawls.reasons import with_reasons
 from fetcher import urls
 from fetcher.outcomes import Outcome
 
-T = TypeVar("T")
 PAGE_SIZE = 50
 SCAN_LIMIT = 10_000  # rows read for one page, when a prefix is combined with other filters
 _PAST_ANY_URL = "\x7f"
 
 
 @dataclass(frozen=True, slots=True)
-class Listing(Generic[T]):
+class Listing[T]:
     rows: list[T]
     after: str = ""  # gives the next page; empty on the last
 
@@ -46,7 +44,7 @@ def spelled_host(typed: str) -> str:
     return urls.split(url).host if url else typed.lower()
 
 
-def paged(rows: Sequence[T], key: Callable[[T], object], size: int = PAGE_SIZE) -> Listing[T]:
+def paged[T](rows: Sequence[T], key: Callable[[T], object], size: int = PAGE_SIZE) -> Listing[T]:
     """From up to one row more than a page holds."""
     return Listing(list(rows[:size]), str(key(rows[size - 1])) if len(rows) > size else "")
 

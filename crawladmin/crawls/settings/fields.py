@@ -117,7 +117,7 @@ class CertificatesField(forms.CharField):
                 ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT).load_verify_locations(value)
         except ssl.SSLError:
             raise forms.ValidationError(f"{value} holds no certificate in PEM form.") from None
-        except (OSError, ValueError):
+        except OSError, ValueError:
             raise forms.ValidationError(f"Cannot read {value}.") from None
 
 

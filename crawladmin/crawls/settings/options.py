@@ -2,7 +2,7 @@
 
 from dataclasses import asdict, dataclass, field, fields, replace
 from functools import partial
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 from django import forms
 
@@ -24,11 +24,10 @@ from fetcher.rules.access import MASK, MAX_DELAY_SECONDS, SiteAccess, mask_secre
 from fetcher.rules.sites import parse_site_rules
 from fetcher.rules.words import parse_word_filter
 
-T = TypeVar("T")
 _LARGEST = 2**31 - 1
 
 
-def option(default: T, form_field: forms.Field, label: str, help: str, *, required: bool = False) -> T:
+def option[T](default: T, form_field: forms.Field, label: str, help: str, *, required: bool = False) -> T:
     form_field.label, form_field.help_text, form_field.required = label, help, required
     form_field.initial = default
     if isinstance(form_field, forms.ChoiceField):

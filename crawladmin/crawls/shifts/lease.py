@@ -36,7 +36,7 @@ class Lease:
         self._valid_until = 0.0
 
     @classmethod
-    def begin(cls, shift_id: int) -> "Lease | None":
+    def begin(cls, shift_id: int) -> Lease | None:
         """None if the task was delivered twice, or too late."""
         row = Shift.objects.filter(pk=shift_id)
         if row.filter(pid=None).update(pid=os.getpid()) and (shift := row.first()):

@@ -118,7 +118,7 @@ def main(path: Path) -> None:
     threading.Thread(target=_end_with_parent, daemon=True).start()
     with (path.parent / "locks" / "compaction").open("a") as lock, path.open("r+b") as file:
         fcntl.flock(lock, fcntl.LOCK_EX)
-        with closing(sqlite3.connect(path, _PATIENCE_SECONDS, isolation_level=None)) as database:
+        with closing(sqlite3.connect(path, timeout=_PATIENCE_SECONDS, isolation_level=None)) as database:
             database.execute("PRAGMA synchronous = NORMAL")
             Compaction(path, database, file.fileno()).run()
 

@@ -92,4 +92,4 @@ class Log:
         return min(max(room // 4, RESERVED_BYTES), KEPT_LOG_BYTES)
 
     def _connect(self) -> sqlite3.Connection:
-        return sqlite3.connect(self._database, _WAIT_SECONDS)
+        return sqlite3.connect(self._database, timeout=_WAIT_SECONDS)

@@ -45,7 +45,7 @@ class Reach:
     sites: frozenset[str] = frozenset()  # short of every URL, the patterns of those to be judged again
 
     @classmethod
-    def of(cls, old: CrawlSettings, new: CrawlSettings) -> "Reach":
+    def of(cls, old: CrawlSettings, new: CrawlSettings) -> Reach:
         changed = {name for name in OPTIONS if getattr(old, name) != getattr(new, name)}
         words = bool(changed & _WORDS)
         if changed.difference(_WORDS, _FETCHING, _TIMES, _LISTS):
@@ -58,18 +58,18 @@ class Reach:
     @classmethod
     def of_list(
         cls, old: str, new: str, patterns_of: Callable[[str], Iterable[str]] = _patterns_of_rules
-    ) -> "Reach":
+    ) -> Reach:
         lines = _changed_lines(old, new)
         if len(lines) > MAX_SITES:
             return cls(urls=True)
         return cls(sites=frozenset(patterns_of("\n".join(lines))))
 
     @classmethod
-    def of_job(cls, job: Job) -> "Reach":
+    def of_job(cls, job: Job) -> Reach:
         return cls(**job.arguments | {"sites": frozenset(job.arguments.get("sites", ()))})
 
     @classmethod
-    def unapplied(cls, crawl_id: int) -> "Reach":
+    def unapplied(cls, crawl_id: int) -> Reach:
         """That of earlier changes which are still being applied."""
         job = Job.objects.filter(crawl_id=crawl_id, kind="apply").exclude(state=Job.State.DONE).first()
         return cls.of_job(job) if job else cls()
@@ -83,7 +83,7 @@ class Reach:
             return bool
         return SiteList(SiteRule(pattern, pattern, None, 0) for pattern in self.sites).first_match
 
-    def __or__(self, other: "Reach") -> "Reach":
+    def __or__(self, other: Reach) -> Reach:
         sites, words = self.sites | other.sites, self.words or other.words
         if self.urls or other.urls or len(sites) > MAX_SITES:
             return Reach(True, words)

@@ -20,14 +20,12 @@ class Command(ProductCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("name", metavar="NAME", help="the crawl's name")
-        words = parser.add_argument(
+        parser.add_argument(
             "words",
-            nargs="+",
+            nargs="*",
             metavar="QUERY",
             help="one or more words; put -- before any that starts with -",
         )
-        # With "*", argparse before Python 3.12 refuses a query that follows an option.
-        words.required = False
         parser.add_argument("--queries", type=Path, metavar="FILE", help="answers a query on each line")
         parser.add_argument("--json", action="store_true", help="one line of JSON for each query")
         parser.add_argument("--limit", type=bounded(int, 1, MAX_DEPTH), default=10, help="default: 10")
@@ -36,7 +34,7 @@ class Command(ProductCommand):
             "--also", action="append", default=[], metavar="NAME", help="searches this crawl too"
         )
 
-    def handle(self, *, words: list[str] | None, queries: Path | None, **options: Any) -> None:
+    def handle(self, *, words: list[str], queries: Path | None, **options: Any) -> None:
         query = " ".join(words) if words else None
         if (query is None) == (queries is None):
             raise CommandError("Give either a QUERY or --queries FILE.")

@@ -41,7 +41,7 @@ def _copy(model: type[Model], source: BaseDatabaseWrapper) -> int:
         cursor.copy(f"COPY {_table(model)} ({columns}) FROM STDIN") as copy,
     ):
         for row in rows.iterator(_ROWS_AT_ONCE):
-            copy.write_row(list(map(_prepared, fields, row)))
+            copy.write_row(list(map(_prepared, fields, row, strict=True)))
             count += 1
     return count
 

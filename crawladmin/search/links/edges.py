@@ -58,7 +58,7 @@ class Edges:
             outer_sources=other.indices,
         )
 
-    def _add_outer(self, rows: "_Rows", targets: Array, sources: Array) -> None:
+    def _add_outer(self, rows: _Rows, targets: Array, sources: Array) -> None:
         """All the links from one site to a page together weigh as much as one."""
         voters = pairs(targets, self._nodes.sites[sources])
         distinct, voter_of, repeats = np.unique(voters, return_inverse=True, return_counts=True)

@@ -25,7 +25,7 @@ class Graph:
     outer_sources: Array
 
     @classmethod
-    def load(cls, folder: Path) -> "Graph":
+    def load(cls, folder: Path) -> Graph:
         return cls(*(np.asarray(np.load(folder / f"{each.name}.npy", mmap_mode="r")) for each in fields(cls)))
 
     def save(self, folder: Path) -> None:

@@ -5,6 +5,7 @@ import zlib
 
 import brotli
 import pytest
+import zstandard
 
 from fetcher.download import FailureKind
 from tests.support.raw_server import answer, drip, then_close
@@ -16,6 +17,7 @@ PACKERS = {
     "deflate": zlib.compress,
     "Deflate": lambda data: zlib.compress(data, wbits=-15),
     "br": lambda data: brotli.compress(data, quality=4),
+    "zstd": zstandard.compress,
     "gzip, utf-8": gzip.compress,
     "deflate, gzip": lambda data: gzip.compress(zlib.compress(data)),
 }
