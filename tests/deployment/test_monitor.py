@@ -168,3 +168,19 @@ def test_only_the_latest_warnings_are_kept(warning_log):
     messages = list(WorkerWarning.objects.order_by("pk").values_list("message", flat=True))
     assert len(messages) == WorkerWarning.KEPT and messages[0].startswith("Trouble 20 é")
     assert max(map(len, messages)) < 2000
+
+
+def test_a_cluster_that_is_killed_while_it_starts_says_so_in_one_line(
+    warning_log, tmp_path, monkeypatch, capfd
+):
+    dies_at_fork = "import os; os.register_at_fork(after_in_child=lambda: os.kill(os.getpid(), 9))"
+    (tmp_path / "dies_at_fork.py").write_text(dies_at_fork)
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    cluster = Cluster("index-1", 1, "dies_at_fork", warning_log.outbox)
+    try:
+        cluster.ensure_running()
+        wait_until(lambda: not living([cluster.group_id]))
+    finally:
+        cluster.kill()
+    (line,) = capfd.readouterr().err.splitlines()
+    assert "failed to start" in line

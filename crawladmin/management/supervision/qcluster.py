@@ -47,7 +47,12 @@ def main(preload: str, warnings: socket.socket) -> None:
 
     send_warnings_to(warnings)
     cluster = Cluster()
-    cluster.start()
+    try:
+        cluster.start()
+    except RuntimeError:
+        if cluster.sentinel is None or cluster.sentinel.is_alive():
+            raise
+        return  # django-q has logged that its sentinel died, and the supervisor starts another cluster
     cluster.sentinel.join()
 
 
