@@ -1,6 +1,7 @@
 """Commands, with the wall time, CPU time and memory of all their processes."""
 
 import os
+import signal
 import subprocess
 import sys
 import tempfile
@@ -84,7 +85,8 @@ class Running:
 
     def stop(self) -> Usage:
         self._reaper.terminate()
-        return self.wait(statuses=(0, 130))
+        # A command that is already exiting has no handler left, and dies of the signal.
+        return self.wait(statuses=(0, 130, -signal.SIGTERM))
 
     def wait_until(self, condition: Callable[[], object], pause: float = 0.25) -> None:
         while not condition():
