@@ -2,6 +2,7 @@
 
 import gzip
 import random
+import signal
 import threading
 from argparse import ArgumentParser
 from collections import Counter
@@ -99,7 +100,8 @@ def measure(kind: Kind, hosts: int, proxy: _Proxy) -> dict[str, str]:
 
         with product.launch("crawl", product.crawl_file, "--workers", 1) as running:
             running.wait_until(is_fetched)
-            running.stop()
+            # It may be exiting by itself, with no handler left for the signal.
+            running.stop(statuses=(0, 130, -signal.SIGTERM))
         rows = product.rows(
             "SELECT url, CASE result WHEN 'page' THEN 'fetched' ELSE result END, fetched_at FROM crawls_url"
         )

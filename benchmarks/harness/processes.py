@@ -1,7 +1,6 @@
 """Commands, with the wall time, CPU time and memory of all their processes."""
 
 import os
-import signal
 import subprocess
 import sys
 import tempfile
@@ -83,10 +82,9 @@ class Running:
             raise self._failure(f"ended with status {status:.0f}")
         return Usage(seconds, cpu_seconds, max(self._peak_bytes, int(largest)))
 
-    def stop(self) -> Usage:
+    def stop(self, statuses: Sequence[int] = (0, 130)) -> Usage:
         self._reaper.terminate()
-        # A command that is already exiting has no handler left, and dies of the signal.
-        return self.wait(statuses=(0, 130, -signal.SIGTERM))
+        return self.wait(statuses)
 
     def wait_until(self, condition: Callable[[], object], pause: float = 0.25) -> None:
         while not condition():

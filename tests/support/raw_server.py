@@ -49,36 +49,23 @@ def tunnel_to(server):
     return act
 
 
-def make_certificate(folder):
-    """A home-made authority's file, and a server context with its certificate for 127.0.0.1 and site.test.
+def make_certificate(folder, *, self_signed=False):
+    """The file to trust, and a server context with a certificate for 127.0.0.1 and site.test.
 
-    Like many such authorities it states no key usage, which strict verification demands.
+    Its authority, like many home-made ones, states no key usage, which strict verification demands.
     """
-    authority, certificate, key = (folder / f"{name}.pem" for name in ("authority", "certificate", "key"))
+
+    def request(options):
+        command = f"openssl req -x509 -nodes -days 2 {options}"
+        subprocess.run(command.split(), cwd=folder, check=True, capture_output=True)
+
+    request("-subj /CN=Home -newkey rsa:2048 -keyout key.pem -out authority.pem")
     names = "subjectAltName=DNS:site.test,IP:127.0.0.1"
-    for options in (
-        ["-subj", "/CN=Home", "-newkey", "rsa:2048", "-keyout", key, "-out", authority],
-        [
-            "-subj",
-            "/CN=site.test",
-            "-addext",
-            names,
-            "-key",
-            key,
-            "-out",
-            certificate,
-            "-CA",
-            authority,
-            "-CAkey",
-            key,
-        ],
-    ):
-        subprocess.run(
-            ["openssl", "req", "-x509", "-nodes", "-days", "2", *options], check=True, capture_output=True
-        )
+    signer = "" if self_signed else "-CA authority.pem -CAkey key.pem"
+    request(f"-subj /CN=site.test -addext {names} -key key.pem -out site.pem {signer}")
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    context.load_cert_chain(certificate, key)
-    return str(authority), context
+    context.load_cert_chain(folder / "site.pem", folder / "key.pem")
+    return str(folder / ("site.pem" if self_signed else "authority.pem")), context
 
 
 class RawServer(socketserver.ThreadingTCPServer):

@@ -121,7 +121,8 @@ def _backend(mail_server: str) -> EmailBackend:
         use_ssl=server.scheme == "smtp+ssl",
         timeout=TIMEOUT_SECONDS,
     )
-    tolerate_missing_extensions(backend.ssl_context)
+    if backend.use_tls or backend.use_ssl:
+        tolerate_missing_extensions(backend.ssl_context)
     return backend
 
 

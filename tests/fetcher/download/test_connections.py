@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from fetcher.download import FailureKind, idle
-from tests.support.raw_server import answer, then_close, tunnel_to
+from tests.support.raw_server import answer, make_certificate, then_close, tunnel_to
 
 LOGIN = "Proxy-Authorization: Basic bWU6c0BjcmV0"  # me:s@cret
 
@@ -75,8 +75,9 @@ def test_next_address_is_tried_when_the_first_is_dead(serve, client, monkeypatch
         assert client.get("http://site.test/").body == b"hello"
 
 
-def test_certificate_is_verified(serve, client, certificate):
-    ca_file, context = certificate
+@pytest.mark.parametrize("self_signed", [False, True])
+def test_certificate_is_verified(serve, client, tmp_path, self_signed):
+    ca_file, context = make_certificate(tmp_path, self_signed=self_signed)
     server = serve(answer(), tls=context)
     assert "certificate is not valid" in client.get(server.url).reason
     assert "mismatch" in client.get(f"https://localhost:{server.port}/", ca_file=ca_file).reason
