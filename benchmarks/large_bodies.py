@@ -80,7 +80,7 @@ def _note_peaks(peaks: Counter[str]) -> None:
     for process in psutil.Process().children(recursive=True):
         with suppress(psutil.Error, OSError, IndexError):
             command = " ".join(process.cmdline())
-            role = "parser" if "reading.child" in command else "worker" if " fetch-" in command else ""
+            role = "parser" if "parse.child" in command else "worker" if " fetch-" in command else ""
             peak = Path(f"/proc/{process.pid}/status").read_text().split("VmHWM:")[1].split()[0]
             peaks[role] = max(peaks[role], 1024 * int(peak))
 

@@ -136,7 +136,7 @@ Q_CLUSTER = {
     "name": "crawladmin",
     "cluster_name": environment.text("CRAWLADMIN_CLUSTER_QUEUE", "crawladmin"),
     "orm": "default",
-    "broker_class": "crawladmin.management.supervision.broker.PatientBroker",
+    "broker_class": "crawladmin.runtime.supervision.broker.PatientBroker",
     "workers": int(environment.text("CRAWLADMIN_CLUSTER_WORKERS", "1")),
     "queue_limit": 1,
     "poll": 0.25,

@@ -4,7 +4,7 @@ import re
 from itertools import pairwise
 
 from fetcher.documents.document import Document
-from fetcher.documents.passing import is_advertisement, without_passing
+from fetcher.documents.volatile_text import is_advertisement, without_passing
 from fetcher.similarity import words_of
 
 _MOST_CHANGED_LINES = 20

@@ -8,7 +8,7 @@ from fetcher.documents.document import Redirect
 from fetcher.documents.formats import type_refusal
 from fetcher.download import Failure, FailureKind, Response
 from fetcher.outcomes import Outcome, Verdict
-from fetcher.reading.reading import Reading
+from fetcher.parse.parsed_page import ParsedPage
 
 REDIRECTS = {301: True, 308: True, 302: False, 303: False, 307: False}  # whether each is permanent
 
@@ -25,16 +25,16 @@ def redirect_in(url: str, answer: Response | Failure) -> Redirect | None:
 
 
 def interpret(
-    url: str, answer: Response | Failure, reading: Reading | Verdict | None
-) -> Reading | Redirect | Verdict:
+    url: str, answer: Response | Failure, parsed: ParsedPage | Verdict | None
+) -> ParsedPage | Redirect | Verdict:
     if isinstance(answer, Failure):
         return Verdict(
             Outcome.LIMIT if answer.kind is FailureKind.TOO_LARGE else Outcome.FAILED, answer.reason
         )
     if redirect := redirect_in(url, answer):
         return redirect
-    if reading is not None:
-        return reading.refresh or reading if isinstance(reading, Reading) else reading
+    if parsed is not None:
+        return parsed.refresh or parsed if isinstance(parsed, ParsedPage) else parsed
     if 200 <= answer.status < 300:
         content_type = answer.header("Content-Type").partition(";")[0].strip()[:100]
         return Verdict(Outcome.UNSUPPORTED, type_refusal(content_type or "its type"))

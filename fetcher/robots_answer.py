@@ -8,10 +8,10 @@ from fetcher.domains import is_address, site_of
 from fetcher.download import Failure, FailureKind, Response
 from fetcher.pace import is_transient
 from fetcher.page_answer import REDIRECTS, redirect_in
+from fetcher.redirect_chain import MAX_HOPS as MAX_PAGE_HOPS
+from fetcher.redirect_chain import RedirectChain
 from fetcher.robots import MAX_ROBOTS_BYTES, decode_robots
 from fetcher.rules.judge import UrlRules
-from fetcher.trail import MAX_HOPS as MAX_PAGE_HOPS
-from fetcher.trail import Trail
 
 MAX_HOPS = 5
 _REFRESH_WITHIN = 4096  # bytes; more is not parsed, since no parser process guards this
@@ -71,16 +71,16 @@ def interpret(host: str, url: str, hops: int, answer: Response | Failure, rules:
     return Read(text, is_text_file)
 
 
-def past_cookie_check(root: str, url: str, answer: Response, trail: Trail) -> Hop | None:
+def past_cookie_check(root: str, url: str, answer: Response, chain: RedirectChain) -> Hop | None:
     """Where to go on after a page or an error that came in place of robots.txt, and may be a cookie check."""
     own_url = f"{root}/robots.txt"
-    if answer.status in (404, 410) or sum(each[0] == trail.requests[0][0] for each in trail.requests) > 1:
+    if answer.status in (404, 410) or sum(each[0] == chain.requests[0][0] for each in chain.requests) > 1:
         return None
-    if trail.cookie_header(own_url):
+    if chain.cookie_header(own_url):
         return Hop(own_url)
     start = (answer.body or b"")[:_REFRESH_WITHIN] if answer.status < 300 else b""
     redirect = redirect_in(url, answer) or (read_html(url, "text/html", start).refresh if start else None)
-    is_own = redirect and redirect.target.startswith(f"{root}/") and not trail.dead_end(redirect.target)
+    is_own = redirect and redirect.target.startswith(f"{root}/") and not chain.dead_end(redirect.target)
     return Hop(redirect.target) if redirect and is_own else None
 
 

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from xxhash import xxh3_64_intdigest
 
 from fetcher.documents.document import Document
-from fetcher.documents.passing import CALENDAR_WORDS, is_advertisement, is_stamp, without_passing
+from fetcher.documents.volatile_text import CALENDAR_WORDS, is_advertisement, is_stamp, without_passing
 from fetcher.urls import split
 
 _Hashes = NDArray[np.uint64]

@@ -1,8 +1,12 @@
 import shutil
+import socket
 import subprocess
 
 import pytest
+from django.contrib.auth.models import User
 
+from crawladmin.web.roles import Role, set_role
+from tests.support.browser import PASSWORD
 from tests.support.crawler import Crawler
 from tests.support.keeper import Keeper
 from tests.support.product import Product
@@ -51,6 +55,32 @@ def small_disk(product):
     yield product.data
     product.kill_launched()
     subprocess.run(["umount", "--lazy", product.data], check=True)
+
+
+@pytest.fixture
+def every_name_is_loopback(monkeypatch):
+    resolve = socket.getaddrinfo
+    monkeypatch.setattr(
+        socket, "getaddrinfo", lambda host, *more, **named: resolve("127.0.0.1", *more, **named)
+    )
+
+
+@pytest.fixture
+def log_in(client, transactional_db):
+    def as_role(role):
+        user = User(username=role.label)
+        user.set_password(PASSWORD)
+        set_role(user, role)
+        user.save()
+        client.force_login(user, "django.contrib.auth.backends.ModelBackend")
+        return client
+
+    return as_role
+
+
+@pytest.fixture
+def admin(log_in):
+    return log_in(Role.ADMINISTRATOR)
 
 
 def pytest_make_parametrize_id(val, argname):

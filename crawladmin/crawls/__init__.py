@@ -1,0 +1,1 @@
+"""What every other package builds on: the models, the options, compiled rules and jobs."""

@@ -6,13 +6,13 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from crawladmin.crawls import clock, jobs, sql
-from crawladmin.crawls.freshness.refresh_report import end_refresh
-from crawladmin.crawls.ledger.writing import disk_limit_reached
-from crawladmin.crawls.machines.sharing import lock_crawl
+from crawladmin.crawls import jobs
+from crawladmin.crawls.events import announce
+from crawladmin.crawls.host_trouble import announce_trouble, origins_in_trouble, origins_with_urls_waiting
 from crawladmin.crawls.models import Crawl, Installation, Queue, Tally
-from crawladmin.crawls.notifications.events import announce
-from crawladmin.crawls.trouble.report import announce_trouble, origins_in_trouble, origins_with_urls_waiting
+from crawladmin.crawls.refresh_report import end_refresh
+from crawladmin.db import clock, sql
+from crawladmin.db.concurrency import lock_crawl
 
 State = Crawl.State
 # While one of these is open, the crawl may yet get more URLs.
@@ -60,6 +60,12 @@ def delete(crawl: Crawl) -> None:
             Crawl.objects.filter(pk=crawl.pk).update(name=f"(deleting {crawl.pk})")
             crawl.jobs.all().delete()
             jobs.request(crawl.pk, "delete")
+
+
+def disk_limit_reached(max_gigabytes: float | None, totals: dict[str, int]) -> str | None:
+    if max_gigabytes and totals.get(Tally.STORED_BYTES, 0) >= max_gigabytes * 1e9:
+        return f"Its pages reached the disk limit of {max_gigabytes:g} GB (max_gigabytes). Raise it to go on."
+    return None
 
 
 def make_default(crawl: Crawl) -> None:

@@ -16,11 +16,11 @@ from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 from django.utils.module_loading import import_string
 
-from crawladmin.crawls import disk, sql
-from crawladmin.crawls.locks import file_lock
-from crawladmin.crawls.machines.sharing import OUTAGES, is_outage
 from crawladmin.crawls.models import Job
-from crawladmin.crawls.space.sqlite import current_log
+from crawladmin.db import disk, sql
+from crawladmin.db.concurrency import OUTAGES, is_outage
+from crawladmin.db.file_locks import file_lock
+from crawladmin.db.space.sqlite import current_log
 
 logger = logging.getLogger(__name__)
 

@@ -2,10 +2,10 @@
 
 from django.db.models import QuerySet
 
-from crawladmin.crawls import clock
+from crawladmin.crawls.fetch_hours import closed_until
 from crawladmin.crawls.models import Crawl, Host, Queue, Url, Wait
-from crawladmin.crawls.schedules.hours import closed_until
-from crawladmin.crawls.wording import time_of_day
+from crawladmin.db import clock
+from crawladmin.wording import time_of_day
 from fetcher.outcomes import Outcome
 
 

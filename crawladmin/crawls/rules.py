@@ -3,11 +3,11 @@
 import hashlib
 from functools import cached_property
 
-from crawladmin.crawls import sql
 from crawladmin.crawls.models import BlockedSite, Crawl, Installation
 from crawladmin.crawls.settings.fields import parse_networks, parse_seeds
 from crawladmin.crawls.settings.options import CrawlSettings
 from crawladmin.crawls.settings.rows import settings_of
+from crawladmin.db import sql
 from fetcher.download import Access, AddressGuard
 from fetcher.identity import user_agent
 from fetcher.lines import text_of

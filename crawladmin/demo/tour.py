@@ -12,9 +12,9 @@ from django.db.models import F
 from crawladmin.crawls import control
 from crawladmin.crawls.models import Crawl, Installation
 from crawladmin.crawls.settings.crawl_file import read_crawl_file
-from crawladmin.crawls.settings.revisions import create_crawl
 from crawladmin.crawls.settings.validation import DEFAULTS
 from crawladmin.demo.proxy import DemoProxy
+from crawladmin.tuning.revisions import create_crawl
 
 # The user name marks the demo's crawl and its copies, whatever they are called.
 _PROXY = "http://crawladmin-demo@127.0.0.1:"

@@ -15,18 +15,18 @@ from django.core.exceptions import ValidationError
 from django.core.management import BaseCommand, CommandError
 from django.db import connection
 
-from crawladmin.crawls.importing.yioop import is_crawl_ini, read_crawl_ini
-from crawladmin.crawls.machines.home import Misplaced
-from crawladmin.crawls.machines.sharing import OUTAGES, is_shared
+from crawladmin.crawls.index_owner import Misplaced
 from crawladmin.crawls.models import Crawl
 from crawladmin.crawls.settings.crawl_file import MAX_FILE_BYTES, read_crawl_file
 from crawladmin.crawls.settings.fields import NameField
 from crawladmin.crawls.settings.options import CrawlSettings
-from crawladmin.crawls.settings.revisions import stored_settings
-from crawladmin.crawls.space.sqlite import current_log
-from crawladmin.crawls.terminal import for_terminal
 from crawladmin.data_folder import private_files
-from crawladmin.management.database.schema import prepare_database
+from crawladmin.db.concurrency import OUTAGES, is_shared
+from crawladmin.db.space.sqlite import current_log
+from crawladmin.exchange.importing.yioop import is_crawl_ini, read_crawl_ini
+from crawladmin.runtime.database.schema import prepare_database
+from crawladmin.terminal import for_terminal
+from crawladmin.tuning.revisions import stored_settings
 from fetcher.lines import InvalidLines, decode_typed
 
 

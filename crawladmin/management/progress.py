@@ -8,8 +8,8 @@ from typing import Self
 from rich import progress
 from rich.console import Console
 
+from crawladmin.crawls.host_trouble import in_words, origins_in_trouble
 from crawladmin.crawls.models import Crawl, Tally
-from crawladmin.crawls.trouble.report import in_words, origins_in_trouble
 from fetcher.outcomes import Outcome
 
 _LOG_SECONDS = 10  # between lines, when standard error is no terminal

@@ -6,7 +6,7 @@ import nh3
 from bs4 import BeautifulSoup, Tag
 from selectolax.lexbor import LexborHTMLParser
 
-from crawladmin.crawls import sql
+from crawladmin.db import sql
 from crawladmin.search.highlighting import Highlighter
 from crawladmin.search.results import Listing
 from fetcher import packing, urls

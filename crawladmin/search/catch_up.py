@@ -2,10 +2,9 @@
 
 import time
 
-from crawladmin.crawls import jobs
-from crawladmin.crawls.locks import file_lock
-from crawladmin.crawls.machines import home
+from crawladmin.crawls import index_owner, jobs
 from crawladmin.crawls.models import Job
+from crawladmin.db.file_locks import file_lock
 from crawladmin.search import indexer, upkeep
 from crawladmin.search.links import schedule
 
@@ -14,7 +13,7 @@ _POLL_SECONDS = 0.2
 
 def catch_up(crawl_id: int) -> None:
     """A running indexer is waited for only while it rebuilds the index."""
-    home.require()
+    index_owner.require()
     jobs.retry(Job.objects.filter(crawl_id=crawl_id, kind__in=(jobs.INDEXING, schedule.JOB)))
     while upkeep.crawls_with_changes(crawl_id) or upkeep.crawls_to_rebuild(crawl_id):
         with file_lock(upkeep.INDEXER_LOCK) as held:

@@ -5,7 +5,7 @@ from collections import defaultdict
 
 from django.utils.crypto import salted_hmac
 
-from crawladmin.crawls import clock, sql
+from crawladmin.db import clock, sql
 from crawladmin.search.models import Click
 from crawladmin.search.schema import key_of
 from crawladmin.search.syntax import ParsedQuery

@@ -6,8 +6,8 @@ from dataclasses import asdict, dataclass, replace
 
 from django.db import transaction
 
-from crawladmin.crawls.machines.sharing import lock_crawl
 from crawladmin.crawls.models import Url
+from crawladmin.db.concurrency import lock_crawl
 from crawladmin.search import successors
 from crawladmin.search.models import Correction
 from fetcher.documents.document import Document

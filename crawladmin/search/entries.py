@@ -7,7 +7,8 @@ from email.utils import mktime_tz, parsedate_tz
 
 import tantivy
 
-from crawladmin.crawls import content, sql
+from crawladmin.crawls import stored_pages
+from crawladmin.db import sql
 from crawladmin.search import schema
 from crawladmin.search.corrections import UNCORRECTED, corrections_in
 from crawladmin.search.words import prepared, prepared_lines
@@ -29,7 +30,7 @@ def entries_of(crawl_id: int, url_ids: Collection[int]) -> Iterator[tuple[int, l
     """Each URL's key, and its entries if it belongs in the index."""
     rows = sql.rows_in(_ROWS, url_ids)
     indexed = [url_id for url_id, _, outcome, *_ in rows if outcome == Outcome.INDEXED]
-    documents, headers = content.documents_of(indexed), headers_of(indexed)
+    documents, headers = stored_pages.documents_of(indexed), headers_of(indexed)
     corrections = corrections_in([crawl_id])[crawl_id]
     for url_id, url, _, fetched_at, restriction, has_frames in rows:
         key, entries = schema.key_of(url), []
@@ -51,7 +52,11 @@ def _versions(
         return [(whole, readers)]
     versions: dict[tuple[str, str, str], tuple[Document, list[int]]] = {}
     for withheld in readers:
-        if document := content.documents_of([url_id], withheld=withheld).get(url_id) if withheld else whole:
+        if (
+            document := stored_pages.documents_of([url_id], withheld=withheld).get(url_id)
+            if withheld
+            else whole
+        ):
             parts = document.text, document.headings, document.language
             versions.setdefault(parts, (document, []))[1].append(withheld)
     return list(versions.values())

@@ -7,9 +7,9 @@ from contextlib import nullcontext, suppress
 
 from django.db import connection
 
-from crawladmin.crawls import sql
-from crawladmin.crawls.locks import file_lock
-from crawladmin.crawls.machines.sharing import OUTAGES
+from crawladmin.db import sql
+from crawladmin.db.concurrency import OUTAGES
+from crawladmin.db.file_locks import file_lock
 from crawladmin.search import failures, storage, upkeep
 from crawladmin.search.damage import IndexDamaged, watching_for_damage
 from crawladmin.search.page_writer import PageWriter

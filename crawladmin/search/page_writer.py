@@ -9,8 +9,8 @@ import time
 
 from django.db import transaction
 
-from crawladmin.crawls import sql
 from crawladmin.crawls.models import IndexChange
+from crawladmin.db import sql
 from crawladmin.search import schema, storage, successors
 from crawladmin.search.entries import entries_of
 from crawladmin.search.storage import PAGES

@@ -4,7 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from urllib.parse import unquote
 
-from crawladmin.crawls import content, sql
+from crawladmin.crawls import stored_pages
+from crawladmin.db import sql
 from crawladmin.search.candidates import Candidate
 from crawladmin.search.highlighting import Highlighter, Marked, plain
 from crawladmin.search.schema import key_of
@@ -66,7 +67,7 @@ class Result:
 
 
 def listings_of(url_ids: Sequence[int], visibility: Visibility) -> dict[int, Listing]:
-    documents = content.documents_of(url_ids, withheld=visibility.withheld)
+    documents = stored_pages.documents_of(url_ids, withheld=visibility.withheld)
     found = {}
     for pk, crawl_id, url, outcome, directives, restriction in sql.rows_in(_ROWS, url_ids):
         corrected = visibility.correction_of(crawl_id, url)

@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 from django.db import transaction
 from django.db.models import Max
 
-from crawladmin.crawls import sql
-from crawladmin.crawls.ledger.duplicates import Filing
-from crawladmin.crawls.ledger.successions import Successions
-from crawladmin.crawls.machines.sharing import lock_crawl
 from crawladmin.crawls.models import Change, IndexChange, Url
+from crawladmin.db import sql
+from crawladmin.db.concurrency import lock_crawl
+from crawladmin.frontier.duplicates import FingerprintIndex
+from crawladmin.frontier.successions import Successions
 from crawladmin.search.models import Correction, Successor
 from fetcher import packing, similarity
 
@@ -136,10 +136,10 @@ def _end_detours(crawl_id: int, places: list[Place]) -> None:
 
 
 def _copies(crawl_id: int, places: list[Place]) -> Iterator[Place]:
-    filing = Filing(crawl_id)
+    fingerprints = FingerprintIndex(crawl_id)
     keys = {place.correction: key for place in places if (key := place.correction.fingerprint) is not None}
-    filing.look_up(set(keys.values()))
-    ids = {correction: pk for correction, key in keys.items() for _, pk in filing.first(key, 1)}
+    fingerprints.look_up(set(keys.values()))
+    ids = {correction: pk for correction, key in keys.items() for _, pk in fingerprints.first(key, 1)}
     urls = Url.objects.only("url").in_bulk(ids.values())
     return (Place(correction, urls[pk].url) for correction, pk in ids.items() if pk in urls)
 

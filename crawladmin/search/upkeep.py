@@ -2,7 +2,8 @@
 
 import time
 
-from crawladmin.crawls import jobs, sql
+from crawladmin.crawls import jobs
+from crawladmin.db import sql
 from crawladmin.search import storage
 from crawladmin.search.links import schedule
 

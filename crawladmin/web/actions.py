@@ -7,12 +7,12 @@ from dataclasses import replace
 from django.contrib import messages
 from django.http import HttpRequest
 
+from crawladmin.crawling.freshness.refresh import refresh_now
 from crawladmin.crawls import control, jobs
-from crawladmin.crawls.freshness.refresh import refresh_now
 from crawladmin.crawls.models import Crawl
-from crawladmin.crawls.settings.revisions import create_crawl
 from crawladmin.crawls.settings.rows import settings_of
 from crawladmin.crawls.settings.validation import DEFAULTS
+from crawladmin.tuning.revisions import create_crawl
 from crawladmin.web.roles import locked_options
 
 

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 
 from django.utils import timezone
 
-from crawladmin.crawls.overview.history import Totals
+from crawladmin.reports.live.history import Totals
 
 _SERIES = (("queued", "Queued", "waiting"), ("pages", "Fetched", "passed"), ("indexed", "Indexed", "kept"))
 _STEPS = 4

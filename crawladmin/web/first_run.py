@@ -9,7 +9,7 @@ from django.utils.crypto import salted_hmac
 from crawladmin.crawls.models import Installation
 from crawladmin.crawls.rules import blocklist_text
 from crawladmin.crawls.settings.fields import ContactField
-from crawladmin.crawls.settings.revisions import save_installation
+from crawladmin.tuning.revisions import save_installation
 from crawladmin.web.roles import Role, set_role
 
 CONTACT_HELP = "A web page or e-mail address where site owners can reach you. It goes into the User-Agent."

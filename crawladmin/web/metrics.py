@@ -9,9 +9,9 @@ from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
-from crawladmin.crawls.machines.overview import Machine, machines
 from crawladmin.crawls.models import Crawl, Job, Tally
-from crawladmin.crawls.overview.status import totals_of
+from crawladmin.reports.live.machines import Machine, machines
+from crawladmin.reports.live.status import totals_of
 from fetcher.outcomes import Outcome
 
 CONTENT_TYPE = CONTENT_TYPE_PLAIN_0_0_4

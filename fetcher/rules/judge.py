@@ -28,7 +28,7 @@ class UrlRules:
     max_pages_per_host: int | None
 
 
-class Case(NamedTuple):
+class UrlFacts(NamedTuple):
     url: str
     parts: urls.UrlParts
     depth: int = 0
@@ -57,7 +57,7 @@ class Knowledge:
         """From one host, or from all."""
         return 0
 
-    def original_of(self, case: Case) -> str | None:
+    def original_of(self, facts: UrlFacts) -> str | None:
         """The URL to fetch in place of this one, if its host is a mirror."""
         return None
 
@@ -65,114 +65,114 @@ class Knowledge:
         return None
 
 
-def judge_url(case: Case, rules: UrlRules, knowledge: Knowledge) -> Verdict | None:
+def judge_url(facts: UrlFacts, rules: UrlRules, knowledge: Knowledge) -> Verdict | None:
     """Why the URL must not be fetched or kept, or None if it may be."""
     for check in CHECKS.values():
-        if verdict := check(case, rules, knowledge):
+        if verdict := check(facts, rules, knowledge):
             return verdict
     return None
 
 
-def _blocklist(case: Case, rules: UrlRules, _: Knowledge) -> Verdict | None:
-    if rule := rules.blocked.first_match(case.url):
+def _blocklist(facts: UrlFacts, rules: UrlRules, _: Knowledge) -> Verdict | None:
+    if rule := rules.blocked.first_match(facts.url):
         return Verdict(Outcome.DISALLOWED, f"on the installation’s blocklist: {rule.text}")
     return None
 
 
-def _disallowed(case: Case, rules: UrlRules, _: Knowledge) -> Verdict | None:
-    if rule := rules.disallowed.first_match(case.url):
+def _disallowed(facts: UrlFacts, rules: UrlRules, _: Knowledge) -> Verdict | None:
+    if rule := rules.disallowed.first_match(facts.url):
         return Verdict(Outcome.DISALLOWED, f"disallowed by {rule.text}")
     return None
 
 
-def _scope(case: Case, rules: UrlRules, _: Knowledge) -> Verdict | None:
-    if rules.scope.grant(case.url, case.parts) is None:
+def _scope(facts: UrlFacts, rules: UrlRules, _: Knowledge) -> Verdict | None:
+    if rules.scope.grant(facts.url, facts.parts) is None:
         return Verdict(Outcome.OUT_OF_SCOPE, rules.scope.refusal)
     return None
 
 
-def _address(case: Case, rules: UrlRules, knowledge: Knowledge) -> Verdict | None:
-    if reason := rules.guard.host_refusal(case.parts.host):
+def _address(facts: UrlFacts, rules: UrlRules, knowledge: Knowledge) -> Verdict | None:
+    if reason := rules.guard.host_refusal(facts.parts.host):
         return Verdict(Outcome.PRIVATE, reason)
-    address = "" if case.is_fetched else knowledge.permission(case.parts.origin).private_address
+    address = "" if facts.is_fetched else knowledge.permission(facts.parts.origin).private_address
     if address and (reason := rules.guard.refusal(address)):
-        return Verdict(Outcome.PRIVATE, f"{case.parts.host} resolves to {address}, and {reason}")
+        return Verdict(Outcome.PRIVATE, f"{facts.parts.host} resolves to {address}, and {reason}")
     return None
 
 
-def _linked(case: Case, _: UrlRules, __: Knowledge) -> Verdict | None:
-    if not (case.is_linked or case.is_fetched):
+def _linked(facts: UrlFacts, _: UrlRules, __: Knowledge) -> Verdict | None:
+    if not (facts.is_linked or facts.is_fetched):
         return Verdict(Outcome.OUT_OF_SCOPE, "no followed page links to it any more")
     return None
 
 
-def _form(case: Case, rules: UrlRules, _: Knowledge) -> Verdict | None:
-    if len(case.url) > urls.MAX_URL_LENGTH:
+def _form(facts: UrlFacts, rules: UrlRules, _: Knowledge) -> Verdict | None:
+    if len(facts.url) > urls.MAX_URL_LENGTH:
         return Verdict(Outcome.LIMIT, f"the URL is longer than {urls.MAX_URL_LENGTH:,} characters")
-    if case.is_seed:
+    if facts.is_seed:
         return None
-    if rules.skip_query_urls and "?" in case.url:
+    if rules.skip_query_urls and "?" in facts.url:
         return Verdict(Outcome.DISALLOWED, "it has a query string, and skip_query_urls is on")
-    if not case.is_fetched and (extension := unwanted_extension(case.url, rules.formats)):
+    if not facts.is_fetched and (extension := unwanted_extension(facts.url, rules.formats)):
         return Verdict(Outcome.UNSUPPORTED, type_refusal(f".{extension}"))
     return None
 
 
-def _depth(case: Case, rules: UrlRules, _: Knowledge) -> Verdict | None:
-    if rules.max_depth is not None and case.depth > rules.max_depth:
-        return Verdict(Outcome.LIMIT, f"depth {case.depth} is past max_depth = {rules.max_depth}")
+def _depth(facts: UrlFacts, rules: UrlRules, _: Knowledge) -> Verdict | None:
+    if rules.max_depth is not None and facts.depth > rules.max_depth:
+        return Verdict(Outcome.LIMIT, f"depth {facts.depth} is past max_depth = {rules.max_depth}")
     return None
 
 
-def _mirror(case: Case, _: UrlRules, knowledge: Knowledge) -> Verdict | None:
-    if not (case.is_fetched or case.is_seed) and (original := knowledge.original_of(case)):
+def _mirror(facts: UrlFacts, _: UrlRules, knowledge: Knowledge) -> Verdict | None:
+    if not (facts.is_fetched or facts.is_seed) and (original := knowledge.original_of(facts)):
         return Verdict(Outcome.DUPLICATE, f"its host is a mirror; the original is {original}")
     return None
 
 
-def _trap(case: Case, rules: UrlRules, knowledge: Knowledge) -> Verdict | None:
-    if case.is_seed or case.is_fetched:
+def _trap(facts: UrlFacts, rules: UrlRules, knowledge: Knowledge) -> Verdict | None:
+    if facts.is_seed or facts.is_fetched:
         return None
     found = None
-    if kind := traps.endless_shape(case.parts):
-        found = kind, traps.pattern_of(case.parts)
-    elif case.is_suspect:
-        patterns = traps.pattern_of(case.parts), traps.site_pattern_of(case.parts)
+    if kind := traps.endless_shape(facts.parts):
+        found = kind, traps.pattern_of(facts.parts)
+    elif facts.is_suspect:
+        patterns = traps.pattern_of(facts.parts), traps.site_pattern_of(facts.parts)
         found = next(
             ((kind, pattern) for pattern in patterns if (kind := knowledge.trap_kind(pattern))), None
         )
-    if found and not rules.not_traps.first_match(case.url):
+    if found and not rules.not_traps.first_match(facts.url):
         return Verdict(Outcome.TRAP, TRAP_SEPARATOR.join(found))
     return None
 
 
-def _robots(case: Case, _: UrlRules, knowledge: Knowledge) -> Verdict | None:
-    permission = knowledge.permission(case.parts.origin)
-    if permission.turned_away and not case.is_fetched:
+def _robots(facts: UrlFacts, _: UrlRules, knowledge: Knowledge) -> Verdict | None:
+    permission = knowledge.permission(facts.parts.origin)
+    if permission.turned_away and not facts.is_fetched:
         return Verdict(Outcome.ROBOTS, f"the site turns the crawler away: {permission.turned_away}")
-    if permission.robots and (line := permission.robots.refusal(case.url)):
+    if permission.robots and (line := permission.robots.refusal(facts.url)):
         return Verdict(Outcome.ROBOTS, f"robots.txt says {line}")
     return None
 
 
-def _page_limits(case: Case, rules: UrlRules, knowledge: Knowledge) -> Verdict | None:
-    if case.is_fetched:
+def _page_limits(facts: UrlFacts, rules: UrlRules, knowledge: Knowledge) -> Verdict | None:
+    if facts.is_fetched:
         return None
     if rules.max_pages and knowledge.pages_fetched() >= rules.max_pages:
         return Verdict(Outcome.LIMIT, f"the crawl reached max_pages = {rules.max_pages}")
-    if rules.max_pages_per_host and knowledge.pages_fetched(case.parts.host) >= rules.max_pages_per_host:
+    if rules.max_pages_per_host and knowledge.pages_fetched(facts.parts.host) >= rules.max_pages_per_host:
         return Verdict(Outcome.LIMIT, f"its host reached max_pages_per_host = {rules.max_pages_per_host}")
     return None
 
 
-def _host_gone(case: Case, _: UrlRules, knowledge: Knowledge) -> Verdict | None:
-    if case.is_fetched and (reason := knowledge.permission(case.parts.origin).gone):
+def _host_gone(facts: UrlFacts, _: UrlRules, knowledge: Knowledge) -> Verdict | None:
+    if facts.is_fetched and (reason := knowledge.permission(facts.parts.origin).gone):
         return Verdict(Outcome.GONE, reason)
     return None
 
 
 TRAP_SEPARATOR = ", under "  # between a trap's kind and its pattern, in a reason
-CHECKS: dict[str, Callable[[Case, UrlRules, Knowledge], Verdict | None]] = {
+CHECKS: dict[str, Callable[[UrlFacts, UrlRules, Knowledge], Verdict | None]] = {
     "Blocklist": _blocklist,
     "Disallowed sites": _disallowed,
     "Scope": _scope,

@@ -14,7 +14,7 @@ from itertools import pairwise
 
 from fetcher import urls
 from fetcher.documents.document import Document
-from fetcher.documents.passing import CALENDAR_WORDS
+from fetcher.documents.volatile_text import CALENDAR_WORDS
 from fetcher.domains import site_of, without_www
 
 MAX_SEGMENTS = 32

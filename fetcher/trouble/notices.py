@@ -7,8 +7,8 @@ from xxhash import xxh32_intdigest
 
 from fetcher.changes import word_pairs
 from fetcher.documents.document import Document
+from fetcher.parse.page_keys import lasting_text
 from fetcher.similarity import words_of
-from fetcher.trouble.page_keys import lasting_text
 
 _MOST_PAIRS = 2000
 _LEAST_SHARED = 3

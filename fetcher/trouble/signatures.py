@@ -7,8 +7,8 @@ from fetcher import pace, urls
 from fetcher.documents.document import Redirect
 from fetcher.download import Failure, FailureKind, Response
 from fetcher.outcomes import Outcome, Verdict
-from fetcher.reading.reading import Reading
-from fetcher.trail import Trail
+from fetcher.parse.parsed_page import ParsedPage
+from fetcher.redirect_chain import RedirectChain
 
 _LABEL_LENGTH = 200
 
@@ -36,15 +36,15 @@ class Signature(NamedTuple):
 
 
 def signature_of(
-    url: str, trail: str, answer: Response | Failure, meaning: Reading | Redirect | Verdict
+    url: str, chain: str, answer: Response | Failure, meaning: ParsedPage | Redirect | Verdict
 ) -> Signature | None:
     """None for an answer that says nothing about the host."""
-    if isinstance(meaning, Reading):
+    if isinstance(meaning, ParsedPage):
         key, outline, is_short = meaning.keys
         title = f": “{meaning.title[:_LABEL_LENGTH]}”" if meaning.title else ""
         return Signature(Kind.PAGE, key, f"one page for every URL{title}", 2 if is_short else 3, outline)
     if isinstance(meaning, Redirect):
-        return _of_redirect(url, trail, answer, meaning) if isinstance(answer, Response) else None
+        return _of_redirect(url, chain, answer, meaning) if isinstance(answer, Response) else None
     if isinstance(answer, Failure) and answer.kind is FailureKind.TOO_LARGE:
         return None
     if isinstance(answer, Failure) or pace.is_transient(answer):
@@ -69,8 +69,8 @@ def keeps_path(url: str, redirect: Redirect) -> bool:
     return redirect.permanent and (new.endswith(old) if old else not new)
 
 
-def _of_redirect(url: str, trail: str, answer: Response, redirect: Redirect) -> Signature:
-    if reason := Trail.load(trail).after(url, answer).dead_end(redirect.target):
+def _of_redirect(url: str, chain: str, answer: Response, redirect: Redirect) -> Signature:
+    if reason := RedirectChain.load(chain).after(url, answer).dead_end(redirect.target):
         return Signature(Kind.REFUSED, "loop", reason, 2)
     place = place_of(redirect)
     if redirect.permanent:

@@ -2,7 +2,6 @@ import pytest
 from django.apps import apps
 
 from crawladmin.crawls import control
-from crawladmin.crawls.advice import advice_on
 from crawladmin.crawls.models import (
     Crawl,
     DisallowedSite,
@@ -14,9 +13,10 @@ from crawladmin.crawls.models import (
     WordRule,
 )
 from crawladmin.crawls.rules import CrawlRules
-from crawladmin.crawls.settings.revisions import StaleRevision, create_crawl, save_settings
 from crawladmin.crawls.settings.rows import settings_of
 from crawladmin.crawls.settings.validation import InvalidSettings, validate
+from crawladmin.tuning.advice import advice_on
+from crawladmin.tuning.revisions import StaleRevision, create_crawl, save_settings
 
 
 def test_each_save_is_a_revision_and_an_unchanged_line_keeps_its_row(crawler):

@@ -37,7 +37,7 @@ def test_the_words_of_links_that_count_find_their_targets(crawler, web, find, as
 
 
 def test_pagerank_agrees_with_networkx(crawler, web, ask, monkeypatch):
-    monkeypatch.setattr("crawladmin.search.links.shelves.PAGES_PER_SHELF", 7)
+    monkeypatch.setattr("crawladmin.search.links.partitions.PAGES_PER_PARTITION", 7)
     monkeypatch.setattr("crawladmin.search.links.batches.LINKS_AT_ONCE", 10)
     chance, pages = random.Random(2), [f"http://s{number}.test/" for number in range(20)]
     links = {page: sorted(set(chance.sample(pages, chance.randint(0, 5))) - {page}) for page in pages}

@@ -2,14 +2,15 @@
 
 import time
 
-from crawladmin.crawls import clock, control, jobs, sql
+from crawladmin.crawling.shifts.host_leases import count_due_hosts
+from crawladmin.crawling.shifts.shift import run_shift
+from crawladmin.crawls import control, jobs
 from crawladmin.crawls.models import Crawl, Shift, Tally, Url
 from crawladmin.crawls.reasons import reason_of
-from crawladmin.crawls.settings.revisions import create_crawl, save_settings
 from crawladmin.crawls.settings.rows import settings_of
 from crawladmin.crawls.settings.validation import validate
-from crawladmin.crawls.shifts.roster import count_due_hosts
-from crawladmin.crawls.shifts.shift import run_shift
+from crawladmin.db import clock, sql
+from crawladmin.tuning.revisions import create_crawl, save_settings
 from fetcher.outcomes import Outcome
 
 
@@ -21,8 +22,8 @@ class Crawler:
         self.skipped = 0.0
         real_now = clock.now
         monkeypatch.setattr(clock, "now", lambda: real_now() + self.skipped)
-        monkeypatch.setattr("crawladmin.crawls.shifts.shift.IDLE_SECONDS", 0)
-        monkeypatch.setattr("crawladmin.crawls.shifts.shift.POLL_SECONDS", 0.02)
+        monkeypatch.setattr("crawladmin.crawling.shifts.shift.IDLE_SECONDS", 0)
+        monkeypatch.setattr("crawladmin.crawling.shifts.shift.POLL_SECONDS", 0.02)
 
     def create(self, *seeds, name="test", **options):
         values = {"seeds": list(seeds), "proxy": self.web.proxy, "delay_seconds": 0} | options

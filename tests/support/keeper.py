@@ -1,9 +1,9 @@
 import zlib
 
+from crawladmin.crawling.freshness.due import request_due_jobs
+from crawladmin.crawling.freshness.refresh import refresh_now
 from crawladmin.crawls import control
-from crawladmin.crawls.freshness.due import request_due_jobs
-from crawladmin.crawls.freshness.refresh import refresh_now
-from crawladmin.crawls.models import Change, IndexChange, Watch
+from crawladmin.crawls.models import Change, IndexChange, RevisitSchedule
 from tests.support.web import Reply, html, prose
 
 
@@ -29,8 +29,8 @@ class Keeper:
         self.web[url] = lambda request: same if request.headers.get("If-None-Match") == tag else whole
         return url
 
-    def watch(self, url):
-        return Watch.objects.get(url__url=url)
+    def schedule(self, url):
+        return RevisitSchedule.objects.get(url__url=url)
 
     def changes(self):
         return dict(Change.objects.values_list("url__url", "kind"))

@@ -3,9 +3,9 @@
 import gzip
 from uuid import uuid4
 
-from crawladmin.crawls.archives import service
 from crawladmin.crawls.models import Job
-from crawladmin.crawls.settings.revisions import stored_settings
+from crawladmin.exchange.archives import service
+from crawladmin.tuning.revisions import stored_settings
 from tests.support.web import html, prose
 
 

@@ -2,10 +2,11 @@ import socket
 
 from bs4 import BeautifulSoup
 
-from crawladmin.crawls import disk, jobs
+from crawladmin.crawls import jobs
 from crawladmin.crawls.models import Job
+from crawladmin.db import disk
 from crawladmin.web.roles import Role
-from tests.crawls.test_duplicates import mirrored
+from tests.frontier.test_duplicates import mirrored
 
 
 def press(client, path, label):

@@ -3,8 +3,8 @@ import socket
 import pytest
 from django.test import Client
 
-from crawladmin.crawls.models import Installation, Suggestion
-from crawladmin.crawls.suggestions import inbox
+from crawladmin.crawls.models import Installation, Submission
+from crawladmin.exchange import submissions
 from crawladmin.web.roles import Role
 
 FORM = "/add-a-site/"
@@ -26,7 +26,7 @@ def test_the_form_is_closed_until_an_administrator_opens_it(admin):
 
 
 def test_each_visitor_and_the_whole_list_are_bounded(open_form, monkeypatch):
-    monkeypatch.setattr(inbox, "MAX_WAITING", 11)
+    monkeypatch.setattr(submissions, "MAX_WAITING", 11)
     assert [suggest(f"s{each}.test", f"2001:db8::{each}") for each in range(11)] == [302] * 10 + [429]
     assert [suggest(url, "192.0.2.2") for url in ("ftp://a.test", "b.test", "c.test", "B.test/")] == [
         200,
@@ -34,7 +34,7 @@ def test_each_visitor_and_the_whole_list_are_bounded(open_form, monkeypatch):
         503,
         302,
     ]
-    assert Suggestion.objects.count() == 11 and Suggestion.objects.get(url="http://b.test/").times == 2
+    assert Submission.objects.count() == 11 and Submission.objects.get(url="http://b.test/").times == 2
 
 
 def test_nothing_is_fetched_or_resolved_until_an_operator_accepts(
@@ -57,17 +57,17 @@ def test_nothing_is_fetched_or_resolved_until_an_operator_accepts(
     crawler.run()
     assert not web.requests("good.test")
 
-    good, bad = Suggestion.objects.order_by("pk")
+    good, bad = Submission.objects.order_by("pk")
     operator.post(f"{path}decide/", {"chosen": good.pk, "accept": ""})
     operator.post(f"{path}decide/", {"chosen": bad.pk, "dismiss": ""})
     assert crawler.run() == {"http://a.test/": "gone", "http://good.test/": "indexed"}
-    assert not Suggestion.objects.exists() and log_in(Role.VIEWER).get(path).status_code == 403
+    assert not Submission.objects.exists() and log_in(Role.VIEWER).get(path).status_code == 403
 
 
 def test_suggestions_that_would_pass_the_limit_of_seeds_keep_waiting(crawler, open_form, log_in, monkeypatch):
-    monkeypatch.setattr("crawladmin.crawls.importing.adding.MAX_LINES", 1)
+    monkeypatch.setattr("crawladmin.exchange.importing.adding.MAX_LINES", 1)
     crawl = crawler.create("a.test")
     suggest("b.test", "192.0.2.4")
-    fields = {"chosen": Suggestion.objects.get().pk, "accept": ""}
+    fields = {"chosen": Submission.objects.get().pk, "accept": ""}
     page = log_in(Role.OPERATOR).post(f"/crawls/{crawl.pk}/suggested-sites/decide/", fields, follow=True)
-    assert "this makes 2" in page.text and Suggestion.objects.exists() and crawl.revisions.count() == 1
+    assert "this makes 2" in page.text and Submission.objects.exists() and crawl.revisions.count() == 1

@@ -2,7 +2,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from crawladmin.crawls.models import Queue
-from crawladmin.crawls.overview import listing
+from crawladmin.reports.live import listing
 from tests.support.web import text
 
 

@@ -25,7 +25,7 @@ def forget_conditions(apps: Apps, schema_editor: object) -> None:
     revisited = apps.get_model("crawls", "Freshness").objects.values("crawl_id")
     urls = apps.get_model("crawls", "Url").objects.filter(crawl_id__in=revisited)
     urls.exclude(conditions="").update(conditions="")
-    apps.get_model("crawls", "Watch").objects.filter(false_alarms__gt=0).update(false_alarms=0)
+    apps.get_model("crawls", "Watch").objects.filter(false_alarms__gt=0).update(false_alarms=0)  # type: ignore[misc]
     # PostgreSQL would let no later migration alter a table whose deferred checks are pending.
     connection.check_constraints()
 

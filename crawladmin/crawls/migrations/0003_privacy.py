@@ -12,14 +12,14 @@ from django.apps.registry import Apps
 from django.db import connection, migrations, models
 from django.db.models import Exists, F, OuterRef, Q
 
-from crawladmin.crawls import sql
 from crawladmin.crawls.secrets import secrets_in
+from crawladmin.db import sql
 from fetcher import urls
 from fetcher.domains import site_of
 from fetcher.headers import Secrets, clean_content_type, parse_stored, stored_headers
+from fetcher.redirect_chain import MAX_HOPS
 from fetcher.restrictions import BINDING, Restriction, inherited, is_private, passed_on, restriction_of
 from fetcher.rules.access import MASK, SiteAccess
-from fetcher.trail import MAX_HOPS
 
 COLUMNS = ("restriction", "answer_restriction", "link_restriction", "redirect_restriction")
 AT_ONCE = 2000

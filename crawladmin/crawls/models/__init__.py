@@ -13,39 +13,37 @@ from crawladmin.crawls.models.crawl import (
     WordRule,
 )
 from crawladmin.crawls.models.drafts import Draft
-from crawladmin.crawls.models.findings import Likeness, Mirror, Trap
-from crawladmin.crawls.models.freshness import Change, Freshness, HeldRemoval, Hold, Watch
+from crawladmin.crawls.models.findings import FingerprintKey, Mirror, Trap
+from crawladmin.crawls.models.freshness import Change, Freshness, HeldRemoval, RemovalHold, RevisitSchedule
 from crawladmin.crawls.models.frontier import Host, Origin, OriginEvidence, Queue, QuotaUse, Shift, Wait
 from crawladmin.crawls.models.installation import BlockedSite, Installation, Job
-from crawladmin.crawls.models.machines import Home, LatestTime, Supervisor, WorkerWarning
+from crawladmin.crawls.models.machines import IndexOwner, LatestTime, Supervisor, WorkerWarning
 from crawladmin.crawls.models.pages import Frame, IndexChange, Page, Visit
 from crawladmin.crawls.models.reports import Report, ReportChunk
-from crawladmin.crawls.models.schedules import Appointment, Notification, Recipients
-from crawladmin.crawls.models.suggestions import Suggestion
+from crawladmin.crawls.models.schedules import Notification, Recipients, ScheduledAction
+from crawladmin.crawls.models.submissions import Submission
 from crawladmin.crawls.models.url import LISTING, PAGE, Url, Via
 
 __all__ = [
     "LISTING",
     "PAGE",
     "AllowedSite",
-    "Appointment",
     "BlockedSite",
     "Change",
     "Comment",
     "Crawl",
     "DisallowedSite",
     "Draft",
+    "FingerprintKey",
     "Frame",
     "Freshness",
     "HeldRemoval",
-    "Hold",
-    "Home",
     "Host",
     "IndexChange",
+    "IndexOwner",
     "Installation",
     "Job",
     "LatestTime",
-    "Likeness",
     "Mirror",
     "Notification",
     "Origin",
@@ -55,14 +53,17 @@ __all__ = [
     "Quota",
     "QuotaUse",
     "Recipients",
+    "RemovalHold",
     "Report",
     "ReportChunk",
     "Revision",
+    "RevisitSchedule",
     "Sample",
+    "ScheduledAction",
     "Seed",
     "SettingLine",
     "Shift",
-    "Suggestion",
+    "Submission",
     "Supervisor",
     "Tally",
     "Trap",
@@ -70,7 +71,6 @@ __all__ = [
     "Via",
     "Visit",
     "Wait",
-    "Watch",
     "WordRule",
     "WorkerWarning",
 ]

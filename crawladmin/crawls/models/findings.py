@@ -7,7 +7,7 @@ from crawladmin.crawls.models.fields import UNCHECKED
 from crawladmin.crawls.models.url import Url
 
 
-class Likeness(models.Model):
+class FingerprintKey(models.Model):
     """Files a page under one key of its fingerprint, so that pages like it are found without a scan."""
 
     crawl = models.ForeignKey(Crawl, **UNCHECKED)

@@ -35,10 +35,10 @@ class Freshness(models.Model):
         cls.objects.update_or_create(pk=crawl_id, defaults=values)
 
 
-class Watch(models.Model):
+class RevisitSchedule(models.Model):
     """A fetched URL of a crawl that stays fresh. It waits here, and enters a queue only once it is due."""
 
-    url = models.OneToOneField(Url, primary_key=True, related_name="watch", **UNCHECKED)
+    url = models.OneToOneField(Url, primary_key=True, related_name="+", **UNCHECKED)
     crawl = models.ForeignKey(Crawl, **UNCHECKED)
     layer = models.TextField(default="")
     slot = models.FloatField()
@@ -88,7 +88,7 @@ class Change(models.Model):
         ]
 
 
-class Hold(models.Model):
+class RemovalHold(models.Model):
     """Pages of a working host have vanished. They stay in the index until it is known how many did."""
 
     class State(models.TextChoices):
@@ -118,7 +118,7 @@ class HeldRemoval(models.Model):
     """The answer that would have taken a page out of the index."""
 
     crawl = models.ForeignKey(Crawl, **UNCHECKED)
-    hold = models.ForeignKey(Hold, related_name="removals", **UNCHECKED)
+    hold = models.ForeignKey(RemovalHold, related_name="removals", **UNCHECKED)
     url = models.ForeignKey(Url, related_name="+", **UNCHECKED)
     outcome = models.TextField()
     reason = models.TextField()

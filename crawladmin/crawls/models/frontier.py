@@ -47,7 +47,7 @@ class Origin(models.Model):
     robots_digest = models.TextField(default="")  # empty when there are no rules
     robots_url = models.TextField(default="")  # where a redirect of robots.txt points, until it is asked
     robots_hops = models.IntegerField(default=0)
-    robots_trail = models.TextField(default="")  # those redirects, and their cookies
+    robots_chain = models.TextField(default="")  # those redirects, and their cookies
     turned_away = models.TextField(default="")  # how the site refuses crawlers, if it does
     private_address = models.TextField(default="")  # what the name resolved to, if the guard refused it
     in_doubt = models.BooleanField(default=False)  # only probes are sent, until a page shows that it works
@@ -58,7 +58,7 @@ class Origin(models.Model):
     retry_at = models.FloatField(default=0)
     backed_off = models.BooleanField(default=False)  # the next probe is too far off to wait for
     gone = models.TextField(default="")  # why its pages are out of the index, after the grace period
-    unsettled_from = models.TextField(null=True)  # its URLs from this one on are to be judged again
+    reevaluate_from = models.TextField(null=True)  # its URLs from this one on are to be judged again
     robots_text = models.TextField(default="")
 
     class Meta:
@@ -69,7 +69,7 @@ class Origin(models.Model):
                 fields=["crawl", "failures"], name="origin_failing", condition=models.Q(failures__gt=0)
             ),
             models.Index(
-                fields=["crawl"], name="origin_unsettled", condition=models.Q(unsettled_from__isnull=False)
+                fields=["crawl"], name="origin_unsettled", condition=models.Q(reevaluate_from__isnull=False)
             ),
         ]
 

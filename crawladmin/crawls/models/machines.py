@@ -2,7 +2,7 @@
 
 from django.db import models
 
-from crawladmin.crawls import clock
+from crawladmin.db import clock
 
 
 class Supervisor(models.Model):
@@ -56,7 +56,7 @@ class WorkerWarning(models.Model):
     message = models.TextField()
 
 
-class Home(models.Model):
+class IndexOwner(models.Model):
     """The data folder that has the search index. The table has at most one row, and none on SQLite."""
 
     token = models.TextField()

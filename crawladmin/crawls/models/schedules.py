@@ -5,10 +5,10 @@ from django.db import models
 from crawladmin.crawls.models.crawl import Crawl
 
 
-class Appointment(models.Model):
+class ScheduledAction(models.Model):
     """When a crawl's schedule next starts or refreshes it, and how that went last time."""
 
-    crawl = models.ForeignKey(Crawl, models.CASCADE, related_name="appointments")
+    crawl = models.ForeignKey(Crawl, models.CASCADE, related_name="scheduled_actions")
     action = models.TextField()
     due_at = models.FloatField(null=True)
     kept_at = models.FloatField(null=True)

@@ -58,7 +58,7 @@ class Url(models.Model):
     directives = models.SmallIntegerField(default=0)
     duplicate_of = models.ForeignKey("self", null=True, related_name="+", **UNCHECKED)
     rank = models.BigIntegerField(null=True)  # among duplicates, lowest first; null unless fit to index
-    unsettled = models.BooleanField(default=False)  # to be judged again, and its links followed
+    needs_reevaluation = models.BooleanField(default=False)  # to be judged again, and its links followed
 
     # Why it is not for the public: sums of `fetcher.restrictions.Restriction`.
     restriction = models.SmallIntegerField(default=0, db_default=0)  # follows from the rest, and its page
@@ -71,7 +71,7 @@ class Url(models.Model):
     queue = models.ForeignKey(Queue, null=True, **UNCHECKED)
     priority = models.FloatField(default=0)  # lowest first
     attempts = models.SmallIntegerField(default=0)  # failed ones in a row
-    trail = models.TextField(default="")  # JSON: the redirects that led here, and their cookies
+    redirect_chain = models.TextField(default="")  # JSON: the redirects that led here, and their cookies
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["crawl", "url"], name="url_spelling")]
@@ -86,7 +86,9 @@ class Url(models.Model):
             models.Index(
                 fields=["duplicate_of"], name="url_duplicate", condition=models.Q(duplicate_of__isnull=False)
             ),
-            models.Index(fields=["crawl", "id"], name="url_unsettled", condition=models.Q(unsettled=True)),
+            models.Index(
+                fields=["crawl", "id"], name="url_unsettled", condition=models.Q(needs_reevaluation=True)
+            ),
             models.Index(fields=["crawl"], name="url_failing", condition=models.Q(attempts__gt=0)),
         ]
 

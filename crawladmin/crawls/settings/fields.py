@@ -14,7 +14,7 @@ from zoneinfo import available_timezones
 
 from django import forms
 
-from crawladmin.crawls.freshness.favours import parse_favour
+from crawladmin.crawls.settings.boosts import parse_boost
 from fetcher import urls
 from fetcher.lines import InvalidLines, Line, entry_lines, parse_each, text_of, written_lines
 from fetcher.rules.access import MASK
@@ -146,8 +146,8 @@ def _parse_seed(line: Line) -> str:
     return urls.from_typed(_COMMENT.sub("", line.text))
 
 
-def parse_favours(text: str) -> list[str]:
-    return parse_each(text, lambda line: parse_favour(line.text))
+def parse_boosts(text: str) -> list[str]:
+    return parse_each(text, lambda line: parse_boost(line.text))
 
 
 def parse_networks(text: str) -> list[str]:

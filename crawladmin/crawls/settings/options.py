@@ -6,7 +6,6 @@ from typing import Any, Self
 
 from django import forms
 
-from crawladmin.crawls.schedules.times import parse_hours, parse_schedule
 from crawladmin.crawls.settings.fields import (
     PROXY_PASSWORD,
     CertificatesField,
@@ -15,10 +14,11 @@ from crawladmin.crawls.settings.fields import (
     ListField,
     ProxyField,
     TimeZoneField,
-    parse_favours,
+    parse_boosts,
     parse_networks,
     parse_seeds,
 )
+from crawladmin.crawls.settings.times import parse_hours, parse_schedule
 from fetcher.documents.formats import FORMATS
 from fetcher.rules.access import MASK, MAX_DELAY_SECONDS, SiteAccess, mask_secrets
 from fetcher.rules.sites import parse_site_rules
@@ -220,7 +220,7 @@ class CrawlSettings:
     )
     favoured: str = option(
         "",
-        ListField(parse_favours, max_lines=1000),
+        ListField(parse_boosts, max_lines=1000),
         "Favoured categories",
         "One on each line: news (hosts that serve a feed), language:fr or type:pdf. Each that fits a page "
         "multiplies its score by 4.",

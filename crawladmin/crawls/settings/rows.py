@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import Any
 
-from crawladmin.crawls import sql
 from crawladmin.crawls.models import (
     AllowedSite,
     Comment,
@@ -16,6 +15,7 @@ from crawladmin.crawls.models import (
     WordRule,
 )
 from crawladmin.crawls.settings.options import CrawlSettings
+from crawladmin.db import sql
 from fetcher.lines import Line, text_of, written_lines
 from fetcher.rules.sites import parse_site_rules
 

@@ -7,10 +7,10 @@ from django.conf import settings
 from django.core.management import CommandError
 from django.db import connection
 
-from crawladmin.crawls.backup import write_backup
-from crawladmin.crawls.space.sqlite import database_path
-from crawladmin.crawls.wording import size
+from crawladmin.db.space.sqlite import database_path
+from crawladmin.exchange.backup import write_backup
 from crawladmin.management.base import ProductCommand
+from crawladmin.wording import size
 
 
 class Command(ProductCommand):

@@ -7,8 +7,8 @@ from django.contrib.auth.management.commands import changepassword
 from django.contrib.auth.models import User
 from django.core.management import CommandError
 
-from crawladmin.crawls.terminal import for_terminal
 from crawladmin.management.base import ProductCommand
+from crawladmin.terminal import for_terminal
 
 _ACCOUNTS_NAMED = 20
 

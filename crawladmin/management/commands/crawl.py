@@ -7,19 +7,16 @@ from typing import Any
 
 from django.core.management import CommandError
 
-from crawladmin.crawls import clock, control, jobs, sql
-from crawladmin.crawls.advice import Advice, Fix, advice_on
-from crawladmin.crawls.freshness.due import request_due_jobs
-from crawladmin.crawls.freshness.holds import warning_of
-from crawladmin.crawls.freshness.refresh import refresh_now
-from crawladmin.crawls.freshness.refresh_report import refresh_report
-from crawladmin.crawls.models import Crawl, Freshness, Hold, Installation
-from crawladmin.crawls.overview.seed_advice import current_advice
+from crawladmin.crawling.freshness.due import request_due_jobs
+from crawladmin.crawling.freshness.holds import warning_of
+from crawladmin.crawling.freshness.refresh import refresh_now
+from crawladmin.crawls import control, jobs
+from crawladmin.crawls.fetch_hours import closed_until
+from crawladmin.crawls.host_trouble import on_seed_hosts, origins_with_urls_waiting
+from crawladmin.crawls.models import Crawl, Freshness, Installation, RemovalHold
+from crawladmin.crawls.refresh_report import refresh_report
 from crawladmin.crawls.rules import rules_of
-from crawladmin.crawls.schedules.hours import closed_until
-from crawladmin.crawls.settings.revisions import create_crawl, save_settings
-from crawladmin.crawls.trouble.report import on_seed_hosts, origins_with_urls_waiting
-from crawladmin.crawls.wording import time_of_day
+from crawladmin.db import clock, sql
 from crawladmin.management.base import (
     ProductCommand,
     add_crawl_file_arguments,
@@ -28,10 +25,14 @@ from crawladmin.management.base import (
     bounded,
     load_crawl_file,
 )
-from crawladmin.management.database.joining import join_to_crawl
 from crawladmin.management.progress import Progress
-from crawladmin.management.supervision.supervisor import TICK_SECONDS, Supervisor
+from crawladmin.reports.live.seed_advice import current_advice
+from crawladmin.runtime.database.joining import join_to_crawl
+from crawladmin.runtime.supervision.supervisor import TICK_SECONDS, Supervisor
 from crawladmin.search import upkeep
+from crawladmin.tuning.advice import Advice, Fix, advice_on
+from crawladmin.tuning.revisions import create_crawl, save_settings
+from crawladmin.wording import time_of_day
 
 EXIT_HOST_IN_TROUBLE = 3
 _LAST_TICKS_SECONDS = 0.1
@@ -80,7 +81,7 @@ class Command(ProductCommand):
         if report:
             self.say(str(report))
         self._advise(each for each in current_advice(crawl) if each not in given)
-        for hold in crawl.holds.filter(state=Hold.State.HELD):
+        for hold in crawl.holds.filter(state=RemovalHold.State.HELD):
             self.say(warning_of(hold))
         if crawl.stays_fresh and _is_at_rest(crawl):
             control.reopen_if_finished(crawl)

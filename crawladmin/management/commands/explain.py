@@ -3,10 +3,10 @@ from typing import Any
 
 from django.core.management import CommandError
 
-from crawladmin.crawls.terminal import for_terminal, json_line
-from crawladmin.crawls.tuning.explain import explain
-from crawladmin.crawls.tuning.report import explanation_as_json, explanation_as_text
 from crawladmin.management.base import ProductCommand, crawl_named
+from crawladmin.terminal import for_terminal, json_line
+from crawladmin.tuning.explain import explain
+from crawladmin.tuning.report import explanation_as_json, explanation_as_text
 from fetcher import urls
 
 

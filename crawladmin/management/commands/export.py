@@ -9,8 +9,8 @@ from typing import Any
 
 from django.core.management import CommandError
 
-from crawladmin.crawls import export
-from crawladmin.crawls.scratch import replacing
+from crawladmin.db.scratch import replacing
+from crawladmin.exchange import export
 from crawladmin.management.base import ProductCommand, crawl_named
 
 

@@ -10,17 +10,17 @@ from django.core.management import CommandError
 from django.db import connection
 
 from crawladmin.crawls import control, jobs
-from crawladmin.crawls.archives import service, spool
-from crawladmin.crawls.archives.warc_file import UnreadableArchive
 from crawladmin.crawls.models import Job
 from crawladmin.crawls.settings.fields import parse_networks
 from crawladmin.crawls.settings.options import CrawlSettings
-from crawladmin.crawls.settings.revisions import stored_settings
+from crawladmin.exchange.archives import service, spool
+from crawladmin.exchange.archives.warc_file import UnreadableArchive
 from crawladmin.management.base import ProductCommand, author, crawl_name, load_crawl_file
-from crawladmin.management.database.joining import join_to_crawl
 from crawladmin.management.progress import Progress
+from crawladmin.runtime.database.joining import join_to_crawl
 from crawladmin.search import upkeep
 from crawladmin.search.catch_up import catch_up
+from crawladmin.tuning.revisions import stored_settings
 from fetcher.lines import InvalidLines
 
 _POLL_SECONDS = 0.1

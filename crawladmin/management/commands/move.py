@@ -10,14 +10,14 @@ from django.db import connection, connections, transaction
 from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.utils import ConnectionHandler
 
-from crawladmin.crawls import sql
-from crawladmin.crawls.locks import file_lock
-from crawladmin.crawls.machines import home, sharing
+from crawladmin.crawls import index_owner
 from crawladmin.crawls.models import Supervisor
 from crawladmin.database import sqlite_in
+from crawladmin.db import concurrency, sql
+from crawladmin.db.file_locks import file_lock
 from crawladmin.management.base import ProductCommand
-from crawladmin.management.database import schema
-from crawladmin.management.database.copying import copy_all
+from crawladmin.runtime.database import schema
+from crawladmin.runtime.database.copying import copy_all
 from crawladmin.search import storage, upkeep
 
 _SOURCE = "sqlite"
@@ -28,10 +28,10 @@ class Command(ProductCommand):
     prepares_database = False
 
     def handle(self, **options: Any) -> None:
-        if not sharing.is_shared():
+        if not concurrency.is_shared():
             raise CommandError("Set DATABASE_URL to the empty PostgreSQL database to move to.")
         with _source_at_rest() as source, transaction.atomic():
-            sharing.take(sharing.Right.TO_MIGRATE)
+            concurrency.take(concurrency.Right.TO_MIGRATE)
             if connection.introspection.table_names():
                 raise CommandError(
                     f"The database “{connection.settings_dict['NAME']}” is not empty. "
@@ -42,9 +42,9 @@ class Command(ProductCommand):
                 if count:
                     self.say(f"{count:>13,}  {table}")
             connection.check_constraints()
-            if home.token_file().exists():  # the index has followed another PostgreSQL database since
+            if index_owner.token_file().exists():  # the index has followed another PostgreSQL database since
                 shutil.rmtree(storage.root(), ignore_errors=True)
-            home.settle_here()
+            index_owner.claim()
         sql.run(f"ANALYZE {', '.join(connection.introspection.table_names())}")
         self.say(
             "Moved. From now on, run every command with this DATABASE_URL and the same data folder. "

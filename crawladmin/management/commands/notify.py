@@ -4,9 +4,9 @@ from typing import Any
 from django.core.management import CommandError
 
 from crawladmin.crawls.models import Recipients
-from crawladmin.crawls.notifications.channels import send_test
-from crawladmin.crawls.notifications.form import RecipientsForm, shown
 from crawladmin.management.base import ProductCommand
+from crawladmin.runtime.notifications.channels import send_test
+from crawladmin.runtime.notifications.form import RecipientsForm, shown
 
 _FIELDS = RecipientsForm.base_fields
 

@@ -6,10 +6,10 @@ from typing import Any
 from rich.console import Console
 from rich.progress import Progress
 
-from crawladmin.crawls.terminal import for_terminal, json_line
-from crawladmin.crawls.tuning.preview import exact_preview
-from crawladmin.crawls.tuning.report import summary_as_text
 from crawladmin.management.base import ProductCommand, add_crawl_file_arguments, crawl_named, load_crawl_file
+from crawladmin.terminal import for_terminal, json_line
+from crawladmin.tuning.preview import exact_preview
+from crawladmin.tuning.report import summary_as_text
 
 
 class Command(ProductCommand):

@@ -8,8 +8,8 @@ from django.conf import settings
 from django.core.management import CommandError
 from django.db import connection
 
-from crawladmin.crawls.backup import NotABackup, read_key, restore_backup
-from crawladmin.crawls.space.sqlite import database_path
+from crawladmin.db.space.sqlite import database_path
+from crawladmin.exchange.backup import NotABackup, read_key, restore_backup
 from crawladmin.management.base import ProductCommand
 from crawladmin.search import storage
 

@@ -6,13 +6,13 @@ from django.core.management import CommandError
 
 from crawladmin.crawls import jobs
 from crawladmin.crawls.models import Job
-from crawladmin.crawls.terminal import for_terminal, json_line
 from crawladmin.management.base import ProductCommand, bounded, crawl_named, read_text
 from crawladmin.search.catch_up import catch_up
 from crawladmin.search.highlighting import plain
 from crawladmin.search.ranking import SIGNALS
 from crawladmin.search.results import Result
 from crawladmin.search.service import MAX_DEPTH, Answer, search
+from crawladmin.terminal import for_terminal, json_line
 
 
 class Command(ProductCommand):

@@ -12,12 +12,12 @@ from django.core.wsgi import get_wsgi_application
 from django.urls import reverse
 from waitress import create_server
 
-from crawladmin.crawls.locks import file_lock
 from crawladmin.crawls.models import Crawl
+from crawladmin.db.file_locks import file_lock
 from crawladmin.demo.tour import demo_web, things_to_try
 from crawladmin.management.base import ProductCommand, add_workers_argument, bounded
-from crawladmin.management.database.joining import join_to_serve
-from crawladmin.management.supervision.supervisor import Supervisor
+from crawladmin.runtime.database.joining import join_to_serve
+from crawladmin.runtime.supervision.supervisor import Supervisor
 from crawladmin.web.first_run import setup_path
 
 _WEB_THREADS = 8

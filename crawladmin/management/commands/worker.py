@@ -2,8 +2,8 @@ from argparse import ArgumentParser
 from typing import Any
 
 from crawladmin.management.base import ProductCommand, add_workers_argument
-from crawladmin.management.database.joining import join_to_fetch
-from crawladmin.management.supervision.supervisor import Supervisor
+from crawladmin.runtime.database.joining import join_to_fetch
+from crawladmin.runtime.supervision.supervisor import Supervisor
 
 
 class Command(ProductCommand):

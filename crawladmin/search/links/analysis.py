@@ -6,10 +6,10 @@ import uuid
 from collections.abc import Generator
 from pathlib import Path
 
-from crawladmin.crawls import clock
 from crawladmin.crawls.jobs import Steps
 from crawladmin.crawls.models import Job
 from crawladmin.crawls.rules import rules_of
+from crawladmin.db import clock
 from crawladmin.search import storage
 from crawladmin.search.links import schedule
 from crawladmin.search.links.anchor_index import AnchorIndex

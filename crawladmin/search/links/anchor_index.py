@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from crawladmin.crawls import clock, sql
-from crawladmin.crawls.content import header_values
 from crawladmin.crawls.jobs import Steps
-from crawladmin.crawls.ledger import Ledger
-from crawladmin.crawls.ledger.ledger import case_of
 from crawladmin.crawls.models import Crawl, Url
+from crawladmin.crawls.stored_pages import header_values
+from crawladmin.db import clock, sql
+from crawladmin.frontier import FrontierTransaction
+from crawladmin.frontier.transaction import facts_of
 from crawladmin.search import schema
 from crawladmin.search.entries import headers_of, modified_at
 from crawladmin.search.links.link_words import LinkWords
@@ -62,11 +62,13 @@ class AnchorIndex:
         self._writer.wait_merging_threads()
 
     def _findable(self, url_ids: list[int]) -> Iterator[_File]:
-        ledger, headers, now = Ledger(self._crawl), headers_of(url_ids), clock.now()
+        frontier, headers, now = FrontierTransaction(self._crawl), headers_of(url_ids), clock.now()
         for url in sql.table(Url).select_in("id IN ({})", url_ids):
             own = headers.get(url.pk, "")
             # A file's type is judged before robots.txt and the limits, which may refuse it too.
-            refusal = judge_url(case_of(url)._replace(is_fetched=True), ledger.rules.urls, ledger.knowledge)
+            refusal = judge_url(
+                facts_of(url)._replace(is_fetched=True), frontier.rules.urls, frontier.knowledge
+            )
             if refusal is None and Directive.NOINDEX not in parse_directives(
                 header_values(own, "x-robots-tag")
             ):

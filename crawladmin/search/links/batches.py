@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import xxhash
 
-from crawladmin.crawls import sql
+from crawladmin.db import sql
 from crawladmin.search.links.graph import Array, positions
 from crawladmin.search.links.nodes import Nodes
 from fetcher import packing

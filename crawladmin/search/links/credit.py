@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from crawladmin.crawls import sql
 from crawladmin.crawls.jobs import Steps
-from crawladmin.crawls.ledger import open_ledger
+from crawladmin.db import sql
+from crawladmin.frontier import open_frontier
 from crawladmin.search.links.graph import Array
 from crawladmin.search.links.nodes import Nodes
 from fetcher.outcomes import Outcome
@@ -22,9 +22,9 @@ def write_credit(crawl_id: int, nodes: Nodes, ranks: Array) -> Steps:
     moved = front[~np.isclose(old[front], new[front], rtol=_TOLERANCE, atol=0)]
     credits = dict(zip(nodes.table["url_id"][queued[moved]].tolist(), new[moved].tolist(), strict=True))
     for url_ids in sql.chunks(sorted(credits), _AT_ONCE):
-        with open_ledger(crawl_id) as ledger:
-            for url in ledger.book.by_ids(url_ids):
+        with open_frontier(crawl_id) as frontier:
+            for url in frontier.book.by_ids(url_ids):
                 if url.outcome == Outcome.QUEUED:
                     url.credit = credits[url.pk]
-                    ledger.settle(url)
+                    frontier.reevaluate(url)
         yield

@@ -10,7 +10,7 @@ from crawladmin.search.links.batches import Batch
 from crawladmin.search.links.graph import Array, Graph
 from crawladmin.search.links.nodes import Nodes
 from crawladmin.search.links.pagerank import pagerank
-from crawladmin.search.links.shelves import Shelves, pairs, turns
+from crawladmin.search.links.partitions import DiskPartitions, pairs, turns
 
 _LOW = 0xFFFFFFFF
 
@@ -18,7 +18,7 @@ _LOW = 0xFFFFFFFF
 class Edges:
     def __init__(self, nodes: Nodes, folder: Path, pages: int) -> None:
         self._nodes = nodes
-        self._shelves = Shelves(folder, "edges", len(nodes), pages)
+        self._partitions = DiskPartitions(folder, "edges", len(nodes), pages)
         self._links, self._outward_links, self._linking_sites = np.zeros((3, len(nodes)), np.int32)
 
     def add(self, batch: Batch) -> None:
@@ -30,12 +30,12 @@ class Edges:
         sources, targets = sources[is_to_other], targets[is_to_other]
         _tally(self._links, sources)
         _tally(self._outward_links, sources[nodes.sites[sources] != nodes.sites[targets]])
-        self._shelves.add(targets, sources)
+        self._partitions.add(targets, sources)
 
     def graph(self) -> Generator[None, None, Graph]:
         nodes = self._nodes
         inner, outer = _Rows(len(nodes)), _Rows(len(nodes))
-        for targets, sources in self._shelves.empty():
+        for targets, sources in self._partitions.empty():
             is_outer = nodes.sites[sources] != nodes.sites[targets]
             edges = np.sort(pairs(targets[~is_outer], sources[~is_outer]))
             inner.add(edges >> 32, edges & _LOW, np.ones(len(edges)))

@@ -13,9 +13,9 @@ import numpy as np
 from crawladmin.search.links.batches import Batch
 from crawladmin.search.links.graph import Array
 from crawladmin.search.links.nodes import Nodes
-from crawladmin.search.links.shelves import Shelves, pairs, turns
+from crawladmin.search.links.partitions import DiskPartitions, pairs, turns
 
-SAYINGS_PER_OTHER_SITE = 3
+ANCHOR_TEXTS_PER_OTHER_SITE = 3
 MAX_PER_TARGET = 1000
 _VAGUE = ("", "here", "click here", "this", "this page", "this link", "link", "more", "read more", "download")
 _VAGUE_HASHES = [
@@ -39,7 +39,7 @@ class LinkWords:
         self._is_findable = nodes.table["is_indexed"] | nodes.table["is_file"]
         self._restrictions = np.ascontiguousarray(nodes.table["restriction"])
         self._pages = max(pages, 1)
-        self._shelves = Shelves(folder, "words", len(nodes), pages)
+        self._partitions = DiskPartitions(folder, "words", len(nodes), pages)
         self._taken = {budget: np.zeros(2 * len(nodes), np.int32) for budget in (ANCHORS, CONTEXTS)}
 
     def add(self, batch: Batch) -> None:
@@ -58,13 +58,13 @@ class LinkWords:
             rows = np.flatnonzero(counts & self._may_have_room(budget, lanes, allowance))
             rows = rows[self._distinct(targets[rows], sources[rows], texts[rows])]
             rows = rows[self._within(budget, lanes[rows], allowance)]
-            self._shelves.add(
+            self._partitions.add(
                 targets[rows], sources[rows], texts[rows], np.full(len(rows), budget is CONTEXTS)
             )
 
     def by_target(self) -> Iterator[list[tuple[int, int, str, str]]]:
         """Lists of a node, a restriction of the linking pages, and their anchors and contexts as lines."""
-        for targets, sources, texts, is_context in self._shelves.empty():
+        for targets, sources, texts, is_context in self._partitions.empty():
             anchors = self._lines(targets[~is_context], sources[~is_context], texts[~is_context])
             contexts = self._lines(targets[is_context], sources[is_context], texts[is_context])
             yield [
@@ -88,7 +88,7 @@ class LinkWords:
         rows = np.sort(np.unique(hashes ^ speakers, return_index=True)[1])
         rows = rows[hashes[rows] != hash(b"")]
         outer = np.flatnonzero(sites[sources[rows]] != sites[targets[rows]])
-        return np.delete(rows, outer[turns(speakers[rows[outer]]) >= SAYINGS_PER_OTHER_SITE])
+        return np.delete(rows, outer[turns(speakers[rows[outer]]) >= ANCHOR_TEXTS_PER_OTHER_SITE])
 
     def _may_have_room(self, budget: Budget, lanes: Array, allowance: int) -> Array:
         """Spares the work on lanes that are full, when those that are not would use the whole allowance."""

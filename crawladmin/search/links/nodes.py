@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from crawladmin.crawls import sql
-from crawladmin.crawls.ledger.links import followed_kinds
 from crawladmin.crawls.models import PAGE, Mirror, Page, Url
+from crawladmin.db import sql
+from crawladmin.frontier.links import followed_kinds
 from crawladmin.search.links.graph import Array, positions
 from crawladmin.search.schema import key_of
 from fetcher import urls

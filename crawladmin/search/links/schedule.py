@@ -6,8 +6,8 @@ from pathlib import Path
 
 from django.utils import timezone
 
-from crawladmin.crawls import clock, sql
 from crawladmin.crawls.models import Crawl, Job, Tally
+from crawladmin.db import clock, sql
 from crawladmin.search import storage
 
 JOB = "links"
@@ -84,16 +84,16 @@ def array_sizes(folder: Path) -> dict[str, int]:
 
 
 def _standing(crawl: Crawl, tally: dict[str, int], jobs: dict[str, tuple[int, str]]) -> Standing:
-    applied, settled, links = (jobs.get(kind, (0, "")) for kind in ("apply", "settle", JOB))
+    applied, reevaluated, links = (jobs.get(kind, (0, "")) for kind in ("apply", "settle", JOB))
     return Standing(
         crawl.pk,
         is_running=crawl.state == Crawl.State.RUNNING and not crawl.waiting_since,
         seconds_in_state=(timezone.now() - crawl.state_changed_at).total_seconds(),
         pages=tally.get(Tally.PAGES, 0),
         applied=applied[0],
-        stamp=[applied[0], settled[0], *(tally.get(name, 0) for name in _GRAPH_COUNTS)],
+        stamp=[applied[0], reevaluated[0], *(tally.get(name, 0) for name in _GRAPH_COUNTS)],
         is_busy=Job.State.OPEN in (applied[1], links[1], jobs.get("import", (0, ""))[1])
-        or (settled[1] == Job.State.OPEN and crawl.state != Crawl.State.RUNNING),
+        or (reevaluated[1] == Job.State.OPEN and crawl.state != Crawl.State.RUNNING),
         # A failed analysis waits for its retry, unless the rules have been applied anew.
         has_failed=links[1] == Job.State.FAILED and links[0] > applied[0],
     )

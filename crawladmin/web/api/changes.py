@@ -4,9 +4,9 @@ from typing import Any
 
 from django.http import HttpRequest
 
-from crawladmin.crawls.advice import Fix
 from crawladmin.crawls.settings.options import OPTIONS, CrawlSettings
 from crawladmin.crawls.settings.validation import DEFAULTS, InvalidSettings, Problem, validate
+from crawladmin.tuning.advice import Fix
 from crawladmin.web.api.schemas.settings import Change, as_json
 from crawladmin.web.roles import check_options, locked_options, refuse_option
 

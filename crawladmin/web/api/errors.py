@@ -10,9 +10,9 @@ from ninja import NinjaAPI
 from ninja.errors import HttpError, ValidationError
 
 from crawladmin.crawls.control import Refused
-from crawladmin.crawls.settings.revisions import StaleRevision
 from crawladmin.crawls.settings.validation import InvalidSettings, Problem
 from crawladmin.search.comparison import TooManyQueries
+from crawladmin.tuning.revisions import StaleRevision
 from crawladmin.web.api.gate import error_response
 
 _MAX_PROBLEMS = 100

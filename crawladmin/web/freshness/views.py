@@ -6,11 +6,12 @@ from django.contrib import messages
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
-from crawladmin.crawls.freshness import holds, overview
-from crawladmin.crawls.freshness.changes import difference_of
-from crawladmin.crawls.models import Change, Hold
-from crawladmin.crawls.settings.revisions import save_settings
+from crawladmin.crawling.freshness import holds
+from crawladmin.crawling.freshness.changes import difference_of
+from crawladmin.crawls.models import Change, RemovalHold
 from crawladmin.crawls.settings.rows import settings_of
+from crawladmin.reports.live import freshness
+from crawladmin.tuning.revisions import save_settings
 from crawladmin.web.actions import refusal_shown
 from crawladmin.web.roles import Role, requires
 from crawladmin.web.views.common import crawl_or_404, typed
@@ -26,8 +27,8 @@ def layers(request: HttpRequest, crawl_id: int) -> HttpResponse:
         return redirect("freshness", crawl.pk)
     context = {
         "crawl": crawl,
-        "overview": overview.overview_of(crawl) if crawl.stays_fresh else None,
-        "most_counted": overview.MOST_COUNTED,
+        "overview": freshness.overview_of(crawl) if crawl.stays_fresh else None,
+        "most_counted": freshness.MOST_COUNTED,
     }
     return render(request, "freshness/layers.html", context)
 
@@ -35,17 +36,17 @@ def layers(request: HttpRequest, crawl_id: int) -> HttpResponse:
 @requires(Role.VIEWER)
 def layer_urls(request: HttpRequest, crawl_id: int, layer: str) -> HttpResponse:
     crawl = crawl_or_404(crawl_id)
-    if layer not in overview.LABELS:
+    if layer not in freshness.LABELS:
         raise Http404("There is no such layer.")
-    listing = overview.list_layer(crawl.pk, layer, typed(request, "after"))
-    context = {"crawl": crawl, "label": overview.LABELS[Layer(layer)], "listing": listing}
+    listing = freshness.list_layer(crawl.pk, layer, typed(request, "after"))
+    context = {"crawl": crawl, "label": freshness.LABELS[Layer(layer)], "listing": listing}
     return render(request, "freshness/layer.html", context)
 
 
 @requires(Role.VIEWER)
 def changes(request: HttpRequest, crawl_id: int) -> HttpResponse:
     crawl, kind = crawl_or_404(crawl_id), typed(request, "kind")
-    listing = overview.list_changes(crawl.pk, kind, typed(request, "after"))
+    listing = freshness.list_changes(crawl.pk, kind, typed(request, "after"))
     context = {
         "crawl": crawl,
         "kind": kind,
@@ -67,10 +68,10 @@ def difference(request: HttpRequest, crawl_id: int, url_id: int) -> HttpResponse
 @requires(Role.VIEWER, Role.OPERATOR)
 def held_removals(request: HttpRequest, crawl_id: int, hold_id: int) -> HttpResponse:
     crawl = crawl_or_404(crawl_id)
-    if (hold := crawl.holds.filter(pk=hold_id, state=Hold.State.HELD).first()) is None:
+    if (hold := crawl.holds.filter(pk=hold_id, state=RemovalHold.State.HELD).first()) is None:
         raise Http404("These removals are no longer held.")
     if request.method != "POST":
-        listing = overview.list_held(hold, typed(request, "after"))
+        listing = freshness.list_held(hold, typed(request, "after"))
         context = {"crawl": crawl, "hold": hold, "listing": listing}
         return render(request, "freshness/hold.html", context)
     with refusal_shown(request, crawl):

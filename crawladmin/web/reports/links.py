@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from crawladmin.crawls.insight.tables import Row
+from crawladmin.reports.analysis.tables import Row
 from fetcher.outcomes import Outcome
 
 _SELECTIONS = {

@@ -4,11 +4,11 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django_htmx.http import reselect, retarget
 
-from crawladmin.crawls.insight import reports
-from crawladmin.crawls.insight.settings_difference import compare_settings
-from crawladmin.crawls.insight.tables import MAX_ROWS
 from crawladmin.crawls.models import Crawl
-from crawladmin.crawls.overview.listing import number_in
+from crawladmin.reports.analysis import reports
+from crawladmin.reports.analysis.settings_difference import compare_settings
+from crawladmin.reports.analysis.tables import MAX_ROWS
+from crawladmin.reports.live.listing import number_in
 from crawladmin.search.comparison import DEPTH, SHOWN, TooManyQueries, compare_queries
 from crawladmin.web.reports import labels
 from crawladmin.web.roles import Role, requires

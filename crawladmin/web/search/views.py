@@ -7,7 +7,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
 from crawladmin.crawls.models import Crawl, Url
-from crawladmin.crawls.overview.listing import Listing, paged
+from crawladmin.reports.live.listing import Listing, paged
 from crawladmin.search import corrections as correcting
 from crawladmin.search.models import Correction, PublicSearch
 from crawladmin.web.roles import Role, requires

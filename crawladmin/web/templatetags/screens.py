@@ -10,17 +10,18 @@ from django.utils import timezone
 from django.utils.html import format_html
 from django.utils.safestring import mark_safe
 
-from crawladmin.crawls import clock, wording
-from crawladmin.crawls.freshness.holds import warning_of
-from crawladmin.crawls.insight.tables import Row
-from crawladmin.crawls.models import Crawl, Hold, Installation, Suggestion
-from crawladmin.crawls.overview.host_listing import Counts
+from crawladmin import wording
+from crawladmin.crawling.freshness.holds import warning_of
+from crawladmin.crawls.models import Crawl, Installation, RemovalHold, Submission
 from crawladmin.crawls.reasons import queue_waits_for, reason_of
 from crawladmin.crawls.settings.difference import in_words
-from crawladmin.crawls.wording import time_of_day
+from crawladmin.db import clock
+from crawladmin.reports.analysis.tables import Row
+from crawladmin.reports.live.host_listing import Counts
 from crawladmin.search.models import PublicSearch
 from crawladmin.web.navigation import place_of
 from crawladmin.web.reports.links import list_filter
+from crawladmin.wording import time_of_day
 from fetcher import urls
 from fetcher.lines import written_lines
 from fetcher.outcomes import Outcome
@@ -106,13 +107,13 @@ def takes_suggestions() -> bool:
 
 @register.simple_tag
 def suggested_site_count() -> int:
-    return Suggestion.objects.count()
+    return Submission.objects.count()
 
 
 @register.simple_tag
-def held_hosts(crawl: Crawl) -> list[tuple[Hold, str]]:
+def held_hosts(crawl: Crawl) -> list[tuple[RemovalHold, str]]:
     """The ten with the most held removals, each with its warning."""
-    holds = crawl.holds.filter(state=Hold.State.HELD).defer("sample").order_by("-size")
+    holds = crawl.holds.filter(state=RemovalHold.State.HELD).defer("sample").order_by("-size")
     return [(hold, warning_of(hold)) for hold in holds[:10]]
 
 

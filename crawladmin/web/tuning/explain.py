@@ -7,14 +7,14 @@ from django.views.decorators.http import require_POST
 
 from crawladmin.crawls.control import Refused
 from crawladmin.crawls.models import Crawl, Draft, Url
-from crawladmin.crawls.overview.details import details_of, list_links
-from crawladmin.crawls.overview.listing import urls_by_text
 from crawladmin.crawls.rules import CrawlRules
 from crawladmin.crawls.settings.rows import settings_of
-from crawladmin.crawls.tuning.drafts import drafted_settings
-from crawladmin.crawls.tuning.explain import explain
-from crawladmin.crawls.tuning.lines import host_line, ways_to_disallow, wildcard_warning
-from crawladmin.crawls.tuning.orders import order_fetch
+from crawladmin.reports.live.details import details_of, list_links
+from crawladmin.reports.live.listing import urls_by_text
+from crawladmin.tuning.drafts import drafted_settings
+from crawladmin.tuning.explain import explain
+from crawladmin.tuning.lines import host_line, ways_to_disallow, wildcard_warning
+from crawladmin.tuning.orders import order_fetch
 from crawladmin.web.roles import Role, requires
 from crawladmin.web.templatetags.screens import link
 from crawladmin.web.tuning.judgement import judgement_of

@@ -7,12 +7,12 @@ from django.views.decorators.http import require_POST
 
 from crawladmin.crawls.control import Refused
 from crawladmin.crawls.models import Crawl, Revision, Tally
-from crawladmin.crawls.overview.listing import Listing, number_in, paged
 from crawladmin.crawls.settings.rows import settings_of
 from crawladmin.crawls.settings.validation import InvalidSettings
-from crawladmin.crawls.tuning.drafts import restoring
-from crawladmin.crawls.tuning.orders import order_purge
-from crawladmin.crawls.tuning.purge import REFUSED
+from crawladmin.reports.live.listing import Listing, number_in, paged
+from crawladmin.tuning.drafts import restoring
+from crawladmin.tuning.orders import order_purge
+from crawladmin.tuning.purge import REFUSED
 from crawladmin.web.middleware import is_htmx
 from crawladmin.web.roles import Role, locked_options, requires
 from crawladmin.web.tuning.proposing import propose

@@ -1,6 +1,6 @@
 """An explanation, laid out for the screen."""
 
-from crawladmin.crawls.tuning.explain import Explanation
+from crawladmin.tuning.explain import Explanation
 from fetcher.rules.words import RuleTrace
 
 WORD_RULES_SHOWN = 100

@@ -8,14 +8,14 @@ from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_POST
 
-from crawladmin.crawls.advice import Fix
 from crawladmin.crawls.models import Tally
-from crawladmin.crawls.overview.seed_advice import check_seeds
-from crawladmin.crawls.settings.revisions import StaleRevision, save_settings
 from crawladmin.crawls.settings.rows import settings_of
-from crawladmin.crawls.tuning.drafts import drafted_settings, end_draft, follow_job, on_latest
-from crawladmin.crawls.tuning.effects import KINDS
-from crawladmin.crawls.tuning.lines import quota_fixes
+from crawladmin.reports.live.seed_advice import check_seeds
+from crawladmin.tuning.advice import Fix
+from crawladmin.tuning.drafts import drafted_settings, end_draft, follow_job, on_latest
+from crawladmin.tuning.effects import KINDS
+from crawladmin.tuning.lines import quota_fixes
+from crawladmin.tuning.revisions import StaleRevision, save_settings
 from crawladmin.web.middleware import is_htmx
 from crawladmin.web.roles import Role, check_options, requires
 from crawladmin.web.tuning.proposing import (

@@ -7,12 +7,12 @@ from django.contrib import messages
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
-from crawladmin.crawls.advice import Fix
 from crawladmin.crawls.models import Crawl, Draft
-from crawladmin.crawls.overview.listing import number_in
 from crawladmin.crawls.settings.options import OPTIONS, CrawlSettings
 from crawladmin.crawls.settings.rows import settings_of
-from crawladmin.crawls.tuning.drafts import begin_draft
+from crawladmin.reports.live.listing import number_in
+from crawladmin.tuning.advice import Fix
+from crawladmin.tuning.drafts import begin_draft
 from crawladmin.web.options_form import LIST_OPTIONS
 from crawladmin.web.roles import check_options
 from crawladmin.web.views.common import back, referring_path, typed

@@ -5,19 +5,19 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_POST
 
-from crawladmin.crawls import content
-from crawladmin.crawls.advice import Fix
+from crawladmin.crawls import stored_pages
 from crawladmin.crawls.control import Refused
 from crawladmin.crawls.models import Crawl, Tally, Url
-from crawladmin.crawls.overview.listing import number_in, urls_by_id
-from crawladmin.crawls.tuning.lines import exact_line, host_line, wildcard_warning
-from crawladmin.crawls.tuning.orders import order_retry
-from crawladmin.crawls.tuning.refetch import retry
-from crawladmin.crawls.wording import counted
+from crawladmin.reports.live.listing import number_in, urls_by_id
+from crawladmin.tuning.advice import Fix
+from crawladmin.tuning.lines import exact_line, host_line, wildcard_warning
+from crawladmin.tuning.orders import order_retry
+from crawladmin.tuning.refetch import retry
 from crawladmin.web.roles import Role, requires
 from crawladmin.web.tuning.proposing import propose_fixes
 from crawladmin.web.views.common import back, crawl_or_404, typed_host, url_or_404
 from crawladmin.web.views.pages import listed
+from crawladmin.wording import counted
 from fetcher.outcomes import Outcome
 from fetcher.urls import MAX_URL_LENGTH
 
@@ -35,7 +35,7 @@ def index(request: HttpRequest, crawl_id: int) -> HttpResponse:
 def glance(request: HttpRequest, crawl_id: int, url_id: int) -> HttpResponse:
     crawl = crawl_or_404(crawl_id)
     url = url_or_404(crawl, url_id)
-    document = content.documents_of([url.pk]).get(url.pk)
+    document = stored_pages.documents_of([url.pk]).get(url.pk)
     context = {"crawl": crawl, "url": url, "document": document, "shown": _TEXT_SHOWN}
     return render(request, "tuning/glance.html", context)
 

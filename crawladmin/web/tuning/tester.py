@@ -3,10 +3,10 @@
 from django.http import HttpRequest
 
 from crawladmin.crawls.models import Crawl
-from crawladmin.crawls.overview.listing import urls_by_text
 from crawladmin.crawls.rules import CrawlRules
 from crawladmin.crawls.settings.options import OPTIONS
-from crawladmin.crawls.tuning.explain import explain
+from crawladmin.reports.live.listing import urls_by_text
+from crawladmin.tuning.explain import explain
 from crawladmin.web.options_form import OptionsForm
 from crawladmin.web.tuning.explain import spelled
 from crawladmin.web.tuning.judgement import judgement_of, word_rules_of

@@ -10,12 +10,12 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
 from crawladmin.crawls import control
-from crawladmin.crawls.archives import service
-from crawladmin.crawls.archives.warc_file import UnreadableArchive
 from crawladmin.crawls.models import Crawl, Job
-from crawladmin.crawls.scratch import scratch_folder
 from crawladmin.crawls.settings.fields import ListField, NameField, parse_networks
-from crawladmin.crawls.settings.revisions import stored_settings
+from crawladmin.db.scratch import scratch_folder
+from crawladmin.exchange.archives import service
+from crawladmin.exchange.archives.warc_file import UnreadableArchive
+from crawladmin.tuning.revisions import stored_settings
 from crawladmin.web.middleware import is_htmx
 from crawladmin.web.roles import Role, requires, role_of
 from crawladmin.web.views.common import crawl_or_404

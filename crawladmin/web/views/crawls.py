@@ -6,17 +6,17 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
-from crawladmin.crawls import clock, disk
-from crawladmin.crawls.deletion import failed_deletions
 from crawladmin.crawls.models import Crawl, Job, Tally
-from crawladmin.crawls.overview.history import history_of
-from crawladmin.crawls.overview.host_listing import top_hosts
-from crawladmin.crawls.overview.seed_advice import current_advice
-from crawladmin.crawls.overview.status import recent_urls, status_of, totals_of
 from crawladmin.crawls.rules import rules_of
 from crawladmin.crawls.settings.fields import NameField
 from crawladmin.crawls.settings.options import OPTIONS
 from crawladmin.crawls.settings.validation import InvalidSettings
+from crawladmin.db import clock, disk
+from crawladmin.reports.live.history import history_of
+from crawladmin.reports.live.host_listing import top_hosts
+from crawladmin.reports.live.seed_advice import current_advice
+from crawladmin.reports.live.status import recent_urls, status_of, totals_of
+from crawladmin.runtime.deletion import failed_deletions
 from crawladmin.search import publishing
 from crawladmin.web.actions import ACTIONS, clone_as, refusal_shown
 from crawladmin.web.chart import chart_of

@@ -4,8 +4,8 @@ from django.http import Http404, HttpRequest, StreamingHttpResponse
 from django.utils.http import content_disposition_header
 from django.utils.text import slugify
 
-from crawladmin.crawls import export
 from crawladmin.crawls.models import Crawl
+from crawladmin.exchange import export
 from crawladmin.search.lookup import matching_url_ids
 from crawladmin.web.roles import Role, requires
 from crawladmin.web.views.common import crawl_or_404, typed

@@ -4,12 +4,12 @@ from django.contrib import messages
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
-from crawladmin.crawls import clock
+from crawladmin.crawling.trouble.removal import remove_host
 from crawladmin.crawls.control import Refused
 from crawladmin.crawls.models import Tally
-from crawladmin.crawls.overview import finding_listing, host_listing, queue_listing
 from crawladmin.crawls.reasons import pause_cause
-from crawladmin.crawls.trouble.removal import remove_host
+from crawladmin.db import clock
+from crawladmin.reports.live import finding_listing, host_listing, queue_listing
 from crawladmin.web.roles import Role, requires
 from crawladmin.web.views.common import crawl_or_404, host_report_or_404, typed, typed_host
 from fetcher.outcomes import Outcome

@@ -9,16 +9,16 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
 
-from crawladmin.crawls.importing.candidates import UnreadableList
-from crawladmin.crawls.importing.seed_lists import NO_SEPARATOR, read_seed_list
-from crawladmin.crawls.importing.tables import SEPARATORS
-from crawladmin.crawls.importing.tick_list import create_tick_list
-from crawladmin.crawls.importing.yioop import STATED_OPTIONS, read_crawl_ini
 from crawladmin.crawls.models import Crawl
 from crawladmin.crawls.settings.crawl_file import MAX_FILE_BYTES
 from crawladmin.crawls.settings.fields import MAX_ERRORS_SHOWN
 from crawladmin.crawls.settings.rows import settings_of
 from crawladmin.crawls.settings.validation import DEFAULTS
+from crawladmin.exchange.importing.candidates import UnreadableList
+from crawladmin.exchange.importing.seed_lists import NO_SEPARATOR, read_seed_list
+from crawladmin.exchange.importing.tables import SEPARATORS
+from crawladmin.exchange.importing.tick_list import create_tick_list
+from crawladmin.exchange.importing.yioop import STATED_OPTIONS, read_crawl_ini
 from crawladmin.web.options_form import IMPORTED, LIST_ATTRIBUTES
 from crawladmin.web.roles import Role, requires
 from crawladmin.web.views.common import crawl_or_404

@@ -6,7 +6,7 @@ from django.shortcuts import redirect, render
 from crawladmin.crawls.models import Installation
 from crawladmin.crawls.rules import blocklist_text
 from crawladmin.crawls.settings.fields import ContactField, ListField
-from crawladmin.crawls.settings.revisions import save_installation
+from crawladmin.tuning.revisions import save_installation
 from crawladmin.web.first_run import CONTACT_HELP
 from crawladmin.web.options_form import LIST_ATTRIBUTES
 from crawladmin.web.roles import Role, requires

@@ -3,8 +3,8 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
 from crawladmin.crawls.models import Notification, Recipients
-from crawladmin.crawls.notifications.channels import send_test
-from crawladmin.crawls.notifications.form import RecipientsForm
+from crawladmin.runtime.notifications.channels import send_test
+from crawladmin.runtime.notifications.form import RecipientsForm
 from crawladmin.web.roles import Role, requires
 
 _ROWS = 20

@@ -6,14 +6,14 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
 from crawladmin.crawls import control
-from crawladmin.crawls.advice import Fix
 from crawladmin.crawls.models import Crawl
-from crawladmin.crawls.overview.seed_advice import check_seeds, current_advice
 from crawladmin.crawls.settings.options import OPTIONS, CrawlSettings
-from crawladmin.crawls.settings.revisions import StaleRevision, create_crawl, save_settings
 from crawladmin.crawls.settings.rows import settings_of
 from crawladmin.crawls.settings.validation import InvalidSettings
-from crawladmin.crawls.tuning.drafts import drafted_settings
+from crawladmin.reports.live.seed_advice import check_seeds, current_advice
+from crawladmin.tuning.advice import Fix
+from crawladmin.tuning.drafts import drafted_settings
+from crawladmin.tuning.revisions import StaleRevision, create_crawl, save_settings
 from crawladmin.web.actions import refusal_shown
 from crawladmin.web.middleware import is_htmx
 from crawladmin.web.options_form import EditCrawlForm, NewCrawlForm

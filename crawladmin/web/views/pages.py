@@ -4,12 +4,12 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from crawladmin.crawls.models import Crawl, Page, Url
-from crawladmin.crawls.overview.host_listing import counts_of
-from crawladmin.crawls.overview.listing import UrlFilter, list_among, list_urls
-from crawladmin.crawls.wording import GROUP_LABELS, GROUPS
+from crawladmin.reports.live.host_listing import counts_of
+from crawladmin.reports.live.listing import UrlFilter, list_among, list_urls
 from crawladmin.search.lookup import matching_url_ids
 from crawladmin.web.roles import Role, requires
 from crawladmin.web.views.common import crawl_or_404, typed, typed_host
+from crawladmin.wording import GROUP_LABELS, GROUPS
 from fetcher.outcomes import Outcome
 
 TEXT_MATCHES = 1000

@@ -7,24 +7,24 @@ from django.contrib import messages
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
-from crawladmin.crawls.importing.adding import new_seeds, with_seeds
-from crawladmin.crawls.importing.tick_list import (
+from crawladmin.crawls.models import Crawl
+from crawladmin.crawls.settings.fields import NameField
+from crawladmin.crawls.settings.rows import settings_of
+from crawladmin.crawls.settings.validation import DEFAULTS, InvalidSettings
+from crawladmin.exchange.importing.adding import new_seeds, with_seeds
+from crawladmin.exchange.importing.tick_list import (
     PAGE_SIZE,
     Expired,
     TickList,
     discard_tick_list,
     open_tick_list,
 )
-from crawladmin.crawls.models import Crawl
-from crawladmin.crawls.overview.listing import number_in
-from crawladmin.crawls.overview.seed_advice import check_seeds
-from crawladmin.crawls.settings.fields import NameField
-from crawladmin.crawls.settings.revisions import StaleRevision, create_crawl, save_settings
-from crawladmin.crawls.settings.rows import settings_of
-from crawladmin.crawls.settings.validation import DEFAULTS, InvalidSettings
-from crawladmin.crawls.wording import counted
+from crawladmin.reports.live.listing import number_in
+from crawladmin.reports.live.seed_advice import check_seeds
+from crawladmin.tuning.revisions import StaleRevision, create_crawl, save_settings
 from crawladmin.web.roles import Role, requires
 from crawladmin.web.views.common import SAVED_MEANWHILE, crawl_or_404, typed
+from crawladmin.wording import counted
 
 
 @requires(Role.OPERATOR)

@@ -7,15 +7,15 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
-from crawladmin.crawls.models import Crawl, Installation, Suggestion
-from crawladmin.crawls.overview.listing import number_in, paged
-from crawladmin.crawls.settings.revisions import StaleRevision
+from crawladmin.crawls.models import Crawl, Installation, Submission
 from crawladmin.crawls.settings.validation import InvalidSettings
-from crawladmin.crawls.suggestions import inbox
-from crawladmin.crawls.wording import counted
+from crawladmin.exchange import submissions
+from crawladmin.reports.live.listing import number_in, paged
+from crawladmin.tuning.revisions import StaleRevision
 from crawladmin.web.roles import Role, requires
 from crawladmin.web.search.visitors import RateLimit, visitor_of
 from crawladmin.web.views.common import SAVED_MEANWHILE, back, crawl_or_404, typed
+from crawladmin.wording import counted
 from fetcher import urls
 
 PER_HOUR = 10
@@ -32,7 +32,7 @@ class _SuggestionForm(forms.Form):
         ),
     )
     note = forms.CharField(
-        label="What is it about? (optional)", max_length=inbox.MAX_NOTE_LENGTH, required=False
+        label="What is it about? (optional)", max_length=submissions.MAX_NOTE_LENGTH, required=False
     )
 
     def clean_url(self) -> str:
@@ -51,7 +51,7 @@ def add(request: HttpRequest) -> HttpResponse:
         if _RATE_LIMIT.seconds_to_wait(visitor_of(request), PER_HOUR):
             form.add_error(None, "You have sent many suggestions. Please try again in an hour.")
             status = 429
-        elif not inbox.suggest(**form.cleaned_data):
+        elif not submissions.suggest(**form.cleaned_data):
             form.add_error(None, "Too many suggestions are waiting to be reviewed. Please try another day.")
             status = 503
         else:
@@ -63,14 +63,14 @@ def add(request: HttpRequest) -> HttpResponse:
 @requires(Role.OPERATOR)
 def review(request: HttpRequest, crawl_id: int) -> HttpResponse:
     crawl = crawl_or_404(crawl_id)
-    waiting = Suggestion.objects.filter(pk__gt=number_in(typed(request, "after"))).order_by("pk")
-    listing = paged(list(waiting[: _ROWS + 1]), lambda suggestion: suggestion.pk, _ROWS)
+    waiting = Submission.objects.filter(pk__gt=number_in(typed(request, "after"))).order_by("pk")
+    listing = paged(list(waiting[: _ROWS + 1]), lambda submission: submission.pk, _ROWS)
     context = {
         "crawl": crawl,
         "crawls": Crawl.visible().only("name").order_by("name"),
         "listing": listing,
-        "prospects": inbox.prospects(crawl, listing.rows),
-        "total": Suggestion.objects.count(),
+        "prospects": submissions.prospects(crawl, listing.rows),
+        "total": Submission.objects.count(),
         "is_open": Installation.get().takes_suggestions,
     }
     return render(request, "suggested_sites/review.html", context)
@@ -80,9 +80,9 @@ def review(request: HttpRequest, crawl_id: int) -> HttpResponse:
 @require_POST
 def decide(request: HttpRequest, crawl_id: int) -> HttpResponse:
     crawl = crawl_or_404(crawl_id)
-    chosen = Suggestion.objects.filter(pk__in=map(number_in, request.POST.getlist("chosen")[:_ROWS]))
+    chosen = Submission.objects.filter(pk__in=map(number_in, request.POST.getlist("chosen")[:_ROWS]))
     if "dismiss-all" in request.POST:
-        chosen = Suggestion.objects.all()
+        chosen = Submission.objects.all()
     if not chosen.exists():
         messages.warning(request, "Tick at least one site.")
     elif "accept" in request.POST:
@@ -92,9 +92,9 @@ def decide(request: HttpRequest, crawl_id: int) -> HttpResponse:
     return back(request, crawl)
 
 
-def _accept(request: HttpRequest, crawl: Crawl, suggestions: list[Suggestion]) -> None:
+def _accept(request: HttpRequest, crawl: Crawl, suggestions: list[Submission]) -> None:
     try:
-        inbox.accept(crawl, suggestions, request.user.get_username())
+        submissions.accept(crawl, suggestions, request.user.get_username())
         messages.success(request, f"Added {counted(len(suggestions), 'site')} to the seeds of {crawl.name}.")
     except StaleRevision:
         messages.error(request, SAVED_MEANWHILE)

@@ -9,9 +9,9 @@ from django.utils.crypto import constant_time_compare
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
-from crawladmin.crawls.machines.overview import machines
-from crawladmin.crawls.machines.sharing import is_shared
 from crawladmin.crawls.models import Supervisor, WorkerWarning
+from crawladmin.db.concurrency import is_shared
+from crawladmin.reports.live.machines import machines
 from crawladmin.web import metrics
 from crawladmin.web.middleware import bearer_token
 from crawladmin.web.roles import Role, requires

@@ -1,5 +1,5 @@
 from crawladmin.crawls.models import Tally
-from crawladmin.crawls.wording import size
+from crawladmin.wording import size
 
 
 def test_the_history_shows_each_difference_and_restoring_undoes_it(site, crawler, web, screens):

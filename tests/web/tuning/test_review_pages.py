@@ -1,6 +1,6 @@
 import random
 
-from crawladmin.crawls.tuning.lines import exact_line
+from crawladmin.tuning.lines import exact_line
 from fetcher import urls
 from fetcher.rules.sites import SiteList, parse_site_rules
 from tests.support.web import text

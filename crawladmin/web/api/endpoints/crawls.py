@@ -6,13 +6,13 @@ from ninja import Router
 from ninja import Status as HttpStatus
 
 from crawladmin.crawls import control, models
-from crawladmin.crawls.overview.listing import PAGE_SIZE, number_in, paged
-from crawladmin.crawls.overview.seed_advice import check_seeds, current_advice
-from crawladmin.crawls.overview.status import status_of, totals_of
-from crawladmin.crawls.settings.revisions import create_crawl as create
 from crawladmin.crawls.settings.validation import DEFAULTS
+from crawladmin.reports.live.listing import PAGE_SIZE, number_in, paged
+from crawladmin.reports.live.seed_advice import check_seeds, current_advice
+from crawladmin.reports.live.status import status_of, totals_of
 from crawladmin.search import publishing
 from crawladmin.search.models import PublicSearch
+from crawladmin.tuning.revisions import create_crawl as create
 from crawladmin.web.actions import ACTIONS, clone_as
 from crawladmin.web.api.changes import replaced
 from crawladmin.web.api.schemas.crawls import Counts, Crawl, Crawls, Deleted, Named, NewCrawl, Status

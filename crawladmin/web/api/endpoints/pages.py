@@ -4,14 +4,14 @@ from typing import Any
 from django.http import Http404, HttpRequest
 from ninja import Query, Router
 
+from crawladmin.crawling.trouble.removal import remove_host
 from crawladmin.crawls import models
 from crawladmin.crawls.models import Tally
-from crawladmin.crawls.overview import details, host_listing, listing
 from crawladmin.crawls.reasons import reason_of
-from crawladmin.crawls.trouble.removal import remove_host
-from crawladmin.crawls.tuning.orders import order_fetch, order_purge, order_retry
-from crawladmin.crawls.tuning.refetch import retry
+from crawladmin.reports.live import details, host_listing, listing
 from crawladmin.search.lookup import matching_url_ids
+from crawladmin.tuning.orders import order_fetch, order_purge, order_retry
+from crawladmin.tuning.refetch import retry
 from crawladmin.web.api.endpoints.tuning import valid_url
 from crawladmin.web.api.schemas.common import Job
 from crawladmin.web.api.schemas.crawls import Counts

@@ -3,9 +3,9 @@ from typing import Any
 from django.http import HttpRequest, StreamingHttpResponse
 from ninja import Query, Router
 
-from crawladmin.crawls.export import TABLE_FORMATS
-from crawladmin.crawls.insight import reports, settings_difference
 from crawladmin.crawls.settings.validation import InvalidSettings, Problem
+from crawladmin.exchange.export import TABLE_FORMATS
+from crawladmin.reports.analysis import reports, settings_difference
 from crawladmin.search import comparison
 from crawladmin.web.api.schemas.pages import Export
 from crawladmin.web.api.schemas.reports import ComparedOption, ComparedQuery, Report, Suggestions

@@ -4,12 +4,12 @@ from django.http import HttpRequest
 from ninja import Router
 
 from crawladmin.crawls import models
-from crawladmin.crawls.overview.listing import PAGE_SIZE
-from crawladmin.crawls.overview.seed_advice import check_seeds, current_advice
 from crawladmin.crawls.settings.options import CrawlSettings
-from crawladmin.crawls.settings.revisions import save_settings
 from crawladmin.crawls.settings.rows import settings_of
-from crawladmin.crawls.tuning.drafts import restoring
+from crawladmin.reports.live.listing import PAGE_SIZE
+from crawladmin.reports.live.seed_advice import check_seeds, current_advice
+from crawladmin.tuning.drafts import restoring
+from crawladmin.tuning.revisions import save_settings
 from crawladmin.web.api.changes import patched, replaced
 from crawladmin.web.api.schemas.settings import (
     Guard,

@@ -5,12 +5,12 @@ from ninja import Router
 
 from crawladmin.crawls.models import Crawl, Draft
 from crawladmin.crawls.rules import CrawlRules
-from crawladmin.crawls.settings.revisions import StaleRevision
 from crawladmin.crawls.settings.rows import settings_of
 from crawladmin.crawls.settings.validation import InvalidSettings, Problem
-from crawladmin.crawls.tuning.drafts import begin_draft, drafted_settings, end_draft, follow_job
-from crawladmin.crawls.tuning.explain import explain
-from crawladmin.crawls.tuning.report import explanation_as_json, trace_as_json
+from crawladmin.tuning.drafts import begin_draft, drafted_settings, end_draft, follow_job
+from crawladmin.tuning.explain import explain
+from crawladmin.tuning.report import explanation_as_json, trace_as_json
+from crawladmin.tuning.revisions import StaleRevision
 from crawladmin.web.api.changes import patched
 from crawladmin.web.api.endpoints.settings import save
 from crawladmin.web.api.schemas.settings import Patch, Saved

@@ -6,9 +6,9 @@ from typing import Self
 from pydantic import Field
 
 from crawladmin.crawls import models
-from crawladmin.crawls.advice import Advice
 from crawladmin.crawls.models import Tally
-from crawladmin.crawls.overview.status import Status as CrawlStatus
+from crawladmin.reports.live.status import Status as CrawlStatus
+from crawladmin.tuning.advice import Advice
 from crawladmin.web.api.schemas.common import Input, Job, Output, Paged, Time
 from crawladmin.web.api.schemas.settings import GivenSettings
 from fetcher.outcomes import Outcome

@@ -4,8 +4,8 @@ from typing import Any
 
 from pydantic import BaseModel, Field
 
-from crawladmin.crawls.export import FORMATS
 from crawladmin.crawls.models import Tally
+from crawladmin.exchange.export import FORMATS
 from crawladmin.web.api.schemas.common import Input, Job, Output, Paged, Time
 from crawladmin.web.api.schemas.crawls import Counts, Trouble
 from crawladmin.web.api.schemas.settings import one_of

@@ -6,9 +6,9 @@ from django import forms
 from pydantic import Field, PlainValidator, create_model
 from pydantic_core import PydanticCustomError
 
-from crawladmin.crawls.advice import Advice
 from crawladmin.crawls.settings.fields import ListField
 from crawladmin.crawls.settings.options import ADMINISTRATOR_OPTIONS, OPTIONS, CrawlSettings
+from crawladmin.tuning.advice import Advice
 from crawladmin.web.api.schemas.common import Input, Output, Paged, Time
 from crawladmin.web.options_form import LIST_OPTIONS
 

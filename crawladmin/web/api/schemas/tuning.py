@@ -4,9 +4,9 @@ from typing import Literal
 
 from pydantic import Field
 
-from crawladmin.crawls.advice import Fix
-from crawladmin.crawls.freshness.placement import Placement
-from crawladmin.crawls.tuning.explain import Check, QuotaState
+from crawladmin.crawling.freshness.placement import Placement
+from crawladmin.tuning.advice import Fix
+from crawladmin.tuning.explain import Check, QuotaState
 from crawladmin.web.api.schemas.common import Output, Time
 from crawladmin.web.api.schemas.settings import Change, OptionChange
 from crawladmin.web.tuning.tester import MAX_PASTED

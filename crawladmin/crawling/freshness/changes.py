@@ -1,0 +1,120 @@
+"""The list of new, changed and gone pages. Each URL keeps its latest change, with the version before it."""
+
+import difflib
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from crawladmin.crawls import stored_pages
+from crawladmin.crawls.models import PAGE, Change, Tally, Url
+from crawladmin.db import sql
+from crawladmin.frontier import FrontierTransaction
+from fetcher import packing
+from fetcher.documents.document import Document
+from fetcher.outcomes import Outcome
+
+CHANGES = sql.table(Change)
+MAX_LINES_COMPARED = 1000  # between the first difference and the last; comparing takes quadratic time
+_CONTEXT_LINES = 2
+_LISTED_SECONDS = 7 * 86_400
+
+
+class Version(NamedTuple):
+    title: str = ""
+    content: bytes = b""
+    links: bytes = b""
+
+
+@dataclass(frozen=True, slots=True)
+class Difference:
+    lines: list[tuple[str, str]]  # each is "same", "removed", "added" or "gap", with its text
+    is_cut: bool
+
+
+def versions_of(url_ids: Collection[int]) -> dict[int, Version]:
+    found = sql.rows_in("SELECT url_id, title, content, links FROM crawls_page WHERE url_id IN ({})", url_ids)
+    return {url_id: Version(title, bytes(text), bytes(links)) for url_id, title, text, links in found}
+
+
+def note_changes(frontier: FrontierTransaction, changes: list[tuple[Url, Change.Kind, Version]]) -> None:
+    if minor := [url.pk for url, kind, _ in changes if kind == Change.Kind.MINOR]:
+        # A ticking clock must not push a real change off the list. Its difference shows both.
+        recent = Change.objects.filter(url_id__in=minor, at__gt=frontier.now - _LISTED_SECONDS)
+        listed = set(recent.exclude(kind=Change.Kind.MINOR).values_list("url_id", flat=True))
+        changes = [change for change in changes if change[0].pk not in listed]
+    changed = [url for url, _, _ in changes]
+    erase_versions(frontier, changed)
+    sql.run_in("DELETE FROM crawls_change WHERE url_id IN ({})", [url.pk for url in changed])
+    rows = []
+    for url, kind, old in changes:
+        frontier.tallies.add(url.host, Tally.STORED_BYTES, len(old.content))
+        row = CHANGES.new(crawl_id=url.crawl_id, url_id=url.pk, kind=kind.value, at=frontier.now)
+        row.old_title, row.old_content = old.title, old.content
+        rows.append(row)
+    CHANGES.insert(rows)
+
+
+def note_host_changes(frontier: FrontierTransaction, judged: list[Url]) -> None:
+    """Lists the pages that have left the index with their host, and unlists those that are back."""
+    moved = [
+        url
+        for url in judged
+        if url.result == PAGE
+        and (url.verdict == Outcome.GONE)
+        != ((frontier.book.before(url) or {}).get("verdict") == Outcome.GONE)
+    ]
+    gone = [url for url in moved if url.verdict == Outcome.GONE]
+    versions = versions_of([url.pk for url in gone])
+    note_changes(frontier, [(url, Change.Kind.GONE, versions[url.pk]) for url in gone])
+    back = [url for url in moved if url.verdict != Outcome.GONE]
+    erase_versions(frontier, back)
+    sql.run_in("DELETE FROM crawls_change WHERE url_id IN ({})", [url.pk for url in back])
+
+
+def erase_versions(frontier: FrontierTransaction, found: list[Url]) -> int:
+    """Erases the previous versions of these URLs, and gives the bytes freed."""
+    hosts = {url.pk: url.host for url in found}
+    sizes = dict(
+        sql.rows_in("SELECT url_id, LENGTH(old_content) FROM crawls_change WHERE url_id IN ({})", hosts)
+    )
+    for url_id, size in sizes.items():
+        frontier.tallies.add(hosts[url_id], Tally.STORED_BYTES, -size)
+    sql.run_in("UPDATE crawls_change SET old_title = '', old_content = %s WHERE url_id IN ({})", sizes, b"")
+    return int(sum(sizes.values()))
+
+
+def difference_of(change: Change) -> Difference:
+    """From the previous version to the page as it is stored now."""
+    old = _lines(packing.unpack_content(bytes(change.old_content), "", change.old_title))
+    stored = (
+        {} if change.kind == Change.Kind.GONE else stored_pages.documents_of([change.url_id], frames=False)
+    )
+    new = _lines(stored.get(change.url_id, Document("")))
+    start = max(0, _alike_from_start(old, new) - _CONTEXT_LINES)
+    old, new = old[start:], new[start:]
+    end = max(0, _alike_from_start(old[::-1], new[::-1]) - _CONTEXT_LINES)
+    old, new = old[: len(old) - end], new[: len(new) - end]
+    lines = list(_compared(old[:MAX_LINES_COMPARED], new[:MAX_LINES_COMPARED]))
+    return Difference(lines, is_cut=max(len(old), len(new)) > MAX_LINES_COMPARED)
+
+
+def _lines(document: Document) -> list[str]:
+    parts = document.title, document.description, document.text, document.boilerplate
+    return [line for part in parts for line in part.split("\n") if line]
+
+
+def _alike_from_start(old: list[str], new: list[str]) -> int:
+    pairs = enumerate(zip(old, new, strict=False))
+    return next((index for index, (one, other) in pairs if one != other), min(len(old), len(new)))
+
+
+def _compared(old: list[str], new: list[str]) -> Iterator[tuple[str, str]]:
+    for number, group in enumerate(
+        difflib.SequenceMatcher(None, old, new).get_grouped_opcodes(_CONTEXT_LINES)
+    ):
+        if number:
+            yield "gap", ""
+        for action, old_start, old_end, new_start, new_end in group:
+            yield from (("same" if action == "equal" else "removed", line) for line in old[old_start:old_end])
+            if action != "equal":
+                yield from (("added", line) for line in new[new_start:new_end])

@@ -1,0 +1,80 @@
+"""Storing a batch of visits."""
+
+import logging
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from dataclasses import replace
+
+from crawladmin.crawling.recording.pages import record_pages
+from crawladmin.crawling.recording.robots import record_robots
+from crawladmin.crawling.recording.visit_log import log_visits
+from crawladmin.crawling.trouble.weighing import Weighing
+from crawladmin.crawls.models import Crawl, Tally
+from crawladmin.db.concurrency import LeaseLost, is_outage
+from crawladmin.frontier import FrontierTransaction, quotas
+from crawladmin.frontier.fetch_task import Fetch
+from crawladmin.frontier.origins import expire_robots
+from fetcher import urls
+from fetcher.download import Failure, FailureKind
+from fetcher.outcomes import Outcome, Verdict
+from fetcher.pace import NO_CONNECTION
+
+logger = logging.getLogger(__name__)
+
+# These say nothing of the URL, which stays in its queue.
+_INCONCLUSIVE = (FailureKind.STALE, FailureKind.NOT_SENT, FailureKind.ABORTED)
+
+
+def store_batch(
+    open_frontier: Callable[[], AbstractContextManager[FrontierTransaction]],
+    fetches: list[Fetch],
+    record: Callable[[FrontierTransaction, list[Fetch]], None],
+    *,
+    is_last_try: bool = False,
+) -> None:
+    try:
+        with open_frontier() as frontier:
+            if frontier.crawl.state != Crawl.State.DELETING:
+                record(frontier, fetches)
+    except Crawl.DoesNotExist:
+        return
+    except LeaseLost:
+        raise
+    except Exception as error:
+        # One bad page must cost that page alone, and not come back to spoil each later batch.
+        if is_last_try or is_outage(error):
+            raise
+        if len(fetches) == 1:
+            logger.exception("Could not store %s", fetches[0].download.task.url)
+            failed = replace(fetches[0], parsed=Verdict(Outcome.FAILED, "it could not be stored"))
+            store_batch(open_frontier, [failed], record, is_last_try=True)
+        else:
+            for fetch in fetches:
+                store_batch(open_frontier, [fetch], record)
+
+
+def record_batch(frontier: FrontierTransaction, fetches: list[Fetch]) -> None:
+    page_fetches = []
+    for fetch in fetches:
+        task, answer = fetch.download.task, fetch.download.answer
+        kind = answer.kind if isinstance(answer, Failure) else None
+        if kind not in (FailureKind.NOT_SENT, FailureKind.PRIVATE):
+            host = urls.split(task.url).host
+            frontier.tallies.add(host, Tally.REQUESTS)
+            frontier.tallies.add(host, Tally.WIRE_BYTES, answer.wire_bytes)
+        if task.url_id is not None and kind in NO_CONNECTION:
+            # robots.txt is the cheapest probe for that, and spends no quota.
+            expire_robots(frontier, task.origin_id)
+        if kind in _INCONCLUSIVE:
+            continue
+        if task.url_id is None:
+            record_robots(frontier, task, answer)
+        else:
+            page_fetches.append(fetch)
+    if page_fetches:
+        weighing = Weighing(frontier, page_fetches)
+        own, deferred = weighing.sort()
+        record_pages(frontier, own)
+        log_visits(frontier, deferred)
+        weighing.finish()
+    quotas.count_ended(frontier.rules, (fetch.download.task for fetch in fetches))

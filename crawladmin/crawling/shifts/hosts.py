@@ -1,0 +1,111 @@
+"""A leased host, as its shift holds it in memory."""
+
+from collections import deque
+from dataclasses import dataclass, field
+from itertools import chain
+
+from crawladmin.crawls.models import Host
+from crawladmin.frontier.fetch_task import FetchTask
+from fetcher import pace
+from fetcher.conditions import NOT_MODIFIED
+from fetcher.download import Failure, FailureKind, Response
+from fetcher.page_answer import redirect_in
+
+FIRST_BUFFER_SIZE = 4
+Permit = int
+
+
+@dataclass(slots=True)
+class QueueBuffer:
+    """The next few errands of one queue."""
+
+    crawl_id: int
+    queue_id: int
+    version: object = None  # what they were planned under
+    size: int = FIRST_BUFFER_SIZE
+    tasks: deque[FetchTask] = field(default_factory=deque)
+    permits: list[Permit] = field(default_factory=list)  # under a quota, one for each errand
+    was_full: bool = False  # the queue had more to give, so a lane that runs dry should grow
+    was_served: bool = False
+
+
+class LeasedHost:
+    """Has at most one request in flight, and keeps the pause between one request's end and the next."""
+
+    def __init__(self, row: Host, leased_at: float) -> None:
+        self.row = row
+        self.leased_at = leased_at
+        self.buffers: deque[QueueBuffer] = deque()  # they take turns
+        self.busy: dict[
+            tuple[int, int | None], FetchTask
+        ] = {}  # by origin and URL, from sending until stored
+        self.in_flight = False
+        self.awaits_store: FetchTask | None = None  # its answer may change what to ask next
+        self.has_news = False  # its row must be saved, since a successor could not guess it
+        self.slot_at: float | None = None  # its booked turn at a shared address
+        self.is_leaving = False  # takes no more errands, and is given back once its last is stored
+        self._streak: tuple[object, int] = (None, 0)
+
+    def next_buffer(self) -> QueueBuffer | None:
+        if self.in_flight or self.awaits_store or self.is_leaving:
+            return None
+        return next((buffer for buffer in self.buffers if buffer.tasks), None)
+
+    def ready_at(self, task: FetchTask) -> float:
+        return max(self.row.next_at, self.row.answered_at + max(task.delay, task.crawl_delay))
+
+    def holding(self, crawl_id: int) -> int:
+        """How many of a crawl's URLs are planned or not yet stored, revisits aside."""
+        planned = (task for buffer in self.buffers if buffer.crawl_id == crawl_id for task in buffer.tasks)
+        tasks = chain(planned, self.busy.values())
+        return sum(
+            task.url_id is not None and task.crawl_id == crawl_id and not task.is_revisit for task in tasks
+        )
+
+    def take(self, buffer: QueueBuffer) -> FetchTask:
+        task = buffer.tasks.popleft()
+        task.permit = buffer.permits.pop() if buffer.permits else 0
+        buffer.was_served = True
+        self.buffers.remove(buffer)
+        self.buffers.append(buffer)
+        self.busy[task.origin_id, task.url_id] = task
+        self.in_flight, self.slot_at = True, None
+        return task
+
+    def answered(self, task: FetchTask, answer: Response | Failure, size: int | None, now: float) -> None:
+        """`size` is that of the body, if one was read."""
+        self.in_flight = False
+        task.ended_at = now
+        row = self.row
+        if answer.address and answer.address != row.address:
+            row.address, self.has_news = answer.address, True
+        if isinstance(answer, Failure) and answer.kind is FailureKind.NOT_SENT:
+            return
+        # Probes have a back-off of their own. Both together would keep a mended host waiting.
+        backoff = row.backoff / 2 if task.is_probe else row.backoff
+        kept = pace.pace_after(answer, task.delay, task.crawl_delay, backoff)
+        row.answered_at, row.next_at, row.asked_until = now, now + kept.pause, now + kept.asked
+        row.pause, row.backoff, row.crawl_delay = kept.pause, kept.backoff, task.crawl_delay
+        if task.url_id is None or task.is_probe or self._may_be_trouble(task, answer, size):
+            self.awaits_store = task
+        if kept.pause > max(task.delay, task.crawl_delay, 1):
+            self.has_news = True
+
+    def stored(self, task: FetchTask) -> None:
+        del self.busy[task.origin_id, task.url_id]
+        if self.awaits_store is task:
+            self.awaits_store = None
+
+    def _may_be_trouble(self, task: FetchTask, answer: Response | Failure, size: int | None) -> bool:
+        """A rough guess, so that a fast host is not asked for many more URLs before the batch is weighed."""
+        redirect = redirect_in(task.url, answer)
+        if isinstance(answer, Failure) or pace.is_transient(answer):
+            mark: object = "down"
+        else:
+            mark = redirect.target if redirect else (answer.status, size)
+        count = self._streak[1] + 1 if mark == self._streak[0] else 1
+        self._streak = mark, count
+        if isinstance(answer, Failure) and answer.kind in pace.NO_CONNECTION:
+            return True
+        is_run = count == 3 or (count > 1 and count.bit_count() == 1)
+        return (is_run and answer.status != NOT_MODIFIED) or bool(redirect and not redirect.permanent)

@@ -1,0 +1,271 @@
+"""Fills the lanes of a shift's hosts for one crawl. Each errand passes the judge here, just in time."""
+
+import math
+import random
+from collections import deque
+from itertools import chain, zip_longest
+
+from crawladmin.crawling.recording.robots import record_meaning
+from crawladmin.crawling.shifts.host_leases import HostLeases
+from crawladmin.crawling.shifts.hosts import LeasedHost, QueueBuffer
+from crawladmin.crawling.shifts.lease import Lease
+from crawladmin.crawling.trouble.probes import next_probe
+from crawladmin.crawls.models import Origin, Queue, Url, Via, Wait
+from crawladmin.db import sql
+from crawladmin.frontier import FrontierTransaction, quotas
+from crawladmin.frontier.fetch_task import FetchTask
+from crawladmin.frontier.queues import FRONT, QUEUES, schedule_robots, wake_queues
+from crawladmin.frontier.transaction import facts_of
+from fetcher.outcomes import Outcome
+from fetcher.robots_answer import hop_refusal
+from fetcher.rules.judge import Knowledge, judge_url
+
+MAX_BUFFER_SIZE = 256
+_BY_THE_SITE = (Outcome.ROBOTS.value, Outcome.PRIVATE.value)
+_NEXT_IN_QUEUE = "queue_id = %s AND due_at <= %s ORDER BY due_at, priority, id LIMIT %s"
+# First fetches are due at 0, so this finds the revisits and retries behind them.
+_NEXT_TIMED = f"due_at > 0 AND {_NEXT_IN_QUEUE}"
+
+
+class Planner:
+    def __init__(self, frontier: FrontierTransaction, leases: HostLeases, lease: Lease) -> None:
+        self._frontier = frontier
+        self._leases = leases
+        self._lease = lease
+        self._crawl_id = frontier.crawl.pk
+        self._planned: set[int] = set()
+        self._asking: set[int] = set()  # origins with a URL that waits for robots.txt
+        self._room = self._room_under_page_limit()
+        self._has_revisits = frontier.crawl.stays_fresh or bool(
+            sql.rows("SELECT 1 FROM crawls_freshness WHERE crawl_id = %s", self._crawl_id)
+        )
+        self.has_more_to_judge = False
+
+    def plan(self) -> None:
+        queues = self._due_queues()
+        for queue in queues:
+            if queue.quotas != Queue.ROBOTS:
+                self._plan_pages(queue, self._leases.hosts[queue.host_id])
+        for queue in self._due_queues() if self._asking else queues:
+            if queue.quotas == Queue.ROBOTS:
+                self._plan_robots(queue, self._leases.hosts[queue.host_id])
+        for host in self._leases.hosts.values():
+            for buffer in list(host.buffers):
+                if buffer.crawl_id == self._crawl_id and buffer.queue_id not in self._planned:
+                    self._leases.drop_buffer(host, buffer)
+        self._leases.return_permits()
+
+    def _due_queues(self) -> list[Queue]:
+        staying = [host_id for host_id, host in self._leases.hosts.items() if not host.is_leaving]
+        # The plus signs keep SQLite on the index of hosts, which is the selective one.
+        where = "+crawl_id = %s AND +due_at <= %s AND host_id IN ({}) ORDER BY +due_at"
+        return QUEUES.select_in(where, staying, self._crawl_id, self._frontier.now)
+
+    def _plan_pages(self, queue: Queue, host: LeasedHost) -> None:
+        frontier, buffer = self._frontier, self._buffer(queue, host)
+        version = (frontier.rules, frontier.crawl.findings_version, queue.stamp)
+        enough = 1 if queue.quotas else min(buffer.size // 2, max(queue.size, 1))
+        if buffer.version == version and len(buffer.tasks) >= enough:
+            return
+        if buffer.version is not None and not buffer.tasks and buffer.was_full:
+            buffer.size = min(2 * buffer.size, MAX_BUFFER_SIZE)
+        self._empty(buffer)
+        buffer.version = version
+        origin = frontier.knowledge.origin_by_id(queue.origin_id)
+        busy = {url_id for origin_id, url_id in host.busy if origin_id == origin.pk}
+        accepted, were_refused = self._next_urls(queue, busy, buffer.size)
+        buffer.was_full = were_refused
+        if not accepted:
+            self.has_more_to_judge |= were_refused
+            if not (were_refused or busy):
+                self._wait_for_retries(queue)
+        elif origin.in_doubt or origin.robots_expires_at <= frontier.now:
+            self._wait(queue, None, Wait.ROBOTS)
+            schedule_robots(origin.pk, max(frontier.now, origin.retry_at))
+            self._asking.add(origin.pk)
+        else:
+            self._fill(buffer, queue, origin, self._within_page_limits(accepted, host))
+
+    def _next_urls(self, queue: Queue, busy: set[int | None], count: int) -> tuple[list[Url], bool]:
+        """Those that the rules still allow, and whether any were refused or belong in another queue."""
+        frontier, accepted = self._frontier, []
+        found = frontier.book.select(_NEXT_IN_QUEUE, queue.pk, frontier.now, count + len(busy))
+        # Linked pages may lead to more, and all of those come before what only a sitemap lists.
+        found = [url for url in found if url.via != Via.LISTED or url.priority == FRONT] or found
+        free = [url for url in found if url.pk not in busy]
+        if self._has_revisits:
+            timed = frontier.book.select(_NEXT_TIMED, queue.pk, frontier.now, count + len(busy))
+            free = _in_turns(
+                [url for url in free if not url.due_at], [url for url in timed if url.pk not in busy]
+            )
+        for url in free:
+            if frontier.allows(url) and frontier.rules.quota_key(url.url) == queue.quotas:
+                accepted.append(url)
+            else:
+                frontier.reevaluate(url)
+        return accepted[:count], len(accepted) < len(free)
+
+    def _fill(self, buffer: QueueBuffer, queue: Queue, origin: Origin, accepted: list[Url]) -> None:
+        if queue.quotas and accepted:
+            if not self._book(buffer, queue, queue.quotas, len(accepted)):
+                return
+            accepted = accepted[: len(buffer.permits)]
+        crawl_delay = self._crawl_delay(origin)
+        for url in accepted:
+            task = self._task(queue, url.url, crawl_delay)
+            task.url_id, task.redirect_chain, task.expect_sitemap = (
+                url.pk,
+                url.redirect_chain,
+                url.expect_sitemap,
+            )
+            task.is_revisit, task.conditions = bool(url.result), url.conditions if url.is_stored else ""
+            buffer.tasks.append(task)
+        buffer.was_full |= len(accepted) == buffer.size
+        if self._room is not None:
+            self._room -= sum(not url.result for url in accepted)
+        if queue.waits_for:
+            self._wait(queue, queue.due_at, Wait.NOTHING)
+
+    def _book(self, buffer: QueueBuffer, queue: Queue, quota_key: str, wanted: int) -> bool:
+        """Gives the lane its permits, or has the queue wait for them."""
+        frontier = self._frontier
+        self._leases.return_permits()
+        rules = [frontier.rules.quotas[pattern] for pattern in quota_key.split("\n")]
+        booked = quotas.book(self._crawl_id, self._lease.shift_id, rules, wanted, frontier.now)
+        if isinstance(booked, quotas.Full):
+            self._wait(queue, booked.until, Wait.QUOTA, booked.quota.text)
+            return False
+        buffer.permits = booked
+        return True
+
+    def _crawl_delay(self, origin: Origin) -> float:
+        robots = self._frontier.knowledge.permission(origin.root).robots
+        return robots.crawl_delay if robots else 0.0
+
+    def _plan_robots(self, queue: Queue, host: LeasedHost) -> None:
+        """Plans the request that the origin's pages wait for: robots.txt, or a probe."""
+        frontier, buffer = self._frontier, self._buffer(queue, host)
+        origin = frontier.knowledge.origin_by_id(queue.origin_id)
+        wants_probe = origin.in_doubt and origin.robots_expires_at > frontier.now and not origin.robots_url
+        version = (frontier.rules, origin.robots_url, origin.robots_hops, wants_probe)
+        # A probe is chosen from all the answers so far, so those are stored first.
+        is_busy = any(
+            task.origin_id == origin.pk and (wants_probe or task.is_probe or task.url_id is None)
+            for task in host.busy.values()
+        )
+        if buffer.version != version:
+            self._empty(buffer)
+        if is_busy or buffer.tasks:
+            return
+        buffer.version = version
+        if not self._needs_robots(origin):
+            self._wait(queue, None, Wait.NOTHING)
+            wake_queues(frontier.now, "origin_id", origin.pk)
+        elif wants_probe:
+            self._plan_probe(buffer, queue, origin)
+        elif origin.robots_url and (
+            refusal := hop_refusal(origin.host, origin.robots_url, frontier.rules.urls)
+        ):
+            record_meaning(frontier, origin, refusal)
+        else:
+            url = origin.robots_url or f"{origin.root}/robots.txt"
+            task = self._task(queue, url, host.row.crawl_delay)
+            task.redirect_chain, task.is_probe = origin.robots_chain, origin.failures > 0
+            buffer.tasks.append(task)
+
+    def _plan_probe(self, buffer: QueueBuffer, queue: Queue, origin: Origin) -> None:
+        if (probe := next_probe(self._frontier, origin.pk)) is None:
+            self.has_more_to_judge = True
+            return
+        quota_key = self._frontier.rules.quota_key(probe.target)
+        if not quota_key or self._book(buffer, queue, quota_key, 1):
+            task = self._task(queue, probe.target, self._crawl_delay(origin))
+            task.url_id, task.redirect_chain, task.expect_sitemap = (
+                probe.url.pk,
+                probe.redirect_chain,
+                probe.url.expect_sitemap,
+            )
+            task.is_probe = task.is_revisit = True
+            buffer.tasks.append(task)
+
+    def _needs_robots(self, origin: Origin) -> bool:
+        """Whether some URL depends on it: one that the rules allow, or that only the site refuses."""
+        frontier = self._frontier
+        if origin.pk in self._asking or origin.gone:
+            return True
+        for (queue_id,) in sql.rows(
+            "SELECT id FROM crawls_queue WHERE origin_id = %s AND size > 0", origin.pk
+        ):
+            if any(map(frontier.allows, frontier.book.select(_NEXT_IN_QUEUE, queue_id, math.inf, 1))):
+                return True
+        where = "crawl_id = %s AND host = %s AND outcome IN (%s, %s) LIMIT 20"
+        refused = frontier.book.select(where, self._crawl_id, origin.host, *_BY_THE_SITE)
+        verdicts = (judge_url(facts_of(url), frontier.rules.urls, Knowledge()) for url in refused)
+        return None in verdicts
+
+    def _task(self, queue: Queue, url: str, crawl_delay: float) -> FetchTask:
+        rules = self._frontier.rules
+        own_delay = rules.site_access.grant_for(url).delay_seconds
+        delay = rules.settings.delay_seconds if own_delay is None else own_delay
+        return FetchTask(
+            self._crawl_id,
+            queue.origin_id,
+            queue.host_id,
+            queue.pk,
+            url,
+            rules,
+            delay=delay,
+            crawl_delay=crawl_delay,
+        )
+
+    def _buffer(self, queue: Queue, host: LeasedHost) -> QueueBuffer:
+        self._planned.add(queue.pk)
+        buffer = next((buffer for buffer in host.buffers if buffer.queue_id == queue.pk), None)
+        if buffer is None:
+            host.buffers.append(buffer := QueueBuffer(self._crawl_id, queue.pk))
+        return buffer
+
+    def _empty(self, buffer: QueueBuffer) -> None:
+        if self._room is not None:
+            self._room += sum(task.url_id is not None and not task.is_revisit for task in buffer.tasks)
+        self._leases.unused_permits += buffer.permits
+        buffer.tasks, buffer.permits = deque(), []
+
+    def _wait_for_retries(self, queue: Queue) -> None:
+        (due_at,) = sql.rows("SELECT MIN(due_at) FROM crawls_url WHERE queue_id = %s", queue.pk)[0]
+        self._wait(queue, due_at, Wait.NOTHING if due_at is None else Wait.RETRY)
+
+    def _wait(self, queue: Queue, until: float | None, what: Wait, line: str = "") -> None:
+        queue.due_at, queue.waits_for, queue.waits_on = until, what.value, line
+        QUEUES.update([queue], ("due_at", "waits_for", "waits_on"))
+        if what is not Wait.NOTHING or until is None:
+            self._planned.discard(queue.pk)
+
+    def _room_under_page_limit(self) -> int | None:
+        """Every URL in some shift's hands may become a page, so the limit is never overshot."""
+        if not (limit := self._frontier.rules.settings.max_pages):
+            return None
+        in_hand = sum(host.holding(self._crawl_id) for host in self._leases.hosts.values())
+        return (
+            limit
+            - self._frontier.knowledge.pages_fetched()
+            - in_hand
+            - self._lease.held_by_others(self._crawl_id)
+        )
+
+    def _within_page_limits(self, accepted: list[Url], host: LeasedHost) -> list[Url]:
+        excess = {url.pk for url in [url for url in accepted if not url.result][self._room_at(host) :]}
+        return [url for url in accepted if url.pk not in excess]
+
+    def _room_at(self, host: LeasedHost) -> int:
+        room = MAX_BUFFER_SIZE if self._room is None else self._room
+        if limit := self._frontier.rules.settings.max_pages_per_host:
+            fetched = self._frontier.knowledge.pages_fetched(host.row.name)
+            room = min(room, limit - fetched - host.holding(self._crawl_id))
+        return max(room, 0)
+
+
+def _in_turns(new: list[Url], timed: list[Url]) -> list[Url]:
+    """So that neither starves the other. Chance says which begins, since a quota may allow only one."""
+    sides = random.sample([[url for url in new if url.priority != FRONT], timed], 2)
+    return [url for url in new if url.priority == FRONT] + list(filter(None, chain(*zip_longest(*sides))))

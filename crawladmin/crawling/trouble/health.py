@@ -1,0 +1,112 @@
+"""An origin's state: working, in doubt, in trouble or gone. `fetcher.trouble.evidence` says which."""
+
+from collections.abc import Collection
+
+from crawladmin.crawling.trouble.undo import take_back
+from crawladmin.crawls.models import Origin, OriginEvidence
+from crawladmin.db import sql
+from crawladmin.frontier import FrontierTransaction
+from crawladmin.frontier.flush import reevaluate_origins
+from crawladmin.frontier.knowledge import ORIGINS
+from crawladmin.frontier.origins import expire_robots, update_origin
+from crawladmin.frontier.queues import schedule_robots, wake_queues
+from crawladmin.wording import day_and_time
+from fetcher import pace
+from fetcher.trouble.evidence import Evidence
+
+ROBOTS_ID = 0  # stands for robots.txt among an origin's answers
+_EVIDENCE = sql.table(OriginEvidence)
+_WORKING = {
+    "trouble_since": None,
+    "failures": 0,
+    "failure": "",
+    "retry_at": 0,
+    "backed_off": False,
+    "gone": "",
+}
+
+
+class Health:
+    """Change `evidence`, call `fail()` if a probe did, and then `save_all()`."""
+
+    def __init__(self, frontier: FrontierTransaction, origin: Origin, stored: str) -> None:
+        self.frontier = frontier
+        self.origin = origin
+        self.evidence = Evidence.load(stored, origin.in_doubt)
+
+    def fail(self, answer: str, *, is_down: bool, least_wait: float = 0.0) -> None:
+        """A probe failed. `is_down` is for no answer, or a server error."""
+        origin, now = self.origin, self.frontier.now
+        self.evidence.confirm_trouble()
+        since = min(origin.trouble_since or now, now)
+        wait = pace.probe_in(now - since, has_answered=origin.robots_read_at is not None)
+        grace_ends_at = since + (pace.GRACE_SECONDS_WHEN_DOWN if is_down else pace.GRACE_SECONDS)
+        wait = max(min(wait, grace_ends_at - now) if grace_ends_at > now else wait, least_wait)
+        update_origin(
+            self.frontier,
+            origin,
+            trouble_since=since,
+            failures=origin.failures + 1,
+            failure=answer,
+            retry_at=now + wait,
+            backed_off=wait > pace.EARLY_PROBE_SECONDS,
+        )
+        schedule_robots(origin.pk, now + wait)
+        if now >= grace_ends_at:
+            declare_gone(self.frontier, origin)
+
+    def recover(self) -> None:
+        if self.origin.gone:
+            reevaluate_origins(self.origin.crawl_id, "id = %s", self.origin.pk)
+        update_origin(self.frontier, self.origin, **_WORKING)
+
+    def apply(self) -> None:
+        frontier, origin, evidence = self.frontier, self.origin, self.evidence
+        if evidence.to_undo:
+            take_back(frontier, evidence.to_undo)
+            evidence.to_undo = []
+        if evidence.in_doubt == origin.in_doubt:
+            return
+        update_origin(frontier, origin, in_doubt=evidence.in_doubt)
+        wake_queues(frontier.now, "origin_id", origin.pk)
+        if evidence.in_doubt:
+            schedule_robots(origin.pk, max(frontier.now, origin.retry_at))
+            return
+        evidence.hop = []
+        # What came for robots.txt during the trouble may have been a notice in place of its rules.
+        if origin.trouble_since is not None or ROBOTS_ID in evidence.repeats:
+            expire_robots(frontier, origin.pk)
+        self.recover()
+        schedule_robots(origin.pk, max(frontier.now, origin.robots_expires_at))
+
+
+def health_of(frontier: FrontierTransaction, origin_ids: Collection[int]) -> dict[int, Health]:
+    stored = {row.origin_id: row.state for row in _EVIDENCE.select_in("origin_id IN ({})", origin_ids)}
+    origins = ORIGINS.select_in("id IN ({})", origin_ids)
+    return {origin.pk: Health(frontier, origin, stored.get(origin.pk, "")) for origin in origins}
+
+
+def save_all(healths: Collection[Health]) -> None:
+    for health in healths:
+        health.apply()
+    rows = [_EVIDENCE.new(origin_id=health.origin.pk, state=health.evidence.dump()) for health in healths]
+    _EVIDENCE.insert(rows, "ON CONFLICT (origin_id) DO UPDATE SET state = excluded.state")
+
+
+def declare_gone(frontier: FrontierTransaction, origin: Origin) -> None:
+    """Its pages leave the index. They stay stored, and return if the host does."""
+    if origin.trouble_since is not None and not origin.gone:
+        reason = f"its host has been in trouble since {day_and_time(origin.trouble_since)}: {origin.failure}"
+        update_origin(frontier, origin, gone=reason)
+        reevaluate_origins(origin.crawl_id, "id = %s", origin.pk)
+
+
+def restart_probes(frontier: FrontierTransaction) -> None:
+    """After the clock has been set back. One that ran ahead made the trouble seem older than it is."""
+    for origin in ORIGINS.select("crawl_id = %s AND retry_at > %s", frontier.crawl.pk, frontier.now):
+        if origin.gone and origin.retry_at > frontier.now + pace.DAY:
+            # The next probe declares it gone again, if its grace period is really over.
+            update_origin(frontier, origin, gone="")
+            reevaluate_origins(origin.crawl_id, "id = %s", origin.pk)
+        update_origin(frontier, origin, retry_at=frontier.now, backed_off=False)
+        schedule_robots(origin.pk, frontier.now)

@@ -1,0 +1,57 @@
+"""Which data folder has the search index, and runs the jobs.
+
+The indexer deletes the changes that it has read, so a database can feed only one index. That folder holds
+a token that the database holds too. A SQLite database lies in its folder, and needs none.
+"""
+
+import secrets
+import socket
+from pathlib import Path
+
+from django.conf import settings
+from django.utils.crypto import salted_hmac
+
+from crawladmin.crawls.models import IndexOwner
+from crawladmin.db.concurrency import is_shared
+
+
+class Misplaced(Exception):
+    """This process may not do that here. The message says what to do."""
+
+
+def token_file() -> Path:
+    return settings.DATA_DIR / "index_token"
+
+
+def elsewhere() -> IndexOwner | None:
+    """The home, if another data folder is it."""
+    if not is_shared() or (home := IndexOwner.objects.first()) is None:
+        return None
+    return None if token_file().exists() and token_file().read_text() == home.token else home
+
+
+def require() -> None:
+    if home := elsewhere():
+        raise Misplaced(
+            f"The search index of this database is kept in {home}. Run this command there. "
+            "If that folder is lost, `crawladmin start` builds the index anew here."
+        )
+
+
+def claim() -> None:
+    """Call in a transaction. Whatever index this folder has must be that of this database."""
+    token = secrets.token_hex(16)
+    token_file().write_text(token)
+    IndexOwner.objects.update_or_create(pk=1, defaults={"token": token, **whereabouts()})
+
+
+def whereabouts() -> dict[str, str]:
+    return {
+        "machine": socket.gethostname(),
+        "folder": str(settings.DATA_DIR),
+        "secret_digest": secret_digest(),
+    }
+
+
+def secret_digest() -> str:
+    return salted_hmac(__name__, "secret", algorithm="sha256").hexdigest()

@@ -1,1 +1,0 @@
-"""When a crawl starts, is refreshed and may fetch."""

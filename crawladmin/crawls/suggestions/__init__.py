@@ -1,1 +1,0 @@
-"""Sites that visitors suggest."""

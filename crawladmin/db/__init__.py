@@ -1,0 +1,1 @@
+"""Database plumbing that knows no model: SQL helpers, the clock, locks and disk space."""

@@ -1,0 +1,145 @@
+"""Takes a spool's captures through the judges, readers and recording that a shift's downloads go through."""
+
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import partial
+
+from crawladmin.crawling.recording.batch import store_batch
+from crawladmin.crawling.recording.pages import record_pages
+from crawladmin.crawling.recording.robots import record_rules
+from crawladmin.crawls.models import Origin, Url, Via
+from crawladmin.exchange.archives.restrictions import archived_restrictions
+from crawladmin.exchange.archives.spool import Spool
+from crawladmin.frontier import FrontierTransaction, frontier_step
+from crawladmin.frontier.fetch_task import Fetch, FetchTask
+from crawladmin.frontier.origins import expire_robots
+from fetcher import pace, robots_answer, urls
+from fetcher.documents.formats import wanted_body
+from fetcher.download import Request
+from fetcher.download.replay import Capture, Replayer
+from fetcher.outcomes import Outcome
+from fetcher.pipeline import CompletedFetch, FetchPipeline, ParseOptions
+from fetcher.restrictions import BINDING
+
+_BYTES_AT_ONCE = 32 * 1024**2
+
+
+class Replay:
+    def __init__(self, crawl_id: int, spool: Spool) -> None:
+        self._crawl_id = crawl_id
+        self._spool = spool
+        self._captures: dict[str, Capture] = {}
+        self._replayer = Replayer(self._captures.__getitem__)
+        self._pipeline: FetchPipeline[FetchTask] = FetchPipeline(self._replayer)
+        self._origins_seen: set[str] = set()
+
+    def close(self) -> None:
+        self._pipeline.close()
+
+    def take(self, url_ids: list[int]) -> tuple[int, int]:
+        """Stores the captures of the first of these URLs. Gives how many it judged, and stored."""
+        self._captures.clear()
+        with frontier_step(self._crawl_id) as frontier:
+            count, tasks = self._plan(frontier, frontier.book.by_ids(url_ids))
+            restrictions = archived_restrictions(frontier, [self._captures[each.url] for each in tasks])
+        for task in tasks:
+            task.archived_restriction = restrictions[task.url]
+        if tasks:
+            store_batch(partial(self._recording, tasks), self._read(tasks), record_pages)
+        return count, len(tasks)
+
+    def _plan(self, frontier: FrontierTransaction, found: list[Url]) -> tuple[int, list[FetchTask]]:
+        tasks: list[FetchTask] = []
+        by_host: Counter[str] = Counter()
+        size = 0
+        for count, url in enumerate(found):
+            self._read_robots(frontier, urls.split(url.url).origin)
+            if not frontier.allows(url):
+                frontier.reevaluate(url)
+            elif (capture := self._spool.find(url.url)) and _is_news(capture, url):
+                if tasks and (size > _BYTES_AT_ONCE or _may_pass_a_limit(frontier, url.host, by_host)):
+                    return count, tasks
+                # Behind a proxy, the address on record is the proxy's.
+                self._captures[url.url] = (
+                    replace(capture, address="") if frontier.rules.settings.proxy else capture
+                )
+                tasks.append(self._task(frontier, url, capture))
+                by_host[url.host] += 1
+                size += len(capture.message)
+        return len(found), tasks
+
+    def _task(self, frontier: FrontierTransaction, url: Url, capture: Capture) -> FetchTask:
+        task = FetchTask(
+            self._crawl_id, 0, 0, 0, url.url, frontier.rules, url.pk, url.redirect_chain, url.expect_sitemap
+        )
+        task.ended_at = capture.at
+        return task
+
+    def _read(self, tasks: list[FetchTask]) -> list[Fetch]:
+        for task in tasks:
+            formats = task.rules.settings.file_types
+            wants_body = partial(wanted_body, url=task.url, formats=formats)
+            how = ParseOptions(formats, task.expect_sitemap, task.rules.word_filter)
+            self._pipeline.start(task, Request(task.url, task.rules.access, wants_body=wants_body), how)
+        fetches: list[Fetch] = []
+        while self._pipeline.unfinished:
+            fetches += [event for event in self._pipeline.events(1) if isinstance(event, CompletedFetch)]
+        return sorted(fetches, key=lambda fetch: fetch.download.task.url_id or 0)
+
+    @contextmanager
+    def _recording(self, tasks: list[FetchTask]) -> Iterator[FrontierTransaction]:
+        with frontier_step(self._crawl_id) as frontier:
+            restrictions = {task.url: task.archived_restriction for task in tasks}
+            for url in frontier.book.by_ids([task.url_id or 0 for task in tasks]):
+                # The archive may lack the pages that led here, and a later fetch would not show the reason.
+                if restrictions[url.url]:
+                    url.redirect_restriction |= restrictions[url.url] | BINDING
+                elif self._captures[url.url].restriction is not None:
+                    url.link_restriction = 0
+                if not url.result:
+                    url.attempts = pace.RETRY_AFTER_ATTEMPTS  # an archive has no second answer to give
+                    if url.via == Via.LISTED and url.parent_id is None and not url.expect_sitemap:
+                        url.via = Via.UNLINKED.value  # so that the first link to it gives its depth and kind
+            yield frontier
+
+    def _read_robots(self, frontier: FrontierTransaction, root: str) -> None:
+        if root in self._origins_seen or (origin := frontier.knowledge.origin(root)) is None:
+            return
+        self._origins_seen.add(root)
+        if rules := self._archived_robots(frontier, origin):
+            record_rules(frontier, origin, rules.text)
+            expire_robots(frontier, origin.pk)  # no request may ever rest on an archived robots.txt
+
+    def _archived_robots(self, frontier: FrontierTransaction, origin: Origin) -> robots_answer.Read | None:
+        """None unless the archive has one that is newer than what the crawl has read."""
+        meaning: robots_answer.Meaning = robots_answer.Hop(f"{origin.root}/robots.txt")
+        hops = 0
+        while isinstance(meaning, robots_answer.Hop):
+            capture = self._spool.find(meaning.url)
+            if capture is None or capture.at <= (origin.robots_read_at or 0):
+                return None
+            self._captures[capture.url] = capture
+            request = Request(
+                capture.url, frontier.rules.access, max_bytes=robots_answer.MAX_BYTES, truncate=True
+            )
+            answer = self._replayer.download(request)
+            meaning = robots_answer.interpret(origin.host, capture.url, hops, answer, frontier.rules.urls)
+            hops += 1
+        return meaning if isinstance(meaning, robots_answer.Read) else None
+
+
+def _is_news(capture: Capture, url: Url) -> bool:
+    if url.result == Outcome.FAILED:
+        return capture.at >= (url.fetched_at or 0)
+    return not url.result or capture.at > (url.fetched_at or 0)
+
+
+def _may_pass_a_limit(frontier: FrontierTransaction, host: str, planned: Counter[str]) -> bool:
+    """Whether one more page could, if all those planned turn out to be pages."""
+    settings, fetched = frontier.rules.settings, frontier.knowledge.pages_fetched
+    return bool(
+        (settings.max_pages and fetched() + planned.total() >= settings.max_pages)
+        or (settings.max_pages_per_host and fetched(host) + planned[host] >= settings.max_pages_per_host)
+    )

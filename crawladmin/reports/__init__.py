@@ -1,0 +1,1 @@
+"""Reading a crawl for screens and the API. Nothing here changes a URL."""

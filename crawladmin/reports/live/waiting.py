@@ -1,0 +1,99 @@
+"""Why a crawl is idle: what its hosts wait for."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from enum import Enum
+
+from crawladmin.crawls.fetch_hours import closed_until
+from crawladmin.crawls.models import Crawl, Wait
+from crawladmin.db import sql
+from crawladmin.wording import counted, time_of_day
+
+QUEUES_READ = 2000
+_NOTICEABLE_SECONDS = 2
+
+
+class Cause(Enum):
+    READY = "being fetched"
+    ROBOTS = "waiting for robots.txt or a probe"
+    PAUSE = "keeping the pause between requests"
+    CRAWL_DELAY = "keeping a Crawl-delay"
+    BACKOFF = "backing off after a 429 or 503"
+    RETRY = "waiting to retry"
+    QUOTA = "at quota"
+    HOURS = "waiting for the crawl’s fetching hours"
+    UNREACHABLE = "in trouble"
+
+
+@dataclass(frozen=True, slots=True)
+class Group:
+    cause: Cause
+    hosts: int
+    until: float  # when the first of them goes on; 0 if at any moment
+
+    def __str__(self) -> str:
+        lead = ", tried next at" if self.cause is Cause.UNREACHABLE else " until"
+        until = f"{lead} {time_of_day(self.until)}" if self.until else ""
+        return f"{counted(self.hosts, 'host')} {self.cause.value}{until}"
+
+
+@dataclass(frozen=True, slots=True)
+class Waiting:
+    groups: list[Group]
+    is_complete: bool  # false when the crawl has more queues than were read
+    slowest_seconds: float  # how long the pauses alone make the fullest host take
+
+    @property
+    def only_quota_backlog(self) -> bool:
+        causes = {group.cause for group in self.groups}
+        return self.is_complete and causes - {Cause.UNREACHABLE} == {Cause.QUOTA}
+
+    def __str__(self) -> str:
+        lead = "" if self.is_complete else f"Of the first {QUEUES_READ:,} queues: "
+        return lead + ", ".join(map(str, self.groups)) + "."
+
+
+def waiting_of(crawl: Crawl, now: float) -> Waiting:
+    rows = sql.rows(
+        "SELECT q.host_id, q.size, h.pause, q.waits_for, q.due_at, o.failures, o.retry_at, h.next_at, "
+        "h.backoff, h.crawl_delay FROM crawls_queue q JOIN crawls_host h ON h.id = q.host_id "
+        "JOIN crawls_origin o ON o.id = q.origin_id WHERE q.crawl_id = %s AND q.size > 0 "
+        "ORDER BY q.quotas LIMIT %s",
+        *(crawl.pk, QUEUES_READ + 1),
+    )
+    times: dict[Cause, dict[int, float]] = defaultdict(dict)
+    opens_at = closed_until(crawl, now)
+    for host_id, _, *state in rows[:QUEUES_READ]:
+        cause, until = (Cause.HOURS, opens_at) if opens_at else _cause(now, *state)
+        times[cause][host_id] = until
+    groups = [
+        Group(cause, len(hosts), first if (first := min(hosts.values())) > now + 60 else 0)
+        for cause in Cause
+        if (hosts := times[cause])
+    ]
+    slowest = max((size * pause for _, size, pause, *_ in rows), default=0)
+    return Waiting(groups, len(rows) <= QUEUES_READ, slowest)
+
+
+def _cause(
+    now: float,
+    pause: float,
+    waits_for: str,
+    due_at: float | None,
+    failures: int,
+    retry_at: float,
+    next_at: float,
+    backoff: float,
+    crawl_delay: float,
+) -> tuple[Cause, float]:
+    if failures:
+        return Cause.UNREACHABLE, max(retry_at, next_at)
+    if waits_for == Wait.QUOTA:
+        return Cause.QUOTA, due_at or 0
+    if next_at > now + _NOTICEABLE_SECONDS:
+        if backoff and pause > crawl_delay:
+            return Cause.BACKOFF, next_at
+        return Cause.CRAWL_DELAY if crawl_delay >= pause else Cause.PAUSE, next_at
+    if waits_for == Wait.ROBOTS:
+        return Cause.ROBOTS, 0
+    return (Cause.RETRY, due_at) if due_at and due_at > now else (Cause.READY, 0)

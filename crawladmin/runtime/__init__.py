@@ -1,0 +1,1 @@
+"""Keeping an installation running: the supervisor, the database, schedules and notifications."""

@@ -1,0 +1,128 @@
+"""Keeps a command from running on tables that were made for another version of the code."""
+
+from functools import cache
+
+from django.apps import apps
+from django.conf import settings
+from django.core.management import CommandError, call_command
+from django.db import ProgrammingError, connection, transaction
+from django.db.backends.base.base import BaseDatabaseWrapper
+from django.db.migrations.exceptions import MigrationSchemaMissing
+from django.db.migrations.loader import MigrationLoader
+from django.db.migrations.recorder import MigrationRecorder
+
+from crawladmin.crawls import index_owner
+from crawladmin.crawls.models import Supervisor
+from crawladmin.db import concurrency, disk, sql
+from crawladmin.db.file_locks import file_lock
+from crawladmin.db.scratch import remove_abandoned
+from crawladmin.db.space.sqlite import current_log
+from crawladmin.search import storage
+
+Migrations = set[tuple[str, str]]
+
+
+def prepare_database() -> None:
+    """Makes the tables on first use, and upgrades them."""
+    if not concurrency.is_shared() and index_owner.token_file().exists():
+        raise CommandError(
+            "This data folder has the search index of a PostgreSQL database. Set DATABASE_URL to that "
+            "database, or name another folder in CRAWLADMIN_DATA_DIR."
+        )
+    remove_abandoned(settings.DATA_DIR)
+    if disk.shortage() and (log := current_log()):
+        storage.remove_outdated()
+        log.restart()  # a killed process may have left it all the room there was
+    with file_lock("migrate", wait=True):
+        if applied_to(connection) == known_migrations():
+            return
+        if not concurrency.is_shared():
+            migrate()
+            return
+        with transaction.atomic():
+            # Another machine may be making the tables just now.
+            concurrency.take(concurrency.Right.TO_MIGRATE)
+            migrate()
+
+
+def migrate() -> None:
+    applied = applied_to(connection)
+    _refuse_newer(applied)
+    if applied == known_migrations():
+        return
+    if concurrency.is_shared():
+        _refuse_other_encodings()
+        if any(app == "crawls" for app, _ in applied):
+            _refuse_upgrade_under_others()
+    try:
+        if applied or connection.introspection.table_names():
+            call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
+        else:
+            _make_tables()
+    except (ProgrammingError, MigrationSchemaMissing) as error:
+        raise CommandError(
+            f"Cannot make the tables: {error}\n"
+            "Crawladmin needs a database of its own, owned by the role in DATABASE_URL."
+        ) from None
+
+
+def _make_tables() -> None:
+    """Straight from the models, which takes a tenth of the time that replaying the migrations does."""
+    if not concurrency.is_shared():
+        # The mode lets the file shrink. Once the log is on, only a VACUUM can set it.
+        sql.run("PRAGMA auto_vacuum = INCREMENTAL")
+        sql.run("VACUUM")
+    recorder = MigrationRecorder(connection)
+    with connection.schema_editor() as editor:
+        editor.create_model(recorder.Migration)
+        for model in apps.get_models():
+            if model._meta.managed and not model._meta.proxy:
+                editor.create_model(model)
+        recorder.migration_qs.bulk_create(
+            recorder.Migration(app=app, name=name) for app, name in sorted(known_migrations())
+        )
+
+
+def check_still_current() -> None:
+    _refuse_newer(applied_to(connection))
+
+
+@cache
+def known_migrations() -> Migrations:
+    loader = MigrationLoader(None)
+    replaced = (key for migration in loader.replacements.values() for key in migration.replaces)
+    return {*loader.disk_migrations, *replaced}
+
+
+def applied_to(database: BaseDatabaseWrapper) -> Migrations:
+    return set(MigrationRecorder(database).applied_migrations())
+
+
+def _refuse_newer(applied: Migrations) -> None:
+    if unknown := applied - known_migrations():
+        raise CommandError(
+            f"The database was upgraded by a newer Crawladmin (migration {'.'.join(max(unknown))}). "
+            "Install that version on this machine too."
+        )
+
+
+def _refuse_other_encodings() -> None:
+    ((encoding,),) = sql.rows("SHOW server_encoding")
+    if encoding != "UTF8":
+        raise CommandError(
+            f"The database's encoding is {encoding}, which cannot hold every page. "
+            "Make one with: createdb --encoding=UTF8 --template=template0 NAME"
+        )
+
+
+def _refuse_upgrade_under_others() -> None:
+    if other := index_owner.elsewhere():
+        raise CommandError(
+            "This machine's Crawladmin is newer than the database. "
+            f"Upgrade and start the one that uses {other} first, or install its version here."
+        )
+    if machines := sorted(set(Supervisor.living().values_list("machine", flat=True))):
+        raise CommandError(
+            f"The database must be upgraded, and an older Crawladmin is using it on {', '.join(machines)}. "
+            "Stop it there, and try again."
+        )

@@ -1,0 +1,79 @@
+"""The events that no single change of state marks: a stall, a seed's host in trouble, and a full disk."""
+
+from django.db import transaction
+
+from crawladmin.crawls.events import announce
+from crawladmin.crawls.fetch_hours import crawls_that_may_fetch
+from crawladmin.crawls.host_trouble import announce_trouble, on_seed_hosts, origins_with_urls_waiting
+from crawladmin.crawls.models import Crawl, Recipients
+from crawladmin.db import clock, disk, sql
+from crawladmin.reports.live.waiting import Cause, Waiting, waiting_of
+from crawladmin.wording import duration
+
+STALL_SECONDS = 15 * 60
+TROUBLE_SECONDS = 3600  # between notifications for one crawl, since a list of seeds may be long
+_ORIGINS_READ = 200
+
+
+class StallMonitor:
+    def __init__(self, only_crawl_id: int | None) -> None:
+        self._only_crawl_id = only_crawl_id
+        # For each crawl, a mark that changes with any progress, and when it was first seen.
+        self._standing: dict[int, tuple[str, float]] = {}
+        self._trouble_told_at: dict[int, float] = {}
+
+    def look(self) -> None:
+        recipients = Recipients.get()
+        if not recipients.channels:
+            return
+        crawl_ids = [pk for pk, _ in crawls_that_may_fetch() if self._only_crawl_id in (None, pk)]
+        shortage = disk.shortage()
+        if bool(shortage) != recipients.know_disk_is_full and (crawl_ids or not shortage):
+            _note_disk(shortage)
+        earlier, self._standing = self._standing, {}
+        for crawl in [] if shortage else Crawl.objects.filter(pk__in=crawl_ids):
+            self._look_at(crawl, earlier.get(crawl.pk))
+            self._look_for_trouble(crawl)
+
+    def _look_for_trouble(self, crawl: Crawl) -> None:
+        now = clock.now()
+        told_at = self._trouble_told_at[crawl.pk] = min(self._trouble_told_at.get(crawl.pk, 0), now)
+        if crawl.waiting_since or now < told_at + TROUBLE_SECONDS:
+            return
+        origins = origins_with_urls_waiting(crawl.pk).filter(backed_off=True, trouble_since__gt=told_at)
+        if any(on_seed_hosts(crawl, origins.order_by("failures")[:_ORIGINS_READ])):
+            self._trouble_told_at[crawl.pk] = now
+            announce_trouble(crawl)
+
+    def _look_at(self, crawl: Crawl, earlier: tuple[str, float] | None) -> None:
+        now = clock.now()
+        (last_visit,) = sql.rows("SELECT MAX(id) FROM crawls_visit WHERE crawl_id = %s", crawl.pk)[0]
+        mark = f"stalled {crawl.pk} {crawl.state_changed_at.timestamp()} {last_visit}"
+        if earlier is None or earlier[0] != mark or earlier[1] > now:
+            self._standing[crawl.pk] = mark, now
+        elif _is_stalled(waiting := waiting_of(crawl, now)):
+            self._standing[crawl.pk] = earlier
+            if now - earlier[1] >= STALL_SECONDS:
+                announce(
+                    crawl.pk,
+                    "stalled",
+                    f"No page was fetched for {duration(now - earlier[1])}. {waiting}",
+                    mark,
+                )
+
+
+def _is_stalled(waiting: Waiting) -> bool:
+    """Waiting for a quota, a pause or a revisit is the crawl doing as it was told."""
+    causes = {group.cause for group in waiting.groups}
+    could_fetch = bool(causes & {Cause.READY, Cause.ROBOTS})
+    return could_fetch or (bool(causes) and causes <= {Cause.UNREACHABLE, Cause.BACKOFF})
+
+
+def _note_disk(shortage: str | None) -> None:
+    with transaction.atomic():
+        is_news = Recipients.objects.filter(know_disk_is_full=not shortage).update(
+            know_disk_is_full=bool(shortage)
+        )
+        if is_news and shortage:
+            for crawl_id in Crawl.objects.filter(state=Crawl.State.RUNNING).values_list("pk", flat=True):
+                announce(crawl_id, "paused", shortage)

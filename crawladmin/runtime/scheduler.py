@@ -1,0 +1,41 @@
+"""Starting and refreshing crawls at the times that their schedules set."""
+
+from django.db import transaction
+
+from crawladmin.crawling.freshness.refresh import refresh_now
+from crawladmin.crawls import control
+from crawladmin.crawls.models import Crawl, Job, ScheduledAction
+from crawladmin.crawls.schedule import next_time
+from crawladmin.db import clock, sql
+
+
+def keep_due() -> None:
+    """However many times were missed while nothing ran, they are made up for once."""
+    now = clock.now()
+    due = "SELECT id, due_at FROM crawls_scheduledaction WHERE due_at <= %s ORDER BY due_at, action DESC"
+    for pk, due_at in sql.rows(due, now):
+        with transaction.atomic():
+            # The crawl is locked first, as a save of its settings does.
+            crawl = (
+                Crawl.objects.select_for_update(no_key=True, of=["self"]).filter(scheduled_actions=pk).first()
+            )
+            # Another supervisor may have kept it meanwhile.
+            if crawl and (scheduled := ScheduledAction.objects.filter(pk=pk, due_at=due_at).first()):
+                scheduled.due_at = next_time(crawl, scheduled.action, now)
+                scheduled.kept_at, scheduled.skipped_because = now, _act(crawl, scheduled.action)
+                scheduled.save()
+
+
+def _act(crawl: Crawl, action: str) -> str:
+    """Gives why nothing was done, if nothing was."""
+    if crawl.state == Crawl.State.DELETING:
+        return "It is being deleted."
+    if crawl.jobs.filter(kind="import", state=Job.State.OPEN).exists():
+        return "An import was going on."
+    if action == "refresh" and crawl.state in (Crawl.State.PAUSED, Crawl.State.STOPPED):
+        return f"It was {crawl.state}."
+    try:
+        (refresh_now if action == "refresh" else control.start)(crawl)
+    except control.Refused as refusal:
+        return str(refusal)
+    return ""

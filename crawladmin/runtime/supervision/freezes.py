@@ -1,0 +1,44 @@
+"""Kills a cluster in which a process stays stopped. The supervisor then starts another.
+
+It runs on a thread and needs no database, since the frozen process may hold the database's lock.
+"""
+
+import logging
+import threading
+
+from crawladmin.runtime.supervision.cluster import Cluster
+from fetcher.processes import STOPPED, Stillness, members_of
+
+logger = logging.getLogger(__name__)
+
+_LOOK_SECONDS = 2.0
+_LOOKS_TO_REPORT = 3  # by then a frozen parser has been replaced by its own worker
+
+
+class FreezeMonitor:
+    def __init__(self, patience: dict[Cluster, int]) -> None:
+        """`patience` gives each cluster the number of looks for which a process may be stopped."""
+        self._patience = patience
+        self._stillness = {cluster: Stillness() for cluster in patience}
+        self._is_over = threading.Event()
+
+    @property
+    def sees_a_freeze(self) -> bool:
+        return any(each.longest(STOPPED) >= _LOOKS_TO_REPORT for each in self._stillness.values())
+
+    def start(self) -> None:
+        threading.Thread(target=self._run, name="freeze-watch", daemon=True).start()
+
+    def stop(self) -> None:
+        self._is_over.set()
+
+    def look(self) -> None:
+        for cluster, stillness in self._stillness.items():
+            stillness.look(members_of(group_id) if (group_id := cluster.group_id) else ())
+            if stillness.longest(STOPPED) >= self._patience[cluster]:
+                logger.warning("One of the %s workers froze, and they are being restarted.", cluster.queue)
+                cluster.send_kill()
+
+    def _run(self) -> None:
+        while not self._is_over.wait(_LOOK_SECONDS):
+            self.look()

@@ -1,0 +1,53 @@
+"""Regroups links by their target on disk, so that memory holds only one range of targets at a time."""
+
+import pickle
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+
+from crawladmin.search.links.graph import Array
+
+PAGES_PER_PARTITION = 10_000
+
+
+class DiskPartitions:
+    """Nodes are in the order of a hash, so equal ranges of them get about equal numbers of links."""
+
+    def __init__(self, folder: Path, name: str, nodes: int, pages: int) -> None:
+        count = max(-(-pages // PAGES_PER_PARTITION), 1)
+        self._paths = [folder / f"{name}-{number}.shelf" for number in range(count)]
+        self._nodes_per_partition = nodes // count + 1
+
+    def add(self, targets: Array, *columns: Array) -> None:
+        partitions = (targets // self._nodes_per_partition).astype(np.uint16)
+        order = np.argsort(partitions, kind="stable")
+        ends = np.cumsum(np.bincount(partitions, minlength=len(self._paths)))
+        for path, rows in zip(self._paths, np.split(order, ends[:-1]), strict=True):
+            with path.open("ab") as file:
+                pickle.dump([column[rows] for column in (targets, *columns)], file)
+
+    def empty(self) -> Iterator[list[Array]]:
+        """The targets and other columns of each shelf, in the order of their targets' ranges."""
+        for path in filter(Path.exists, self._paths):
+            parts = []
+            with path.open("rb") as file:
+                while file.peek(1):
+                    parts.append(pickle.load(file))
+            path.unlink()
+            yield [np.concatenate(column) for column in zip(*parts, strict=True)]
+
+
+def pairs(high: Array, low: Array) -> Array:
+    """One number for each pair, which sorts by the first."""
+    return high.astype(np.int64) << 32 | low
+
+
+def turns(groups: Array) -> Array:
+    """For each item, how many of its group come before it."""
+    order = np.argsort(groups, kind="stable")
+    ordered, places = groups[order], np.arange(len(groups))
+    is_first = np.concatenate([[True], ordered[1:] != ordered[:-1]])[: len(groups)]
+    result = np.empty_like(places)
+    result[order] = places - np.maximum.accumulate(np.where(is_first, places, 0))
+    return result

@@ -1,0 +1,99 @@
+"""All the work on one body that needs no database."""
+
+import zlib
+from dataclasses import dataclass, replace
+from functools import lru_cache
+
+from fetcher import packing, similarity, urls
+from fetcher.documents.document import Document, LinkKind, Redirect, UnreadableDocument, UnsupportedDocument
+from fetcher.documents.read import read_document
+from fetcher.domains import site_of
+from fetcher.outcomes import Outcome, Verdict
+from fetcher.parse.page_keys import PageKeys, page_keys
+from fetcher.rules.words import WordVerdict, parse_word_filter
+
+LISTINGS = ("sitemap", "feed")
+
+_word_filter = lru_cache(maxsize=16)(parse_word_filter)
+
+
+@dataclass(frozen=True, slots=True)
+class ParseRequest:
+    url: str
+    content_type: str
+    body: bytes
+    formats: tuple[str, ...]
+    expect_sitemap: bool
+    word_filter: str
+
+
+@dataclass(frozen=True, slots=True)
+class ParsedPage:
+    format: str
+    title: str
+    language: str
+    size: int
+    targets: list[str]
+    kinds: str
+    directives: int
+    canonical: str
+    refresh: Redirect | None
+    is_empty: bool
+    needs_javascript: bool
+    words: WordVerdict
+    keys: PageKeys
+    fingerprint: bytes
+    links: bytes
+    content: bytes
+    body: bytes
+
+
+def read(request: ParseRequest) -> ParsedPage | Verdict:
+    try:
+        document = read_document(
+            request.url, request.content_type, request.body, request.formats, request.expect_sitemap
+        )
+    except UnsupportedDocument as error:
+        return Verdict(Outcome.UNSUPPORTED, str(error))
+    except UnreadableDocument as error:
+        return Verdict(Outcome.FAILED, str(error))
+    return ParsedPage(
+        format=document.format,
+        title=document.title,
+        language=document.language,
+        size=len(request.body),
+        targets=document.links.targets,
+        kinds=document.links.kinds,
+        directives=int(document.directives),
+        canonical=document.canonical,
+        refresh=document.refresh,
+        is_empty=not document.text,
+        needs_javascript=document.needs_javascript,
+        words=judge_words(request.word_filter, request.url, document),
+        keys=page_keys(request.url, document),
+        fingerprint=packing.pack_fingerprint(_fingerprint(request.url, document)),
+        links=packing.pack_links(document.links),
+        content=packing.pack_content(document),
+        body=packing.pack_body(request.body),
+    )
+
+
+def judge_words(word_filter: str, url: str, document: Document) -> WordVerdict:
+    if not word_filter or document.format in LISTINGS:
+        return WordVerdict()
+    return _word_filter(word_filter).judge(url, document.title, document.text)
+
+
+def _fingerprint(url: str, document: Document) -> similarity.Fingerprint | None:
+    found = None if document.format in LISTINGS else similarity.fingerprint(url, document)
+    if found is None or LinkKind.FRAME not in document.links.kinds:
+        return found
+    # Pages with the same words around different frames are different pages. Other sites' frames are ads.
+    site = site_of(urls.split(url).host)
+    links = zip(document.links.targets, document.links.kinds, strict=True)
+    frames = [
+        each for each, kind in links if kind == LinkKind.FRAME and site_of(urls.split(each).host) == site
+    ]
+    mix = zlib.crc32(" ".join(frames).encode())
+    bands = tuple(band ^ mix for band in found.bands)
+    return replace(found, exact=found.exact ^ mix, skeleton=found.skeleton ^ mix, bands=bands)

@@ -1,0 +1,51 @@
+"""A chain of redirects. Each hop is queued like any URL, and carries this along."""
+
+import json
+import zlib
+from dataclasses import dataclass, field
+
+from fetcher.download import Response
+from fetcher.download.cookies import StoredCookie, carry_cookies, cookie_header
+
+MAX_HOPS = 10
+
+
+@dataclass(frozen=True, slots=True)
+class RedirectChain:
+    # For each request so far, a checksum of its URL and one of its cookies.
+    requests: list[list[int]] = field(default_factory=list)
+    cookies: list[StoredCookie] = field(default_factory=list)
+    restriction: int = 0  # of the answers that set those cookies
+
+    @classmethod
+    def load(cls, stored: str) -> RedirectChain:
+        return cls(*json.loads(stored)) if stored else cls()
+
+    def dump(self) -> str:
+        return json.dumps([self.requests, self.cookies, self.restriction])
+
+    def after(self, url: str, response: Response, restriction: int = 0) -> RedirectChain:
+        cookies = carry_cookies(self.cookies, url, response)
+        restriction = self.restriction | (restriction if cookies != self.cookies else 0)
+        return RedirectChain([*self.requests, self._request(url)], cookies, restriction)
+
+    def restriction_for(self, url: str) -> int:
+        """A cookie that a private answer set is a credential too."""
+        return self.restriction if self.restriction and self.cookie_header(url) else 0
+
+    def cookie_header(self, url: str) -> str:
+        return cookie_header(self.cookies, url)
+
+    def has_been_to(self, url: str) -> bool:
+        return any(checksum == self._request(url)[0] for checksum, _ in self.requests)
+
+    def dead_end(self, target: str) -> str | None:
+        """Why the chain must not go on to the target. Coming back with a new cookie is no loop."""
+        if self._request(target) in self.requests:
+            return "its redirects go round in a loop"
+        if len(self.requests) > MAX_HOPS:
+            return f"more than {MAX_HOPS} redirects in a row"
+        return None
+
+    def _request(self, url: str) -> list[int]:
+        return [zlib.crc32(text.encode(errors="replace")) for text in (url, self.cookie_header(url))]
