@@ -70,6 +70,12 @@ def frame_urls(parent_id: int) -> list[tuple[int, str]]:
     return list(Frame.objects.filter(parent_id=parent_id).order_by("pk").values_list("crawl_id", "child"))
 
 
+def frame_parents(crawl_id: int, children: list[str]) -> set[int]:
+    """Returns the ids of the pages that show any of these URLs in a frame."""
+    parents = Frame.objects.filter(crawl_id=crawl_id).values_list("parent_id", flat=True)
+    return {pk for chunk in sql.chunks(children) for pk in parents.filter(child__in=chunk)}
+
+
 def stored_frames(parent_id: int) -> list[Url]:
     urls = sql.table(Url)
     return [url for edge in frame_urls(parent_id) for url in urls.select("crawl_id = %s AND url = %s", *edge)]

@@ -1,8 +1,8 @@
-"""Groups of exact and near duplicates, each under its one canonical page.
+"""Groups exact and near duplicates under one canonical page, by MinHash with locality-sensitive hashing.
 
-A page is a duplicate when a page like it has a lower rank. Ranks do not depend on the order of fetching, so
-neither does the canonical page. Of exact copies only the first in rank is filed under the bands, which keeps
-their buckets small.
+Pages that share the key of an LSH band are candidates, and their texts are then compared. The page of lowest
+rank in a group is canonical. Ranks do not depend on the order of fetching, so neither does that choice. Of
+exact copies only the first in rank is indexed under its bands, which keeps the buckets small.
 """
 
 import zlib
@@ -26,7 +26,7 @@ _PRIVATE_ORDER = (Restriction.PRIVATE_ADDRESS, Restriction.AUTHENTICATED, ~UNRES
 
 
 def rank_of(url: Url, page: Page, on_seed_host: bool) -> int:
-    """Public first, then a seed's host, a page that names no other as canonical, the shorter URL, https."""
+    """Lowest is best: public first, then a seed's host, no other canonical link, a short URL, https."""
     origin, _, target = urls.split(url.url)
     scheme, _, authority = origin.partition("://")
     rank = (not on_seed_host) << 1 | page.names_other_canonical
@@ -41,7 +41,7 @@ def rank_of(url: Url, page: Page, on_seed_host: bool) -> int:
 
 
 class FingerprintIndex:
-    """The Likeness rows of one crawl, with this ledger's changes laid over them."""
+    """A crawl's FingerprintKey rows, with this transaction's changes. Plain SQL: each page has many keys."""
 
     def __init__(self, crawl_id: int) -> None:
         self._crawl_id = crawl_id
@@ -51,12 +51,13 @@ class FingerprintIndex:
         self._unused: set[int] = set()
 
     def look_up(self, keys: set[int]) -> None:
-        """Nearly every key is new, and one query for a whole batch shows it."""
+        """Finds a batch's unused keys in one query. Nearly all are, and `first()` then needs no query."""
         salted = {key ^ self._salt for key in keys}
         used = sql.rows_in("SELECT DISTINCT key FROM crawls_fingerprintkey WHERE key IN ({})", salted)
         self._unused |= salted - {key for (key,) in used}
 
     def first(self, key: int, count: int) -> list[Entry]:
+        """Returns the entries of lowest rank under the key."""
         key ^= self._salt
         if key in self._unused:
             return sorted(self._added.get(key, ()))[:count]
@@ -83,17 +84,25 @@ class FingerprintIndex:
         )
 
 
+def first_with_fingerprints(crawl_id: int, keys: set[int]) -> dict[int, int]:
+    """Returns, for each exact fingerprint that some page has, the id of the best such page."""
+    index = FingerprintIndex(crawl_id)
+    index.look_up(keys)
+    return {key: url_id for key in keys for _, url_id in index.first(key, 1)}
+
+
 class Duplicates:
     def __init__(
-        self, book: RowCache, fingerprints: FingerprintIndex, reevaluate_later: Callable[[Url], None]
+        self, rows: RowCache, fingerprints: FingerprintIndex, reevaluate_later: Callable[[Url], None]
     ) -> None:
-        self._book = book
+        self._rows = rows
         self._fingerprints = fingerprints
         self._reevaluate_later = reevaluate_later
-        self._followers: dict[int, set[int]] = defaultdict(set)  # joined in this ledger
+        self._followers: dict[int, set[int]] = defaultdict(set)  # joined in this transaction
         self.joined: list[tuple[Url, Url]] = []  # each duplicate, with the page that it was found to be like
 
     def enter(self, url: Url, rank: int) -> None:
+        """Indexes the page's fingerprint, and merges its group with that of each page like it."""
         url.rank = rank
         if (fingerprint := self._fingerprint(url)) is None:
             return
@@ -113,7 +122,7 @@ class Duplicates:
             self._merge(url, other)
 
     def leave(self, url: Url) -> None:
-        """The page is no longer fit to index. The rest of its group must find their places again."""
+        """Takes the page out of its group. If it was canonical, the others are grouped again."""
         group = [url]
         if url.duplicate_of_id is None:
             group += self._followers_of(url)
@@ -143,8 +152,8 @@ class Duplicates:
         }
         if not entries:
             return []
-        candidates = self._book.by_ids([url_id for _, url_id in sorted(entries)])
-        self._book.load_pages(candidates)
+        candidates = self._rows.by_ids([url_id for _, url_id in sorted(entries)])
+        self._rows.load_pages(candidates)
         near: dict[int, Url] = {}  # one for each group is enough
         for other in candidates:
             group, theirs = other.duplicate_of_id or other.pk, self._fingerprint(other)
@@ -155,7 +164,7 @@ class Duplicates:
         return list(near.values())
 
     def _merge(self, one: Url, other: Url) -> None:
-        heads = [self._book.by_id(url.duplicate_of_id) or url for url in (one, other)]
+        heads = [self._rows.by_id(url.duplicate_of_id) or url for url in (one, other)]
         winner, loser = sorted(heads, key=lambda url: (url.rank, url.pk))
         if winner is loser:
             return
@@ -165,13 +174,13 @@ class Duplicates:
         self.joined.append((loser, winner))
 
     def _followers_of(self, head: Url) -> list[Url]:
-        found = self._book.select("duplicate_of_id = %s", head.pk) + self._book.by_ids(
+        found = self._rows.select("duplicate_of_id = %s", head.pk) + self._rows.by_ids(
             self._followers[head.pk]
         )
         return list({url.pk: url for url in found if url.duplicate_of_id == head.pk}.values())
 
     def _fingerprint(self, url: Url) -> Fingerprint | None:
-        return packing.unpack_fingerprint(bytes(self._book.page(url).fingerprint))
+        return packing.unpack_fingerprint(bytes(self._rows.page(url).fingerprint))
 
     def _url(self, entry: Entry) -> Url:
-        return self._book.by_ids([entry[1]])[0]
+        return self._rows.by_ids([entry[1]])[0]

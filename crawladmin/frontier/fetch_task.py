@@ -1,12 +1,18 @@
+"""One planned request, from the planner through the download to the recording of its answer."""
+
 from dataclasses import dataclass
 
 from crawladmin.crawls.rules import CrawlRules
+from fetcher import urls
+from fetcher.download import Response
 from fetcher.pipeline import CompletedFetch
+from fetcher.redirect_chain import RedirectChain
+from fetcher.restrictions import is_private, restriction_of
 
 
 @dataclass(slots=True)
 class FetchTask:
-    """One request that the rules, as they stood, allow."""
+    """A request that `rules` allowed when it was planned."""
 
     crawl_id: int
     origin_id: int
@@ -29,6 +35,13 @@ class FetchTask:
     ended_at: float = 0.0
     not_stored_because: str = ""  # why the answer was not taken for the URL's own
     checked_key: str = ""  # the key of an answer that replaces a result, and was found to be the URL's own
+
+    def restriction_of(self, answer: Response) -> int:
+        """Why not everyone could have had this answer, as `Restriction` flags."""
+        own = restriction_of(self.authenticated, is_private(urls.split(self.url).host, answer.address))
+        if self.redirect_chain:
+            own |= RedirectChain.load(self.redirect_chain).restriction_for(self.url)
+        return own | self.archived_restriction
 
 
 Fetch = CompletedFetch[FetchTask]

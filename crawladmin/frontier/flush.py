@@ -1,7 +1,6 @@
-"""Writing what a ledger worked out: rows, queues, counters and index changes, in its one transaction."""
+"""Writes a transaction's changes: URL rows, queues, counters and the change log, all or nothing."""
 
 from functools import partial
-from typing import TYPE_CHECKING
 
 from django.db import transaction
 from django.utils import timezone
@@ -9,90 +8,65 @@ from django.utils import timezone
 from crawladmin.crawls import jobs
 from crawladmin.crawls.control import disk_limit_reached
 from crawladmin.crawls.events import announce
-from crawladmin.crawls.models import LISTING, PAGE, Crawl, Page, Tally, Url, Via
+from crawladmin.crawls.models import LISTING, PAGE, Crawl, Page, Queue, Tally, Url, Via
 from crawladmin.db import sql
-from crawladmin.frontier import successions
-from crawladmin.frontier.queues import Queues
+from crawladmin.frontier import page_moves
+from crawladmin.frontier.evaluator import Evaluator
+from crawladmin.frontier.queues import QueueChanges, reevaluate_origins
 from crawladmin.frontier.row_cache import Before
 from fetcher.outcomes import Outcome
-
-if TYPE_CHECKING:
-    from crawladmin.frontier.transaction import FrontierTransaction
 
 _STORED = (PAGE, LISTING)
 _NEW: Before = {"outcome": "", "queue_id": None, "verdict": "", "directives": 0, "restriction": 0}
 
 
-def write(frontier: FrontierTransaction) -> None:
-    queues = Queues(frontier.crawl.pk, frontier.knowledge)
-    for url in frontier.judged.values():
+def flush(evaluator: Evaluator) -> None:
+    evaluator.propagate()
+    queues = QueueChanges(evaluator.crawl.pk, evaluator.knowledge)
+    for url in evaluator.judged.values():
         is_wanted = url.due_at is not None and not url.verdict
-        url.queue_id = queues.id_for(url.url, frontier.rules.quota_key(url.url)) if is_wanted else None
-    changes = list(frontier.book.changes())
+        url.queue_id = queues.id_for(url.url, evaluator.rules.quota_key(url.url)) if is_wanted else None
+    changes = list(evaluator.rows.changes())
     to_index = {
-        url.pk for url in frontier.book.by_ids(frontier.new_content) if url.outcome == Outcome.INDEXED
+        url.pk for url in evaluator.rows.by_ids(evaluator.new_content) if url.outcome == Outcome.INDEXED
     }
     for before, url in changes:
         url.outcome = url.derive_outcome()
         before = before or _NEW
         queues.note(before["queue_id"], url)
-        _count(frontier, before, url)
+        _count(evaluator, before, url)
         if _concerns_index(before, url):
             to_index.add(url.pk)
-    frontier.book.write(changes)
+    evaluator.rows.write(changes)
     dropped = [
         url.pk for before, url in changes if before and before["result"] in _STORED and not url.is_stored
     ]
     sql.table(Page).delete(dropped)
-    frontier.fingerprints.write()
-    queues.write(frontier.now)
+    evaluator.fingerprints.write()
+    queues.write(evaluator.now)
     sql.run_many(
         "INSERT INTO crawls_indexchange (crawl_id, url_id) VALUES (%s, %s)",
-        [(frontier.crawl.pk, url_id) for url_id in sorted(to_index)],
+        [(evaluator.crawl.pk, url_id) for url_id in sorted(to_index)],
     )
-    successions.announce(frontier, changes, to_index)
-    if totals := frontier.tallies.write(frontier.now):
-        _keep_limits(frontier, totals)
+    page_moves.announce(evaluator, changes, to_index)
+    if totals := evaluator.tallies.write(evaluator.now):
+        _enforce_limits(evaluator, totals)
     if any(url.needs_reevaluation for _, url in changes):
-        jobs.ensure(frontier.crawl.pk, "settle")
-    transaction.on_commit(partial(_remember_links, frontier))
+        jobs.ensure(evaluator.crawl.pk, "settle")
+    transaction.on_commit(partial(_remember_links, evaluator))
 
 
-def reevaluate_origins(crawl_id: int, where: str, *params: object) -> None:
-    """Has a job judge every URL of these origins again."""
-    if sql.run(
-        f"UPDATE crawls_origin SET reevaluate_from = root || '/' WHERE crawl_id = %s AND {where}",
-        crawl_id,
-        *params,
-    ):
-        jobs.ensure(crawl_id, "settle")
-
-
-def announce_finding(frontier: FrontierTransaction, root: str) -> None:
-    """A trap or a mirror is confirmed at this origin. Every process judges by it from its next batch."""
-    forget_known_links(frontier)
-    reevaluate_origins(frontier.crawl.pk, "root = %s", root)
-
-
-def forget_known_links(frontier: FrontierTransaction) -> None:
-    """Every process drops what it has cached of this crawl's links and findings."""
-    frontier.crawl.findings_version += 1
-    frontier.crawl.save(update_fields=["findings_version"])
-    for depths in frontier.known:
-        depths.clear()
-
-
-def _count(frontier: FrontierTransaction, before: Before, url: Url) -> None:
+def _count(evaluator: Evaluator, before: Before, url: Url) -> None:
     if before["outcome"] != url.outcome:
-        frontier.tallies.add(url.host, url.outcome)
+        evaluator.tallies.add(url.host, url.outcome)
         if before["outcome"]:
-            frontier.tallies.add(url.host, before["outcome"], -1)
+            evaluator.tallies.add(url.host, before["outcome"], -1)
     if before["restriction"] != url.restriction and before["outcome"] not in ("", Outcome.QUEUED):
-        frontier.tallies.add(url.host, Tally.RESTRICTION_CHANGES)
+        evaluator.tallies.add(url.host, Tally.RESTRICTION_CHANGES)
     if before["verdict"] == Outcome.TRAP:
-        frontier.tallies.add_trapped(url.url, before["verdict_reason"], -1)
+        evaluator.tallies.add_trapped(url.url, before["verdict_reason"], -1)
     if url.verdict == Outcome.TRAP:
-        frontier.tallies.add_trapped(url.url, url.verdict_reason, 1)
+        evaluator.tallies.add_trapped(url.url, url.verdict_reason, 1)
 
 
 def _concerns_index(before: Before, url: Url) -> bool:
@@ -102,30 +76,31 @@ def _concerns_index(before: Before, url: Url) -> bool:
     )
 
 
-def _keep_limits(frontier: FrontierTransaction, totals: dict[str, int]) -> None:
-    settings, knowledge, crawl_id = frontier.rules.settings, frontier.knowledge, frontier.crawl.pk
+def _enforce_limits(evaluator: Evaluator, totals: dict[str, int]) -> None:
+    """Has queued URLs refused once a page limit is reached, and pauses the crawl at its disk limit."""
+    settings, knowledge, crawl_id = evaluator.rules.settings, evaluator.knowledge, evaluator.crawl.pk
     hosts = [host for host, added in knowledge.new_pages.items() if host and added > 0]
     if not hosts:
         return
     if settings.max_pages and totals[Tally.PAGES] >= settings.max_pages:
-        reevaluate_origins(
-            crawl_id, "id IN (SELECT origin_id FROM crawls_queue WHERE crawl_id = %s AND size > 0)", crawl_id
-        )
+        filled = Queue.objects.filter(crawl_id=crawl_id, size__gt=0)
+        reevaluate_origins(crawl_id, pk__in=filled.values("origin_id"))
     elif settings.max_pages_per_host:
-        statement = (
-            "SELECT host FROM crawls_tally WHERE crawl_id = %s AND name = %s AND count >= %s AND host IN ({})"
-        )
-        for (host,) in sql.rows_in(statement, hosts, crawl_id, Tally.PAGES, settings.max_pages_per_host):
-            reevaluate_origins(crawl_id, "host = %s", host)
+        pages = Tally.objects.filter(crawl_id=crawl_id, name=Tally.PAGES, host__in=hosts)
+        full = [
+            host for host, count in pages.values_list("host", "count") if count >= settings.max_pages_per_host
+        ]
+        reevaluate_origins(crawl_id, host__in=full)
     if reason := disk_limit_reached(settings.max_gigabytes, totals):
         running = Crawl.objects.filter(pk=crawl_id, state=Crawl.State.RUNNING)
         if running.update(state=Crawl.State.PAUSED, state_reason=reason, state_changed_at=timezone.now()):
             announce(crawl_id, "paused", reason)
 
 
-def _remember_links(frontier: FrontierTransaction) -> None:
+def _remember_links(evaluator: Evaluator) -> None:
+    """Adds the URLs that were linked to the URL-seen cache."""
     # Under importance order, each further link to a queued URL raises its credit.
-    counts_links = frontier.rules.settings.order == "importance"
-    for (text, restriction), url in frontier.linked.items():
+    counts_links = evaluator.rules.settings.order == "importance"
+    for (text, restriction), url in evaluator.linked.items():
         if url.via >= Via.LINK and not url.suspect and not (counts_links and url.outcome == Outcome.QUEUED):
-            frontier.known[url.link_restriction if restriction is None else restriction][text] = url.depth
+            evaluator.known[url.link_restriction if restriction is None else restriction][text] = url.depth

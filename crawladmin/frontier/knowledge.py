@@ -1,4 +1,7 @@
-"""What a crawl has learned by fetching, read from the database as the judge asks for it."""
+"""What a crawl has learned by fetching, read on demand: robots.txt, page counts, traps, mirrors.
+
+Plain SQL here runs for each origin in each batch.
+"""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -13,14 +16,14 @@ from fetcher.outcomes import Outcome
 from fetcher.robots import Robots
 from fetcher.rules.judge import Knowledge, Permission, UrlFacts
 
-ORIGINS = sql.table(Origin, without=("robots_text",))
+_ORIGINS = sql.table(Origin, without=("robots_text",))
 
 
 class CrawlKnowledge(Knowledge):
-    def __init__(self, crawl: Crawl, rules: CrawlRules, book: RowCache) -> None:
+    def __init__(self, crawl: Crawl, rules: CrawlRules, rows: RowCache) -> None:
         self._crawl = crawl
         self._rules = rules
-        self._book = book
+        self._rows = rows
         self._origins: dict[str, Origin | None] = {}
         self._permissions: dict[str, Permission] = {}
         self._stored_pages: dict[str, int] = {}
@@ -32,15 +35,15 @@ class CrawlKnowledge(Knowledge):
         return self._origins[root]
 
     def load_origins_of(self, texts: Iterable[str]) -> None:
-        """In one query, for URLs that are about to be judged."""
+        """Reads in one query the origins of URLs that are about to be judged."""
         self._load({urls.split(text).origin for text in texts}.difference(self._origins))
 
     def _load(self, roots: set[str]) -> None:
-        found = ORIGINS.select_in("crawl_id = %s AND root IN ({})", roots, self._crawl.pk)
+        found = _ORIGINS.select_in("crawl_id = %s AND root IN ({})", roots, self._crawl.pk)
         self._origins |= dict.fromkeys(roots) | {origin.root: origin for origin in found}
 
     def origin_by_id(self, origin_id: int) -> Origin:
-        (origin,) = ORIGINS.select("id = %s", origin_id)
+        (origin,) = _ORIGINS.select("id = %s", origin_id)
         self._origins[origin.root] = origin = self._origins.get(origin.root) or origin
         return origin
 
@@ -52,7 +55,7 @@ class CrawlKnowledge(Knowledge):
         if origin not in self._permissions:
             row = self.origin(origin)
             self._permissions[origin] = (
-                Permission(robots_of(row), row.turned_away, row.private_address, row.gone)
+                Permission(_robots_of(row), row.turned_away, row.private_address, row.gone)
                 if row
                 else Permission()
             )
@@ -65,21 +68,27 @@ class CrawlKnowledge(Knowledge):
             self._stored_pages[host] = found[0][0] if found else 0
         return self._stored_pages[host] + self.new_pages[host]
 
+    def is_at_page_limit(self, host: str, added: Counter[str] | None = None) -> bool:
+        """Whether the crawl or the host is full. `added` has further pages by host, and under "" in all."""
+        settings, added = self._rules.settings, added or Counter()
+        limits = {Tally.WHOLE_CRAWL: settings.max_pages, host: settings.max_pages_per_host}
+        return any(limit and self.pages_fetched(key) + added[key] >= limit for key, limit in limits.items())
+
     def original_of(self, facts: UrlFacts) -> str | None:
         origin = self.mirrors.get(facts.parts.origin)
         if origin is None or self._rules.not_mirrors.first_match(facts.url):
             return None
         original = origin + facts.parts.target
-        twin = self._book.find(original)
+        twin = self._rows.find(original)
         return None if twin and _is_dead_end(twin) else original
 
     def stranded_copies(self, url: Url) -> list[Url]:
-        """URLs on mirrors that were refused in favour of this one, if it has come to nothing."""
+        """Returns the copies on mirrors that were refused in favour of this URL, if it gave no page."""
         if not self.mirrors or not _is_dead_end(url):
             return []
         origin, _, target = urls.split(url.url)
         copies = [copy + target for copy, original in self.mirrors.items() if original == origin]
-        return [copy for copy in self._book.find_all(copies).values() if copy.verdict == Outcome.DUPLICATE]
+        return [copy for copy in self._rows.find_all(copies).values() if copy.verdict == Outcome.DUPLICATE]
 
     def trap_kind(self, pattern: str) -> str | None:
         return self.traps.get(pattern)
@@ -95,7 +104,7 @@ class CrawlKnowledge(Knowledge):
 
 
 def _is_dead_end(url: Url) -> bool:
-    """What an original lacks or may not give is no copy, and must not be lost."""
+    """Whether the original gives no page to index, so that its mirror's copy must be fetched."""
     if url.result == Outcome.REDIRECT and not url.redirect_to.startswith(f"{urls.split(url.url).origin}/"):
         return True
     if url.result == PAGE and url.page_verdict:
@@ -103,13 +112,13 @@ def _is_dead_end(url: Url) -> bool:
     return url.result in (Outcome.GONE, Outcome.FAILED) or url.verdict not in ("", Outcome.DUPLICATE)
 
 
-def robots_of(origin: Origin) -> Robots | None:
+def _robots_of(origin: Origin) -> Robots | None:
     return _robots(origin.pk, origin.robots_digest) if origin.robots_digest else None
 
 
 @lru_cache(maxsize=4000)
 def _robots(origin_id: int, digest: str) -> Robots:
-    return Robots(sql.rows("SELECT robots_text FROM crawls_origin WHERE id = %s", origin_id)[0][0])
+    return Robots(Origin.objects.values_list("robots_text", flat=True).get(pk=origin_id))
 
 
 @lru_cache(maxsize=32)

@@ -1,4 +1,4 @@
-"""From pages to the URLs that they lead to."""
+"""Turns the links of pages, redirects and mirrors into discovered URLs, and merges those into known ones."""
 
 import hashlib
 from collections.abc import Iterator
@@ -22,23 +22,26 @@ _VIA = {_LINK: Via.LINK.value, _FRAME: Via.FRAME.value, _LISTED: Via.LISTED.valu
 
 @dataclass(slots=True)
 class DiscoveredLink:
-    """One way to a URL. Of several, the URL takes the best of each part."""
+    """One way to reach a URL. Of several, the URL keeps the least depth, the best `via`, and so on."""
 
     depth: int
     parent_id: int | None
     via: int
     suspect: bool = False
     expect_sitemap: bool = False
-    credit: float = 0.0
+    credit: float = 0.0  # its share of the linking page's importance, as in OPIC
     link_restriction: int | None = None  # None says nothing of who can find the URL
     redirect_restriction: int = 0
 
 
-class KnownLinks:
-    """The depth of URLs that an ordinary link can tell nothing new of, unless it is a shorter way.
+Discoveries = list[tuple[str, DiscoveredLink]]
 
-    Most links lead to known URLs, and this drops them before they reach the database. Pages of each
-    restriction have their own depths, since a public link is news of a URL that only private ones led to.
+
+class KnownLinks:
+    """The URL-seen test: a bounded cache of the depths of known URLs, one for each process.
+
+    Most links lead to known URLs. Unless one is a shorter way, it is dropped before it reaches the database.
+    Each restriction has its own depths, since a public link matters to a URL that only private ones led to.
     """
 
     def __init__(self) -> None:
@@ -80,6 +83,7 @@ def page_links(
     known: Depths,
     credit: float,
 ) -> Iterator[tuple[str, DiscoveredLink]]:
+    """Yields the page's links of the `followed` kinds, less those that pass the URL-seen test."""
     of_links = passed_on(url.restriction, own_restriction)
     depth, depths = url.depth + 1, known[of_links]
     share = credit / max(1, len(kinds) - kinds.count(_NOFOLLOW))
@@ -106,23 +110,23 @@ def redirect_link(source: Url, credit: float) -> DiscoveredLink:
 
 
 def mirror_link(copy: Url) -> DiscoveredLink:
-    """The original is found as its copy was."""
+    """A mirrored URL's original inherits the copy's depth, parent and restrictions."""
     link = DiscoveredLink(copy.depth, copy.parent_id, copy.via, credit=copy.credit)
     link.link_restriction, link.redirect_restriction = copy.link_restriction, copy.redirect_restriction
     return link
 
 
 def storable(url: str) -> str:
-    """A URL too long to fetch is kept cut short, and still too long, so that it has its outcome."""
+    """Cuts an overlong URL for storing. It stays over the limit, so the judge still refuses it."""
     if len(url) <= urls.MAX_URL_LENGTH:
         return url
     return f"{url[: urls.MAX_URL_LENGTH]}…{hashlib.blake2b(url.encode(), digest_size=6).hexdigest()}"
 
 
-def merge_link(book: RowCache, url: Url | None, text: str, link: DiscoveredLink) -> tuple[Url, bool]:
-    """Gives the URL, and whether its standing changed."""
+def merge_link(rows: RowCache, url: Url | None, text: str, link: DiscoveredLink) -> tuple[Url, bool]:
+    """Creates the URL or updates how it was found. Returns it, and whether it must be reevaluated."""
     if url is None:
-        return book.create(
+        return rows.create(
             text,
             depth=link.depth,
             parent_id=link.parent_id,

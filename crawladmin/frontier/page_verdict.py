@@ -1,17 +1,11 @@
-"""The one judge of fetched pages: what the word filter and the site's own directives add up to."""
+"""What the rules say of a fetched page: whether it is indexed, and whether it is public."""
 
 from crawladmin.crawls.models import LISTING, Page, Url, Via
 from crawladmin.crawls.rules import CrawlRules
+from crawladmin.frontier.row_cache import RowCache
 from fetcher.documents.formats import type_refusal
 from fetcher.outcomes import Directive, Outcome, Verdict
-from fetcher.rules.words import WordVerdict
-
-
-def note_words(page: Page, words: WordVerdict) -> None:
-    page.filter_directives = int(words.directives)
-    page.filter_verdict = words.verdict.outcome.value if words.verdict else ""
-    page.filter_reason = words.verdict.reason if words.verdict else ""
-    page.fired = "\n".join(words.fired)
+from fetcher.restrictions import inherited, is_private, restriction_of
 
 
 def judge_page(url: Url, page: Page, rules: CrawlRules) -> Verdict | None:
@@ -33,3 +27,21 @@ def judge_page(url: Url, page: Page, rules: CrawlRules) -> Verdict | None:
     if page.needs_javascript and not page.has_frames:
         return Verdict(Outcome.UNSUPPORTED, "the page is empty without JavaScript")
     return None
+
+
+def restriction_for(url: Url, rows: RowCache, rules: CrawlRules) -> int:
+    """Combines the restriction of the URL's own fetch with those of the links and redirects to it."""
+    return _own_restriction(url, rows, rules) | inherited(
+        url.url, url.link_restriction, url.redirect_restriction
+    )
+
+
+def _own_restriction(url: Url, rows: RowCache, rules: CrawlRules) -> int:
+    if url.is_stored:
+        return rows.page(url).restriction
+    if url.redirect_to:
+        return url.answer_restriction
+    if Outcome.UNSUPPORTED in (url.verdict, url.result):
+        # Search finds such a file by its links, whether or not it was requested.
+        return restriction_of(bool(rules.site_access.grant_for(url.url).headers), is_private(url.host))
+    return 0

@@ -1,17 +1,26 @@
-"""Putting URLs into their queues, and waking those queues."""
+"""Per-origin queues, like Mercator's back queues. Each has a due time, so waiting URLs are not scanned.
+
+Plain SQL here runs several times for each origin and batch, where the ORM would slow a broad crawl.
+"""
 
 from collections import Counter
 
+from django.db.models import Value
+from django.db.models.functions import Concat
+
+from crawladmin.crawls import jobs
 from crawladmin.crawls.models import Host, Origin, Queue, Url, Wait
 from crawladmin.db import concurrency, sql
-from crawladmin.frontier.knowledge import ORIGINS, CrawlKnowledge
+from crawladmin.frontier.knowledge import CrawlKnowledge
 from fetcher import urls
 
 QUEUES = sql.table(Queue)
 FRONT = -1e9  # the priority of a URL that is to be fetched next
 
 
-class Queues:
+class QueueChanges:
+    """Collects the URLs that one transaction moves between queues, and updates sizes and due times."""
+
     def __init__(self, crawl_id: int, knowledge: CrawlKnowledge) -> None:
         self._crawl_id = crawl_id
         self._knowledge = knowledge
@@ -28,7 +37,7 @@ class Queues:
         return self._ids[root, quotas]
 
     def note(self, old_queue_id: int | None, url: Url) -> None:
-        """The URL has changed, and perhaps moved."""
+        """Call for each changed URL, whether or not it changed queue."""
         if old_queue_id is not None:
             self._growth[old_queue_id] -= 1
         if url.queue_id is not None and url.due_at is not None:
@@ -54,7 +63,8 @@ class Queues:
     def _create_origin(self, root: str, host: str) -> Origin:
         sql.table(Origin).insert([sql.table(Origin).new(crawl_id=self._crawl_id, root=root, host=host)])
         self._knowledge.forget_origin(root)
-        (origin,) = ORIGINS.select("crawl_id = %s AND root = %s", self._crawl_id, root)
+        origin = self._knowledge.origin(root)
+        assert origin
         self._queue_id(origin, Queue.ROBOTS)
         return origin
 
@@ -62,13 +72,13 @@ class Queues:
         find = "SELECT id FROM crawls_queue WHERE origin_id = %s AND quotas = %s"
         if not (found := sql.rows(find, origin.pk, quotas)):
             queue = QUEUES.new(crawl_id=self._crawl_id, origin_id=origin.pk, quotas=quotas)
-            queue.host_id = host_id(origin.host)
+            queue.host_id = _host_id(origin.host)
             QUEUES.insert([queue])
             found = sql.rows(find, origin.pk, quotas)
         return int(found[0][0])
 
 
-def host_id(name: str) -> int:
+def _host_id(name: str) -> int:
     find = "SELECT id FROM crawls_host WHERE name = %s"
     if not (found := sql.rows(find, name)):
         # Two crawls that added the same hosts in different orders would wait for each other.
@@ -79,7 +89,7 @@ def host_id(name: str) -> int:
 
 
 def wake_queues(now: float, column: str, value: int) -> None:
-    """Has the shifts look again at the filled queues of a crawl or an origin, whatever they waited for."""
+    """Makes the filled queues of a crawl or an origin due now, whatever they waited for."""
     sql.run(
         "UPDATE crawls_queue SET due_at = CASE WHEN due_at < %s THEN due_at ELSE %s END, "
         f"waits_for = '', stamp = stamp + 1 WHERE {column} = %s AND size > 0",
@@ -88,6 +98,13 @@ def wake_queues(now: float, column: str, value: int) -> None:
 
 
 def schedule_robots(origin_id: int, due_at: float | None, host: str | None = None) -> None:
-    move = "" if host is None else f", host_id = {host_id(host)}"
+    """Sets when the origin's robots.txt or next probe is due. `host` is where robots.txt has redirected."""
+    move = "" if host is None else f", host_id = {_host_id(host)}"
     statement = f"UPDATE crawls_queue SET due_at = %s{move} WHERE origin_id = %s AND quotas = %s"
     sql.run(statement, due_at, origin_id, Queue.ROBOTS)
+
+
+def reevaluate_origins(crawl_id: int, **which: object) -> None:
+    """Has a job reevaluate every URL of the origins that this filter selects."""
+    if Origin.objects.filter(crawl_id=crawl_id, **which).update(reevaluate_from=Concat("root", Value("/"))):
+        jobs.ensure(crawl_id, "settle")

@@ -1,10 +1,15 @@
-"""Hourly quotas. A request is booked before it is sent, and counts until an hour after it ends."""
+"""Hourly quotas, as a sliding-window log.
+
+A request is booked before it is sent, and counts until an hour after it ends.
+"""
 
 import random
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from crawladmin.crawls.models import QuotaUse
+from django.db.models import Max, QuerySet
+
+from crawladmin.crawls.models import Job, QuotaUse
 from crawladmin.crawls.rules import CrawlRules
 from crawladmin.db import sql
 from crawladmin.frontier.fetch_task import FetchTask
@@ -13,9 +18,7 @@ from fetcher.rules.sites import SiteRule
 HOUR = 3600
 LATEST_END = 300  # longer than a shift and its last request together
 RECOUNT_JOB = "quotas"
-USES = sql.table(QuotaUse)
 _RECHECK_SECONDS = 1.0
-_OF_QUOTA = "FROM crawls_quotause WHERE crawl_id = %s AND pattern = %s"
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,15 +28,12 @@ class Full:
 
 
 def used(crawl_id: int, pattern: str, now: float) -> int:
-    return int(
-        sql.rows(f"SELECT COUNT(*) {_OF_QUOTA} AND ended_at > %s", crawl_id, pattern, now - HOUR)[0][0]
-    )
+    return _uses(crawl_id, pattern).filter(ended_at__gt=now - HOUR).count()
 
 
 def book(crawl_id: int, shift_id: int, quotas: list[SiteRule], wanted: int, now: float) -> list[int] | Full:
-    """Permits for up to `wanted` requests under all these quotas. Call with the crawl's ledger open."""
-    recounting = "SELECT 1 FROM crawls_job WHERE crawl_id = %s AND kind = %s AND state <> 'done'"
-    if sql.rows(recounting, crawl_id, RECOUNT_JOB):
+    """Permits for up to `wanted` requests under all these quotas. Call in a frontier transaction."""
+    if Job.objects.filter(crawl_id=crawl_id, kind=RECOUNT_JOB).exclude(state=Job.State.DONE).exists():
         return Full(quotas[0], now + _RECHECK_SECONDS)
     for quota in quotas:
         _prune(crawl_id, quota.pattern, now)
@@ -42,18 +42,19 @@ def book(crawl_id: int, shift_id: int, quotas: list[SiteRule], wanted: int, now:
         Full(quota, _opens_at(crawl_id, quota, -left, now)) for quota, left in room.items() if left <= 0
     ]:
         return max(full, key=lambda each: each.until)
-    # A permit that is in hand when its shift is killed counts as used, so few are held.
+    # A permit that is unused when its shift is killed counts as used, so few are held.
     count = min(wanted, *room.values(), *(max(1, (quota.quota or 0) // 200) for quota in quotas))
     permits = [_new_permit() for _ in range(count)]
     common = {"crawl_id": crawl_id, "shift_id": shift_id, "ended_at": now + LATEST_END}
-    USES.insert(
-        [USES.new(pattern=quota.pattern, permit=permit, **common) for permit in permits for quota in quotas]
+    QuotaUse.objects.bulk_create(
+        [QuotaUse(pattern=quota.pattern, permit=permit, **common) for permit in permits for quota in quotas]
     )
     return permits
 
 
 def give_back(permits: list[int]) -> None:
-    sql.run_in("DELETE FROM crawls_quotause WHERE permit IN ({})", permits)
+    for chunk in sql.chunks(permits):
+        QuotaUse.objects.filter(permit__in=chunk).delete()
 
 
 def count_ended(rules: CrawlRules, tasks: Iterable[FetchTask]) -> None:
@@ -83,26 +84,30 @@ def _count(rules: CrawlRules, endings: list[tuple[FetchTask, float]], shift_id: 
         # A quota that was just removed keeps the use, since it may be put back.
         patterns = rules.quota_key(task.url) or task.rules.quota_key(task.url)
         uses += [
-            USES.new(pattern=pattern, shift_id=shift_id, ended_at=ended_at, **common)
+            QuotaUse(pattern=pattern, shift_id=shift_id, ended_at=ended_at, **common)
             for pattern in patterns.splitlines()
         ]
-    USES.insert(uses)
+    QuotaUse.objects.bulk_create(uses)
 
 
 def _new_permit() -> int:
     return random.randrange(1, 2**63)
 
 
+def _uses(crawl_id: int, pattern: str) -> QuerySet[QuotaUse]:
+    return QuotaUse.objects.filter(crawl_id=crawl_id, pattern=pattern)
+
+
 def _prune(crawl_id: int, pattern: str, now: float) -> None:
     """Keeps the last hour of expired uses, which count again if the clock turns out to have run ahead."""
-    last_expired = f"SELECT MAX(ended_at) {_OF_QUOTA} AND ended_at <= %s"
-    statement = f"DELETE {_OF_QUOTA} AND ended_at <= ({last_expired}) - {HOUR}"
-    sql.run(statement, crawl_id, pattern, crawl_id, pattern, now - HOUR)
+    uses = _uses(crawl_id, pattern)
+    if last_expired := uses.filter(ended_at__lte=now - HOUR).aggregate(at=Max("ended_at"))["at"]:
+        uses.filter(ended_at__lte=last_expired - HOUR).delete()
 
 
 def _opens_at(crawl_id: int, quota: SiteRule, excess: int, now: float) -> float:
-    later = f"SELECT ended_at {_OF_QUOTA} AND ended_at > %s ORDER BY ended_at LIMIT 1 OFFSET %s"
-    if sql.rows(later, crawl_id, quota.pattern, now, 0):
+    ends = _uses(crawl_id, quota.pattern).order_by("ended_at").values_list("ended_at", flat=True)
+    if ends.filter(ended_at__gt=now).exists():
         return now + _RECHECK_SECONDS  # a permit that is still out may come back unused
-    found = sql.rows(later, crawl_id, quota.pattern, now - HOUR, excess)
-    return float(found[0][0]) + HOUR if found else now
+    found = ends.filter(ended_at__gt=now - HOUR)[excess : excess + 1]
+    return found[0] + HOUR if found else now

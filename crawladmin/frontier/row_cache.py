@@ -1,7 +1,12 @@
-"""The URL and page rows that one ledger has in hand."""
+"""The URL and page rows of one transaction: an identity map, which also tracks what has changed.
+
+It uses plain SQL, since the ORM's cost for each row would be most of the time of storing a batch.
+"""
 
 from collections.abc import Collection, Iterable, Iterator
 from typing import Any
+
+from django.db.models import QuerySet
 
 from crawladmin.crawls.models import Page, Url
 from crawladmin.db import sql
@@ -26,10 +31,13 @@ class RowCache:
         self._pages_before: dict[int, Before] = {}
 
     def select(self, where: str, *params: Any) -> list[Url]:
-        return self._adopt(URLS.select(where, *params))
+        return self._register(URLS.select(where, *params))
+
+    def load(self, rows: QuerySet[Url]) -> list[Url]:
+        return self.by_ids(list(rows.values_list("pk", flat=True)))
 
     def by_ids(self, ids: Collection[int]) -> list[Url]:
-        self._adopt(URLS.select_in("id IN ({})", [each for each in ids if each not in self._by_id]))
+        self._register(URLS.select_in("id IN ({})", [each for each in ids if each not in self._by_id]))
         return [self._by_id[each] for each in ids if each in self._by_id]
 
     def by_id(self, url_id: int | None) -> Url | None:
@@ -37,14 +45,14 @@ class RowCache:
 
     def find_all(self, texts: Collection[str]) -> dict[str, Url]:
         missing = [text for text in texts if text not in self._by_text]
-        self._adopt(URLS.select_in("crawl_id = %s AND url IN ({})", missing, self._crawl_id))
+        self._register(URLS.select_in("crawl_id = %s AND url IN ({})", missing, self._crawl_id))
         return {text: self._by_text[text] for text in texts if text in self._by_text}
 
     def find(self, text: str) -> Url | None:
         return self.find_all([text]).get(text)
 
     def create(self, text: str, **values: Any) -> Url:
-        """A URL that waits for its first fetch. It has no id until a later ledger reads it."""
+        """Adds a URL that waits for its first fetch. It has no id until a later transaction reads it."""
         url = URLS.new(crawl_id=self._crawl_id, url=text, host=urls.split(text).host, due_at=0.0, **values)
         self._by_text[text] = url
         return url
@@ -66,11 +74,11 @@ class RowCache:
     def before(self, url: Url) -> Before | None:
         return self._before.get(url.url)
 
-    def in_hand(self) -> list[Url]:
+    def loaded(self) -> list[Url]:
         return list(self._by_text.values())
 
     def changes(self) -> Iterator[tuple[Before | None, Url]]:
-        """Each URL that differs from its row, with the row's values; None for a new one."""
+        """Yields each changed URL with its values as loaded, or None if it is new."""
         for text, url in self._by_text.items():
             before = self._before.get(text)
             if before != url.__dict__:
@@ -87,14 +95,13 @@ class RowCache:
         URLS.insert([url for before, url in changes if before is None])
         PAGES.update(self._changed_pages(), _JUDGEMENT)
 
-    def set_aside(self) -> None:
-        """Lets go of every row in hand."""
+    def clear(self) -> None:
         self._by_text, self._by_id, self._before, self._pages, self._pages_before = {}, {}, {}, {}, {}
 
     def _changed_pages(self) -> list[Page]:
         return [page for url_id, page in self._pages.items() if page.__dict__ != self._pages_before[url_id]]
 
-    def _adopt(self, found: list[Url]) -> list[Url]:
+    def _register(self, found: list[Url]) -> list[Url]:
         for url in found:
             if url.url not in self._by_text:
                 self._by_text[url.url] = self._by_id[url.pk] = url
@@ -103,7 +110,7 @@ class RowCache:
 
 
 class DraftRowCache(RowCache):
-    """Is never written. It keeps the changes of rows that it lets go of, and lays them over later reads."""
+    """For previews, and never written. `clear()` keeps the changes, and applies them to later reads."""
 
     def __init__(self, crawl_id: int) -> None:
         super().__init__(crawl_id)
@@ -120,7 +127,7 @@ class DraftRowCache(RowCache):
         super().keep_page(page)
         page.__dict__.update(self._page_drafts.get(page.url_id, ()))
 
-    def set_aside(self) -> None:
+    def clear(self) -> None:
         for text, url in self._by_text.items():
             if text not in self._before:
                 self._new_urls.add(text)
@@ -131,18 +138,18 @@ class DraftRowCache(RowCache):
             self._page_drafts.pop(url_id, None)
             if page.__dict__ != self._pages_before[url_id]:
                 self._page_drafts[url_id] = _difference(self._pages_before[url_id], page)
-        super().set_aside()
+        super().clear()
 
     def drafted(self) -> list[str]:
-        """The URLs that were changed or made, as of the last `set_aside()`."""
+        """The URLs that were changed or made, as of the last `clear()`."""
         return list(self._url_drafts)
 
-    def _adopt(self, found: list[Url]) -> list[Url]:
+    def _register(self, found: list[Url]) -> list[Url]:
         fresh = [url for url in found if url.url not in self._by_text]
-        adopted = super()._adopt(found)
+        registered = super()._register(found)
         for url in fresh:
             url.__dict__.update(self._url_drafts.get(url.url, ()))
-        return adopted
+        return registered
 
 
 def _difference(before: Before, row: Url | Page) -> Before:

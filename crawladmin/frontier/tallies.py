@@ -1,4 +1,4 @@
-"""Keeping the counters that screens read in step with the rows."""
+"""Updates the counters that screens read. Plain SQL, since the ORM has no upsert that adds."""
 
 from collections import Counter
 
@@ -23,7 +23,7 @@ class Tallies:
         self._trap_examples.setdefault(reason, url)
 
     def write(self, now: float) -> dict[str, int] | None:
-        """Gives the crawl's totals, if any changed."""
+        """Returns the crawl's totals, if any changed."""
         self._write_traps()
         steps = Counter({key: step for key, step in self._steps.items() if step})
         if not steps:
@@ -35,16 +35,11 @@ class Tallies:
             "ON CONFLICT (crawl_id, host, name) DO UPDATE SET count = crawls_tally.count + excluded.count",
             [(self._crawl_id, host, name, step) for (host, name), step in steps.items()],
         )
-        totals = dict(
-            sql.rows("SELECT name, count FROM crawls_tally WHERE crawl_id = %s AND host = ''", self._crawl_id)
-        )
-        sql.run(
-            "INSERT INTO crawls_sample (crawl_id, at, pages, indexed, queued) VALUES (%s, %s, %s, %s, %s) "
-            "ON CONFLICT (crawl_id, at) DO UPDATE "
-            "SET pages = excluded.pages, indexed = excluded.indexed, queued = excluded.queued",
-            self._crawl_id,
-            int(now) // Sample.SECONDS * Sample.SECONDS,
-            *(totals.get(name, 0) for name in (Tally.PAGES, Outcome.INDEXED, Outcome.QUEUED)),
+        totals = Tally.of(self._crawl_id)
+        counts = {str(name): totals.get(name, 0) for name in (Tally.PAGES, Outcome.INDEXED, Outcome.QUEUED)}
+        sample = Sample(crawl_id=self._crawl_id, at=int(now) // Sample.SECONDS * Sample.SECONDS, **counts)
+        Sample.objects.bulk_create(
+            [sample], update_conflicts=True, update_fields=list(counts), unique_fields=["crawl", "at"]
         )
         return totals
 

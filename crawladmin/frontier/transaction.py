@@ -1,309 +1,268 @@
-"""Judges URLs and pages, follows their links, and works out all that comes of it."""
+"""Every change that can be made to a URL, as a named transition.
+
+A transition sets its fields and applies the rules, so a URL is never left half changed. The transaction is
+a unit of work: URL rows, queues and counters are written together when it ends.
+"""
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 from django.db import transaction
 
-from crawladmin.crawls import stored_pages
 from crawladmin.crawls.jobs import writing_step
-from crawladmin.crawls.models import PAGE, Crawl, Page, Tally, Url, Via
-from crawladmin.crawls.rules import CrawlRules, rules_of
-from crawladmin.db import clock, sql
-from crawladmin.frontier import flush, links
-from crawladmin.frontier.duplicates import Duplicates, FingerprintIndex, rank_of
-from crawladmin.frontier.knowledge import CrawlKnowledge
+from crawladmin.crawls.models import Change, Crawl, Frame, Origin, Page, Tally, Url, Via
+from crawladmin.crawls.rules import CrawlRules
+from crawladmin.db import sql
+from crawladmin.frontier import pages, redirects
+from crawladmin.frontier.evaluator import leave_queue
+from crawladmin.frontier.fetch_task import FetchTask
+from crawladmin.frontier.flush import flush
 from crawladmin.frontier.links import DiscoveredLink
-from crawladmin.frontier.page_verdict import judge_page, note_words
-from crawladmin.frontier.queues import FRONT
-from crawladmin.frontier.restrictions import restriction_for
-from crawladmin.frontier.row_cache import DraftRowCache, RowCache
-from crawladmin.frontier.tallies import Tallies
-from fetcher import urls
-from fetcher.documents.document import Document
-from fetcher.outcomes import Outcome
-from fetcher.parse.parsed_page import judge_words
-from fetcher.rules.judge import UrlFacts, judge_url
-from fetcher.rules.words import WordVerdict
+from crawladmin.frontier.queues import wake_queues
+from crawladmin.frontier.row_cache import DraftRowCache
+from crawladmin.frontier.view import FrontierView
+from fetcher import pace
+from fetcher.conditions import conditions_from
+from fetcher.documents.document import Redirect
+from fetcher.download import Failure, Response
+from fetcher.outcomes import Outcome, Verdict
+from fetcher.restrictions import BINDING
 
-# These keep a transaction short. What is over is marked unsettled, and a job goes on with it.
-MAX_NEW_URLS_PER_PAGE = 5000
-MAX_STORED_PAGES_FOLLOWED = 200
-_BEHIND_LINKED_PAGES = 1e6
-_SEED_FIRST = -1e8
+_MARKED_AT_ONCE = 50
 
 
-class FrontierTransaction:
-    """Writes nothing until `write()`. Given other rules and never written, it shows what they would do."""
+class FrontierTransaction(FrontierView):
+    """Get one from `open_frontier()`. One that is made directly is never written, and serves for reading."""
 
-    def __init__(self, crawl: Crawl, proposed: CrawlRules | None = None) -> None:
-        self.crawl = crawl
-        self.rules = proposed or rules_of(crawl)
-        self.now = clock.now()
-        self.book = DraftRowCache(crawl.pk) if proposed else RowCache(crawl.pk)
-        self.knowledge = CrawlKnowledge(crawl, self.rules, self.book)
-        self.tallies = Tallies(crawl.pk)
-        self.fingerprints = FingerprintIndex(crawl.pk)
-        self._to_reevaluate: list[Url] = []
-        # Not a method of the ledger: that cycle would keep each batch's pages in memory long after it.
-        self.duplicates = Duplicates(self.book, self.fingerprints, self._to_reevaluate.append)
-        self.judged: dict[str, Url] = {}
-        self.new_content: set[int] = set()  # URLs whose text, or that of their frames, changed
-        self.known = (
-            links.no_depths() if proposed else links.KNOWN.of(crawl.pk, (self.rules, crawl.findings_version))
-        )
-        self.linked: dict[tuple[str, int | None], Url] = {}  # by URL and the link's restriction
-        self._is_bounded = proposed is None
-        self._discovered: list[tuple[str, DiscoveredLink]] = []
-        self._to_follow: dict[int, Url] = {}
-        self._maybe_frames: dict[str, Url] = {}
-        self._reframed: set[int] = set()
-        self._pages_followed = 0
-
-    def allows(self, url: Url) -> bool:
-        return judge_url(facts_of(url), self.rules.urls, self.knowledge) is None
-
-    def reevaluate(self, url: Url, *, follow: bool = True) -> None:
-        """Brings the URL in line with the rules. If its links now count and did not, they are followed."""
-        was_followed, was_shown = self.followed_from(url), stored_pages.is_shown(url)
-        verdict = judge_url(facts_of(url), self.rules.urls, self.knowledge)
-        url.verdict, url.verdict_reason = (verdict.outcome.value, verdict.reason) if verdict else ("", "")
-        old_restriction, url.restriction = url.restriction, restriction_for(url, self.book, self.rules)
-        if url.is_stored:
-            self._reevaluate_page(url, self.book.page(url))
-        if url.priority != FRONT:
-            url.priority = self._priority(url)
-        self.judged[url.url] = url
-        if url.verdict == Outcome.DUPLICATE and (original := self.knowledge.original_of(facts_of(url))):
-            self.discover(original, links.mirror_link(url))
-        self._to_reevaluate += self.knowledge.stranded_copies(url)
-        if url.result:
-            is_reclassified = url.restriction != old_restriction
-            if follow and (is_reclassified or not set(self.followed_from(url)) <= set(was_followed)):
-                self._to_follow[url.pk] = url
-            if is_reclassified or stored_pages.is_shown(url) != was_shown:
-                self.note_frame_change(url)
-
-    def reevaluate_links(self, url: Url) -> None:
-        """Settles the URL and follows its links, whether or not they were followed before."""
-        url.needs_reevaluation = False
-        self.reevaluate(url, follow=False)
-        if url.result:
-            self._to_follow[url.pk] = url
-
-    def filter_again(self, found: list[Url]) -> None:
-        """Runs the word filter over stored text. Settle the URLs afterwards."""
-        self.book.load_pages(found)
-        kept = [url for url in found if url.is_stored and self.book.page(url).stored_bytes]
-        documents = self.documents_of([url.pk for url in kept if self.rules.words.applies_to(url.url)])
-        for url in kept:
-            document = documents.get(url.pk)
-            words = judge_words(self.rules.word_filter, url.url, document) if document else WordVerdict()
-            note_words(self.book.page(url), words)
-
-    def documents_of(self, url_ids: list[int]) -> dict[int, Document]:
-        return stored_pages.documents_of(url_ids, self._frames_of)
-
-    def discover(self, text: str, link: DiscoveredLink) -> None:
-        self._discovered.append((links.storable(text), link))
+    # Discovery
 
     def add_seeds(self, seeds: Iterable[str]) -> None:
+        link = DiscoveredLink(0, None, Via.SEED.value, expect_sitemap=True, link_restriction=0)
         for seed in seeds:
-            self.discover(
-                seed, DiscoveredLink(0, None, Via.SEED.value, expect_sitemap=True, link_restriction=0)
-            )
+            self.discover(seed, link)
 
-    def follow(self, url: Url, targets: list[str], kinds: str, credit: float = 0.0) -> None:
-        own = self.book.page(url).restriction if url.restriction else 0
-        found_links = list(
-            links.page_links(url, own, targets, kinds, self.followed_from(url), self.known, credit)
-        )
-        if self._is_bounded and len(found_links) > MAX_NEW_URLS_PER_PAGE:
-            found_links = self._first_new(url, found_links)
-        self._discovered += [(links.storable(text), link) for text, link in found_links]
+    def discover(self, text: str, link: DiscoveredLink) -> None:
+        """Adds the URL, or a better way to it. It can be read after `propagate()`."""
+        self._evaluator.discover(text, link)
 
-    def note_frame_change(self, url: Url) -> None:
-        self._maybe_frames[url.url] = url
+    def reparent(self, url: Url, parent_id: int) -> None:
+        """The page that led to the URL no longer does, but this one does."""
+        url.parent_id = parent_id
+        self._evaluator.reevaluate_links(url)
 
-    def note_new_frame(self, parent_id: int) -> None:
-        self._reframed.add(parent_id)
+    def unlink(self, url: Url) -> None:
+        """No followed page links to the URL any more. If it has not been fetched, it leaves the queue."""
+        url.via = Via.UNLINKED.value
+        self.reevaluate(url)
+
+    def set_credit(self, url: Url, credit: float) -> None:
+        url.credit = credit
+        self.reevaluate(url)
+
+    # Queueing
 
     def fetch_again(self, url: Url, *, first: bool = False) -> None:
-        url.due_at, url.attempts = 0.0, 0
-        if first:
-            url.priority = FRONT
+        self._evaluator.fetch_again(url, first=first)
+
+    def fetch_unconditionally(self, url: Url) -> None:
+        """Queues the URL without its validators, so that the server sends the whole page."""
+        url.conditions = ""
+        self.fetch_again(url)
+
+    def fetch_as_new(self, url: Url) -> None:
+        """Queues a URL that has no stored page as if it had never been fetched."""
+        url.result = ""
+        self.fetch_again(url)
+
+    def fetch_to_replace(self, url: Url, reason: str) -> None:
+        """Queues a stored page whose last answer was held back for `reason`, and is now to be accepted."""
+        url.result_reason = reason
+        self.fetch_again(url)
+
+    def requeue(self, url: Url) -> None:
+        """Queues a URL whose failed attempts were its host's fault. A planned retry keeps its time."""
+        url.due_at, url.attempts = (url.due_at or 0.0) if url.result else 0.0, 0
         self.reevaluate(url)
 
     def revisit(self, found: list[Url], head_start: float = 0.0) -> list[Url]:
-        """Queues those not queued or refused, as of `head_start` seconds ago, and gives them."""
+        """Queues the URLs that are neither queued nor refused, as due `head_start` ago. Returns those."""
         wanted = [url for url in found if url.due_at is None and not url.verdict]
-        self.book.load_pages(wanted)
+        self.load_pages(wanted)
         for url in wanted:
             url.due_at, url.attempts = self.now - head_start, 0
             self.reevaluate(url)
         return wanted
 
-    def drop_page(self, url: Url) -> None:
-        """Takes the stored page out of its duplicate group and the counters, and forgets the URL's result."""
-        if url.rank is not None:
-            self.duplicates.leave(url)
-        self.count_page(url, self.book.page(url), -1)
-        self.note_frame_change(url)
-        url.result = url.page_verdict = url.page_reason = ""
-        url.directives = 0
+    # Answers
 
-    def count_page(self, url: Url, page: Page, step: int) -> None:
-        self.tallies.add(url.host, Tally.STORED_BYTES, step * page.stored_bytes)
-        if url.result == PAGE:
-            self.tallies.add(url.host, Tally.PAGES, step)
-            self.knowledge.new_pages[url.host] += step
-            self.knowledge.new_pages[Tally.WHOLE_CRAWL] += step
+    def store_pages(self, fetched: list[pages.FetchedPage]) -> None:
+        """Replaces each URL's result with its page, groups duplicates, looks for traps and follows links."""
+        self._evaluator.knowledge.load_origins_of(page.url.url for page in fetched)
+        pages.store_pages(self._evaluator, fetched)
 
-    def finish(self) -> None:
-        """Works through all that follows from what was done so far."""
-        while (
-            self._discovered or self._to_reevaluate or self._to_follow or self._maybe_frames or self._reframed
-        ):
-            self._merge_discovered()
-            while self._to_reevaluate:
-                self.reevaluate(self._to_reevaluate.pop())
-            self._follow_stored()
-            self._reevaluate_framing_pages()
+    def record_redirect(self, url: Url, redirect: Redirect, task: FetchTask, answer: Response) -> None:
+        redirects.record(self._evaluator, url, redirect, task, answer)
 
-    def write(self) -> None:
-        self.finish()
-        flush.write(self)
+    def take_detour(self, url: Url, redirect: Redirect, task: FetchTask, answer: Response) -> bool:
+        """Follows a cookie check that has led back to the stored page before. Returns whether it is one."""
+        return url.is_stored and redirects.take_detour(self._evaluator, url, redirect, task, answer)
 
-    def set_aside(self) -> None:
-        """For a ledger that is never written: keeps only its changes, in little memory."""
-        self.finish()
-        self.book.set_aside()
-        self.judged, self.linked, self.new_content, self.duplicates.joined = {}, {}, set(), []
+    def record_failure(self, url: Url, verdict: Verdict, task: FetchTask, answer: Response | Failure) -> None:
+        """Plans a retry, or makes the failure the URL's result. A stored page outlasts a transient one."""
+        wait = pace.page_retry_in(answer, url.attempts + 1)
+        if wait is not None or (url.is_stored and pace.is_transient(answer)):
+            url.attempts += 1
+            url.due_at = None if wait is None else self.now + wait
+        else:
+            self._evaluator.clear_result(url, answer.status, task.ended_at)
+            url.result = verdict.outcome.value
+        url.result_reason = verdict.reason
+        self.reevaluate(url)
 
-    def _reevaluate_page(self, url: Url, page: Page) -> None:
-        if not page.stored_bytes and not url.verdict and not self._is_still_filtered(page):
-            self.drop_page(url)
+    def keep_page(self, url: Url) -> None:
+        """Ends a revisit whose answer is not stored. The URL leaves its queue, and its page stays."""
+        leave_queue(url)
+        url.result_reason = ""
+        self.reevaluate(url)
+
+    def confirm_page(self, url: Url, fetched_at: float) -> None:
+        """Ends a revisit that found the page unchanged."""
+        url.fetched_at = fetched_at
+        self.keep_page(url)
+
+    def update_markup(self, fetched: pages.FetchedPage) -> None:
+        """Ends a revisit that found the same text and links. Only the body and the validators are new."""
+        url, row, stored = fetched.url, fetched.row, self.page(fetched.url)
+        values = {name: getattr(row, name) for name in ("size", "stored_bytes", "content_type")}
+        if Page.objects.filter(pk=url.pk).exclude(body=row.body).update(body=row.body, **values):
+            self.count(url.host, Tally.STORED_BYTES, row.stored_bytes - stored.stored_bytes)
+            vars(stored).update(values)
+        url.conditions = conditions_from(fetched.answer)
+        self.confirm_page(url, fetched.fetched_at)
+
+    def remove_page(self, url: Url, outcome: str, reason: str, status: int) -> None:
+        """Replaces a stored page with an answer that was held back. A redirect is asked for again."""
+        self._evaluator.drop_page(url)
+        url.result, url.result_reason, url.status, url.fetched_at = outcome, reason, status, self.now
+        if outcome == Outcome.REDIRECT:
+            url.result = Outcome.FAILED.value
             self.fetch_again(url)
-            return
-        verdict = judge_page(url, page, self.rules)
-        url.page_verdict, url.page_reason = (verdict.outcome.value, verdict.reason) if verdict else ("", "")
-        url.directives = page.meta_directives | page.header_directives | page.filter_directives
-        is_fit = not (url.verdict or url.page_verdict)
-        rank = rank_of(url, page, self.rules.urls.scope.is_seed_host(url.host)) if is_fit else None
-        if rank != url.rank:
-            if url.rank is not None:
-                self.duplicates.leave(url)
-            if rank is not None:
-                self.duplicates.enter(url, rank)
+        self.reevaluate(url)
 
-    def _is_still_filtered(self, page: Page) -> bool:
-        """For a page whose content was not kept: whether a rule that dropped it still stands."""
-        if page.filter_verdict != Outcome.FILTERED:
-            return False
-        return not self.rules.dropping_rules.isdisjoint(page.fired.split("\n"))
-
-    def _frames_of(self, parent_id: int) -> list[Url]:
-        return list(self.book.find_all([child for _, child in stored_pages.frame_urls(parent_id)]).values())
-
-    def followed_from(self, url: Url) -> str:
-        """The kinds of link that are followed from the URL. A redirect counts as a kind of its own."""
+    def erase_result(self, url: Url) -> None:
+        """Takes back a result that was a host's trouble, and queues the URL as if never fetched."""
         if url.is_stored:
-            return links.followed_kinds(url, self.book.page(url))
-        return ">" if url.result == Outcome.REDIRECT and not url.verdict else ""
+            self._evaluator.drop_page(url)
+            # The flush deletes only pages that were stored before this transaction.
+            Page.objects.filter(pk=url.pk).delete()
+            Frame.objects.filter(parent_id=url.pk).delete()
+            Change.objects.filter(url_id=url.pk).delete()
+        url.result = url.result_reason = url.redirect_to = url.conditions = ""
+        url.status, url.fetched_at, url.due_at, url.repeats = 0, None, 0.0, False
+        self.reevaluate(url)
 
-    def _priority(self, url: Url) -> float:
-        if url.due_at is None:
-            return 0.0
-        behind = _BEHIND_LINKED_PAGES if url.via == Via.LISTED else 0.0
-        if self.rules.settings.order == "breadth":
-            return behind + url.depth
-        return _SEED_FIRST if url.via == Via.SEED else behind - url.credit
+    def expect_archived(self, url: Url, restriction: int, *, is_declared: bool) -> None:
+        """Call before recording an answer from an archive. `is_declared` if that states the restriction."""
+        # The archive may lack the pages that led here, and a later fetch would not show the reason.
+        if restriction:
+            url.redirect_restriction |= restriction | BINDING
+        elif is_declared:
+            url.link_restriction = 0
+        if not url.result:
+            url.attempts = pace.RETRY_AFTER_ATTEMPTS  # an archive has no second answer to give
+            if url.via == Via.LISTED and url.parent_id is None and not url.expect_sitemap:
+                url.via = Via.UNLINKED.value  # so that the first link to it gives its depth and kind
 
-    def _first_new(
-        self, url: Url, found_links: list[tuple[str, DiscoveredLink]]
-    ) -> list[tuple[str, DiscoveredLink]]:
-        taken: list[tuple[str, DiscoveredLink]] = []
-        new = 0
-        for chunk in sql.chunks(found_links):
-            if new >= MAX_NEW_URLS_PER_PAGE:
-                url.needs_reevaluation = True
-                break
-            new += len(chunk) - len(self.book.find_all([links.storable(text) for text, _ in chunk]))
-            taken += chunk
-        return taken
+    # Rules
 
-    def _merge_discovered(self) -> None:
-        found_links, self._discovered = self._discovered, []
-        found = self.book.find_all(dict.fromkeys(text for text, _ in found_links))
-        by_importance = self.rules.settings.order == "importance"
-        changed: dict[str, Url] = {}
-        for text, link in found_links:
-            known = found.get(text)
-            url, is_changed = links.merge_link(self.book, known, text, link)
-            if known and by_importance and link.credit and not url.result:
-                url.credit += link.credit
-                is_changed = True
-            found[text] = self.linked[text, link.link_restriction] = url
-            if is_changed:
-                changed[text] = url
-        self.book.load_pages(changed.values())
-        for url in changed.values():
-            # What a fetched page passes on, its depth above all, has changed with it.
-            self.reevaluate_links(url)
+    def reevaluate(self, url: Url) -> None:
+        """Judges the URL again, because something outside its row has changed, such as robots.txt."""
+        self._evaluator.reevaluate(url)
 
-    def _follow_stored(self) -> None:
-        pending, self._to_follow = self._to_follow, {}
-        for url in pending.values():
-            if not self.followed_from(url):
-                continue
-            if not url.is_stored:
-                self.discover(url.redirect_to, links.redirect_link(url, 0.0))
-            elif self._is_bounded and self._pages_followed >= MAX_STORED_PAGES_FOLLOWED:
-                url.needs_reevaluation = True
-            else:
-                self._pages_followed += 1
-                stored = stored_pages.links_of(url.pk)
-                self.follow(url, stored.targets, stored.kinds)
+    def reevaluate_marked(self) -> bool:
+        """Follows the links that earlier transactions had no time for. Returns whether there were any."""
+        marked = Url.objects.filter(crawl=self.crawl, needs_reevaluation=True).order_by("pk")
+        found = self.load(marked[:_MARKED_AT_ONCE])
+        for url in found:
+            self._evaluator.reevaluate_links(url)
+        return bool(found)
 
-    def _reevaluate_framing_pages(self) -> None:
-        """A page whose frame has changed has another text: it is filtered and indexed again."""
-        children, self._maybe_frames = list(self._maybe_frames), {}
-        for _ in range(stored_pages.MAX_FRAME_DEPTH):
-            statement = "SELECT parent_id FROM crawls_frame WHERE crawl_id = %s AND child IN ({})"
-            parent_ids = {parent_id for (parent_id,) in sql.rows_in(statement, children, self.crawl.pk)}
-            parents = [parent for parent in self.book.by_ids(parent_ids | self._reframed) if parent.is_stored]
-            self._reframed = set()
-            for parent in parents:
-                self.new_content.add(parent.pk)
-                self.filter_again([parent])
-                self.reevaluate(parent)
-            children = [parent.url for parent in parents]
-        # Those were followed up just now, and frames that hold each other must not go round for ever.
-        self._maybe_frames.clear()
+    def apply_rules(self, found: list[Url], *, refilter: bool) -> None:
+        """Judges the URLs by new settings. With `refilter`, the word filter reads their stored text again."""
+        self.load_pages(found)
+        if refilter:
+            self._evaluator.filter_again(found)
+        for url in found:
+            if url.via == Via.SEED and url.url not in self.rules.seeds:
+                url.via = Via.LINK.value
+            self.reevaluate(url)
+
+    # Origins and counters
+
+    def update_origin(self, origin: Origin, **values: object) -> None:
+        """Writes at once, so that the rest of the transaction judges by the new values."""
+        vars(origin).update(values)
+        sql.table(Origin).update([origin], list(values))
+        self._evaluator.knowledge.forget_origin(origin.root)
+
+    def expire_robots(self, origin_id: int) -> None:
+        """robots.txt is read again before any more pages."""
+        self.update_origin(self.origin_by_id(origin_id), robots_expires_at=0)
+        wake_queues(self.now, "origin_id", origin_id)
+
+    def count(self, host: str, name: str, step: int = 1) -> None:
+        self._evaluator.tallies.add(host, name, step)
+
+    def forget_seen_links(self) -> None:
+        """Call when links are taken back, so that no process drops a new link to their targets."""
+        self._evaluator.invalidate_caches()
+
+    def propagate(self) -> None:
+        """Works through the consequences of the transitions so far, as the end of the transaction does."""
+        self._evaluator.propagate()
+
+    def flush(self) -> None:
+        flush(self._evaluator)
 
 
-def facts_of(url: Url) -> UrlFacts:
-    return UrlFacts(
-        url.url,
-        urls.split(url.url),
-        url.depth,
-        is_seed=url.via == Via.SEED,
-        is_fetched=bool(url.result),
-        is_linked=url.via != Via.UNLINKED,
-        is_suspect=url.suspect,
-    )
+class DraftFrontier(FrontierTransaction):
+    """A frontier under proposed rules, which is never written. Previews and explanations run on one."""
+
+    _rows: DraftRowCache
+
+    def __init__(self, crawl: Crawl, proposed: CrawlRules) -> None:
+        super().__init__(crawl, proposed)
+
+    def suppose_found(self, text: str) -> Url:
+        """Returns the URL. One that the crawl has not seen is added, as if a seed had linked to it."""
+        url = self.find(text) or self._rows.create(text, depth=1)
+        if text in self.rules.seeds:
+            url.via, url.depth = Via.SEED.value, 0
+        return url
+
+    def flush(self) -> None:
+        """Writes nothing. It frees the loaded rows and keeps only their changes, to bound memory."""
+        work = self._evaluator
+        work.propagate()
+        self._rows.clear()
+        work.judged, work.linked, work.new_content, work.duplicates.joined = {}, {}, set(), []
+
+    def changed_urls(self) -> list[str]:
+        """As of the last `flush()`."""
+        return self._rows.drafted()
 
 
 @contextmanager
 def open_frontier(crawl_id: int) -> Iterator[FrontierTransaction]:
-    """One short transaction. Ledgers of one crawl take turns, so each may read a row and then write it."""
+    """One short transaction. It holds the crawl's lock, so it may read a row and then write it."""
     with transaction.atomic(savepoint=False):
         frontier = FrontierTransaction(Crawl.objects.select_for_update(no_key=True).get(pk=crawl_id))
         yield frontier
-        frontier.write()
+        frontier.flush()
 
 
 @contextmanager
 def frontier_step(crawl_id: int) -> Iterator[FrontierTransaction]:
+    """The same as one step of a job, which leaves other writers their turn."""
     with writing_step(), open_frontier(crawl_id) as frontier:
         yield frontier

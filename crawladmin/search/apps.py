@@ -6,8 +6,7 @@ class SearchConfig(AppConfig):
 
     def ready(self) -> None:
         from crawladmin.crawls import jobs
-        from crawladmin.crawls.signals import pages_purged
-        from crawladmin.frontier.successions import pages_moved
+        from crawladmin.crawls.signals import pages_moved, pages_purged
         from crawladmin.search import renewal
         from crawladmin.search.links import schedule
         from crawladmin.search.successors import follow_moves

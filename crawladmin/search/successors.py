@@ -8,10 +8,10 @@ from django.db import transaction
 from django.db.models import Max
 
 from crawladmin.crawls.models import Change, IndexChange, Url
+from crawladmin.crawls.signals import PageMoves
 from crawladmin.db import sql
 from crawladmin.db.concurrency import lock_crawl
-from crawladmin.frontier.duplicates import FingerprintIndex
-from crawladmin.frontier.successions import Successions
+from crawladmin.frontier import first_with_fingerprints
 from crawladmin.search.models import Correction, Successor
 from fetcher import packing, similarity
 
@@ -78,7 +78,7 @@ def follow_all(crawl_id: int) -> None:
             follow(crawl_id, places_in(crawl_id))
 
 
-def follow_moves(crawl_id: int, successions: Successions, **signal: Any) -> None:
+def follow_moves(crawl_id: int, moves: PageMoves, **signal: Any) -> None:
     # Plain SQL, since every batch of every crawl asks.
     if not sql.rows("SELECT 1 FROM search_correction WHERE crawl_id = %s LIMIT 1", crawl_id):
         return
@@ -87,11 +87,11 @@ def follow_moves(crawl_id: int, successions: Successions, **signal: Any) -> None
     for place in places_in(crawl_id):
         by_url[place.url].append(place)
         by_fingerprint[place.correction.fingerprint].add(place.correction)
-    for url in successions.returned:
+    for url in moves.returned:
         _end_detours(crawl_id, by_url[url])
-    moved = [place for url in successions.left for place in by_url[url]]
-    moved += [place._replace(url=new) for old, new in successions.replaced for place in by_url[old]]
-    for url, packed in successions.entered.items():
+    moved = [place for url in moves.left for place in by_url[url]]
+    moved += [place._replace(url=new) for old, new in moves.replaced for place in by_url[old]]
+    for url, packed in moves.entered.items():
         if (fingerprint := _exact(packed)) is not None:
             moved += [Place(correction, url) for correction in by_fingerprint[fingerprint]]
             if edited := [place.correction.pk for place in by_url[url] if not place.is_temporary]:
@@ -136,10 +136,9 @@ def _end_detours(crawl_id: int, places: list[Place]) -> None:
 
 
 def _copies(crawl_id: int, places: list[Place]) -> Iterator[Place]:
-    fingerprints = FingerprintIndex(crawl_id)
     keys = {place.correction: key for place in places if (key := place.correction.fingerprint) is not None}
-    fingerprints.look_up(set(keys.values()))
-    ids = {correction: pk for correction, key in keys.items() for _, pk in fingerprints.first(key, 1)}
+    found = first_with_fingerprints(crawl_id, set(keys.values()))
+    ids = {correction: found[key] for correction, key in keys.items() if key in found}
     urls = Url.objects.only("url").in_bulk(ids.values())
     return (Place(correction, urls[pk].url) for correction, pk in ids.items() if pk in urls)
 

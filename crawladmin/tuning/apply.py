@@ -3,7 +3,6 @@
 from contextlib import AbstractContextManager, nullcontext
 from functools import partial
 
-from crawladmin.crawling.reevaluation import reevaluate_urls
 from crawladmin.crawls import control
 from crawladmin.crawls.jobs import Steps
 from crawladmin.crawls.models import Crawl, Job, Queue
@@ -23,7 +22,7 @@ def apply_rules(job: Job) -> Steps:
     has_more = True
     while has_more:
         with step() as frontier:
-            has_more = reevaluate_urls(frontier)
+            has_more = frontier.reevaluate_marked()
         yield
     yield from drop_orphans(job.crawl_id, step, partial(_reading, job.crawl), [])
     # A change of the blocklist, or an upgrade, may have given a finished crawl more URLs.

@@ -54,8 +54,8 @@ class Effects:
         if kind.startswith("leave"):
             is_duplicate = url.duplicate_of_id and not (url.verdict or url.page_verdict)
             return "a duplicate of a page that comes back" if is_duplicate else reason_of(url, self._crawl)
-        before = frontier.book.before(url)
-        if before is None:
+        before = frontier.as_loaded(url)
+        if not before:
             return "a new seed" if url.parent_id is None else "linked from a page that is now followed"
         lifted = before["verdict_reason"] or before["page_reason"]
         if lifted:

@@ -6,8 +6,7 @@ from crawladmin.crawling.freshness.placement import Placement, placement_of
 from crawladmin.crawls.models import PAGE, Crawl, Url, Via, Visit
 from crawladmin.crawls.reasons import reason_of
 from crawladmin.crawls.rules import CrawlRules, rules_of
-from crawladmin.frontier import FrontierTransaction, quotas
-from crawladmin.frontier.transaction import facts_of
+from crawladmin.frontier import DraftFrontier, FrontierTransaction, facts_of, quotas
 from crawladmin.tuning.advice import Fix, fix_for
 from crawladmin.tuning.reach import Reach
 from crawladmin.tuning.sweep import judge_again
@@ -53,13 +52,11 @@ class Explanation:
 
 def explain(crawl: Crawl, text: str, proposed: CrawlRules | None = None) -> Explanation:
     """`text` is a normalised URL. With `proposed`, the answer is for those rules, saved or not."""
-    frontier = FrontierTransaction(crawl, proposed or rules_of(crawl))
+    frontier = DraftFrontier(crawl, proposed or rules_of(crawl))
     is_seed = text in frontier.rules.seeds
-    url = frontier.book.find(text) or frontier.book.create(text, depth=0 if is_seed else 1)
-    if is_seed:
-        url.via, url.depth = Via.SEED.value, 0
+    url = frontier.suppose_found(text)
     judge_again(frontier, [url], Reach(urls=True, words=True))
-    facts, original = facts_of(url), frontier.book.by_id(url.duplicate_of_id)
+    facts, original = facts_of(url), frontier.by_id(url.duplicate_of_id)
     document = frontier.documents_of([url.pk]).get(url.pk) if _has_text(frontier, url) else None
     return Explanation(
         url=text,
@@ -80,7 +77,7 @@ def explain(crawl: Crawl, text: str, proposed: CrawlRules | None = None) -> Expl
 
 
 def _has_text(frontier: FrontierTransaction, url: Url) -> bool:
-    return url.result == PAGE and frontier.book.page(url).stored_bytes > 0
+    return url.result == PAGE and frontier.page(url).stored_bytes > 0
 
 
 def _reason(url: Url, crawl: Crawl, is_seed: bool) -> str:
@@ -92,7 +89,7 @@ def _reason(url: Url, crawl: Crawl, is_seed: bool) -> str:
 def _path(frontier: FrontierTransaction, url: Url) -> list[str]:
     path = [url.url]
     while url.via != Via.SEED and len(path) < MAX_PATH:
-        parent = frontier.book.by_id(url.parent_id)
+        parent = frontier.by_id(url.parent_id)
         if parent is None or parent.url in path:
             break
         path.append((url := parent).url)
@@ -101,7 +98,7 @@ def _path(frontier: FrontierTransaction, url: Url) -> list[str]:
 
 def _checks(frontier: FrontierTransaction, facts: UrlFacts) -> list[Check]:
     rules = frontier.rules.urls
-    origin = frontier.knowledge.origin(facts.parts.origin)
+    origin = frontier.origin(facts.parts.origin)
     when_passed = {
         "Scope": rules.scope.grant(facts.url, facts.parts) or "",
         "robots.txt": "no line refuses it" if origin and origin.robots_read_at else "not read yet",

@@ -5,13 +5,12 @@ only then are the stored links searched.
 """
 
 from collections.abc import Iterator
-from itertools import chain, compress
+from itertools import chain
 
-from crawladmin.crawls import stored_pages
 from crawladmin.crawls.jobs import Steps
 from crawladmin.crawls.models import Url, Via
 from crawladmin.db import sql
-from crawladmin.frontier import FrontierTransaction, links
+from crawladmin.frontier import ONLY_FRAMES, FrontierTransaction
 from crawladmin.tuning.sweep import OpenFrontier
 from fetcher.outcomes import Outcome
 
@@ -46,34 +45,33 @@ def drop_orphans(crawl_id: int, step: OpenFrontier, reading: OpenFrontier, draft
     doubtful: set[str] = set()
     for texts in chain(sql.chunks(drafted, _AT_ONCE), _queued_in_doubt(crawl_id, reading)):
         with reading() as frontier:
-            doubtful.update(_without_followed_parent(frontier, list(frontier.book.find_all(texts).values())))
+            doubtful.update(_without_followed_parent(frontier, list(frontier.find_all(texts).values())))
         yield
     adopters: dict[str, int] = {}
     for texts in _fetched(crawl_id) if doubtful else ():
         with reading() as frontier:
-            find_adopters(frontier, list(frontier.book.find_all(texts).values()), doubtful, adopters)
+            frontier.find_parents(list(frontier.find_all(texts).values()), doubtful, adopters)
         yield
     for chunk in sql.chunks(sorted(doubtful), _AT_ONCE):
         # The crawl has gone on meanwhile, and what it fetched may link to them. After a long search that
         # is a great deal, so only the last of it is read with the lock held.
         while visits.has_backlog():
             with reading() as frontier:
-                find_adopters(frontier, frontier.book.by_ids(visits.take()), doubtful, adopters)
+                frontier.find_parents(frontier.by_ids(visits.take()), doubtful, adopters)
             yield
         with step() as frontier:
             while fetched := visits.take():
-                find_adopters(frontier, frontier.book.by_ids(fetched), doubtful, adopters)
-            _adopt_or_drop(frontier, list(frontier.book.find_all(chunk).values()), adopters)
+                frontier.find_parents(frontier.by_ids(fetched), doubtful, adopters)
+            _adopt_or_drop(frontier, list(frontier.find_all(chunk).values()), adopters)
         yield
 
 
 def _adopt_or_drop(frontier: FrontierTransaction, found: list[Url], adopters: dict[str, int]) -> None:
     for url in found:
         if url.url in adopters:
-            url.parent_id = adopters[url.url]
+            frontier.reparent(url, adopters[url.url])
         elif not url.result and url.via != Via.SEED:
-            url.via = Via.UNLINKED.value
-            frontier.reevaluate(url)
+            frontier.unlink(url)
 
 
 def _without_followed_parent(frontier: FrontierTransaction, found: list[Url]) -> list[str]:
@@ -82,8 +80,8 @@ def _without_followed_parent(frontier: FrontierTransaction, found: list[Url]) ->
 
 
 def _not_standing(frontier: FrontierTransaction, found: list[_Lineage]) -> list[str]:
-    parents = frontier.book.by_ids({parent_id for _, _, parent_id in found if parent_id})
-    frontier.book.load_pages(parents)
+    parents = frontier.by_ids({parent_id for _, _, parent_id in found if parent_id})
+    frontier.load_pages(parents)
     kinds = {parent.pk: frontier.followed_from(parent) for parent in parents}
     return [text for text, via, parent_id in found if not _stands(via, kinds.get(parent_id or 0))]
 
@@ -91,25 +89,7 @@ def _not_standing(frontier: FrontierTransaction, found: list[_Lineage]) -> list[
 def _stands(via: int, parents_kinds: str | None) -> bool:
     if parents_kinds is None:
         return via == Via.LISTED  # a sitemap that robots.txt names has no parent
-    return bool(parents_kinds) and (parents_kinds != links.ONLY_FRAMES or via == Via.FRAME)
-
-
-def find_adopters(
-    frontier: FrontierTransaction, sources: list[Url], doubtful: set[str], adopters: dict[str, int]
-) -> None:
-    """Notes in `adopters` a source that leads to each doubtful URL, where one does."""
-    frontier.book.load_pages(sources)
-    for source in sources:
-        if not (followed := frontier.followed_from(source)):
-            continue
-        targets = [source.redirect_to]
-        if source.is_stored:
-            stored = stored_pages.links_of(source.pk)
-            if doubtful.isdisjoint(stored.targets):
-                continue
-            targets = list(compress(stored.targets, (kind in followed for kind in stored.kinds)))
-        for target in doubtful.intersection(targets):
-            adopters.setdefault(target, source.pk)
+    return bool(parents_kinds) and (parents_kinds != ONLY_FRAMES or via == Via.FRAME)
 
 
 def _queued_in_doubt(crawl_id: int, reading: OpenFrontier) -> Iterator[list[str]]:

@@ -14,8 +14,7 @@ from crawladmin.crawls.rules import CrawlRules
 from crawladmin.crawls.settings.options import CrawlSettings
 from crawladmin.crawls.settings.rows import settings_of
 from crawladmin.db import sql
-from crawladmin.frontier import FrontierTransaction
-from crawladmin.frontier.row_cache import DraftRowCache
+from crawladmin.frontier import DraftFrontier
 from crawladmin.tuning.effects import Effects, Summary
 from crawladmin.tuning.orphans import drop_orphans
 from crawladmin.tuning.reach import Reach
@@ -41,15 +40,14 @@ def exact_preview(crawl: Crawl, proposed: CrawlSettings) -> tuple[Job, Steps]:
 def preview_job(job: Job) -> Steps:
     job.done, job.result = 0, {}  # it works in memory, so after a kill it begins again
     frontier, reach = _draft(job.crawl, CrawlSettings.from_dict(job.arguments["settings"]))
-    assert isinstance(frontier.book, DraftRowCache)
     step = partial(_step, frontier)
     if reach != Reach():
         yield from sweep(job, frontier.rules, reach, step)
-        yield from drop_orphans(job.crawl_id, step, step, frontier.book.drafted())
+        yield from drop_orphans(job.crawl_id, step, step, frontier.changed_urls())
     effects = Effects(job.crawl)
-    for texts in sql.chunks(frontier.book.drafted()):
+    for texts in sql.chunks(frontier.changed_urls()):
         with step():
-            effects.add(frontier, list(frontier.book.find_all(texts).values()))
+            effects.add(frontier, list(frontier.find_all(texts).values()))
         yield
     job.result = effects.summary(is_exact=True)
 
@@ -67,25 +65,25 @@ def estimate(crawl: Crawl, proposed: CrawlSettings) -> Summary:
                 if len(sample) < tally[outcome]
                 else set()
             )
-            judge_again(frontier, frontier.book.by_ids(ids), reach)
+            judge_again(frontier, frontier.by_ids(ids), reach)
             sample |= ids
         if time.monotonic() > deadline:
             break
     effects = Effects(crawl)
     for outcome, sample in samples.items():
-        effects.add(frontier, frontier.book.by_ids(sample), tally[outcome] / max(len(sample), 1))
+        effects.add(frontier, frontier.by_ids(sample), tally[outcome] / max(len(sample), 1))
     return effects.summary(is_exact=False)
 
 
-def _draft(crawl: Crawl, proposed: CrawlSettings) -> tuple[FrontierTransaction, Reach]:
+def _draft(crawl: Crawl, proposed: CrawlSettings) -> tuple[DraftFrontier, Reach]:
     reach = Reach.of(settings_of(crawl), proposed) | Reach.unapplied(crawl.pk)
-    return FrontierTransaction(crawl, CrawlRules(_without_secrets(proposed))), reach
+    return DraftFrontier(crawl, CrawlRules(_without_secrets(proposed))), reach
 
 
 @contextmanager
-def _step(frontier: FrontierTransaction) -> Iterator[FrontierTransaction]:
+def _step(frontier: DraftFrontier) -> Iterator[DraftFrontier]:
     yield frontier
-    frontier.set_aside()
+    frontier.flush()
 
 
 def _random_run(crawl_id: int, outcome: str, chance: random.Random) -> list[int]:

@@ -58,13 +58,11 @@ def purge_refused(job: Job) -> Steps:
 
 def _erase(frontier: FrontierTransaction, url_ids: list[int]) -> list[int]:
     """Gives the size that each page had."""
-    hosts = {
-        url.pk: url.host for url in frontier.book.by_ids(url_ids) if url.is_stored and url.outcome in REFUSED
-    }
+    hosts = {url.pk: url.host for url in frontier.by_ids(url_ids) if url.is_stored and url.outcome in REFUSED}
     pages = Page.objects.filter(pk__in=hosts)
     sizes = dict(pages.values_list("pk", "stored_bytes"))
     for url_id, size in sizes.items():
-        frontier.tallies.add(hosts[url_id], Tally.STORED_BYTES, -size)
+        frontier.count(hosts[url_id], Tally.STORED_BYTES, -size)
     pages.update(**_ERASED)
     _pack(_with_neighbours(list(sizes)))
     return list(sizes.values())
@@ -92,7 +90,7 @@ def _purge_versions(job: Job) -> Steps:
     while found := fitting(list(rows.filter(pk__gt=after)[:_AT_ONCE])):
         after, url_ids = found[-1][0], [url_id for _, url_id, _ in found]
         with frontier_step(job.crawl_id) as frontier:
-            freed = erase_versions(frontier, frontier.book.by_ids(url_ids))
+            freed = erase_versions(frontier, frontier.by_ids(url_ids))
             _pack(Change.objects.filter(url_id__in=url_ids))
         job.result["bytes"] += freed
         yield

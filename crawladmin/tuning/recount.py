@@ -14,11 +14,12 @@ from crawladmin.crawls.models import Crawl, Job, QuotaUse, Shift, Visit
 from crawladmin.crawls.rules import rules_of
 from crawladmin.db import clock, sql
 from crawladmin.db.concurrency import lock_crawl
-from crawladmin.frontier.quotas import HOUR, LATEST_END, USES
+from crawladmin.frontier.quotas import HOUR, LATEST_END
 from fetcher.rules.sites import SiteRule, may_overlap
 
 _AT_ONCE = 500
 _NOTICE_SECONDS = 2  # within this, each shift has seen the edit and booked the requests that it has in flight
+USES = sql.table(QuotaUse)
 _UNLESS_COUNTED = "ON CONFLICT DO NOTHING"
 
 

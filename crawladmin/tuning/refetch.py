@@ -5,8 +5,7 @@ from collections.abc import Collection
 from crawladmin.crawls import control
 from crawladmin.crawls.jobs import Steps
 from crawladmin.crawls.models import Crawl, Job, Tally, Url, Via
-from crawladmin.frontier import FrontierTransaction, frontier_step, open_frontier
-from crawladmin.frontier.links import DiscoveredLink
+from crawladmin.frontier import DiscoveredLink, FrontierTransaction, frontier_step, open_frontier
 from fetcher import urls
 from fetcher.outcomes import Outcome
 
@@ -16,14 +15,14 @@ _AT_ONCE = 500
 def fetch_now(crawl: Crawl, text: str) -> None:
     """Puts a URL, known or not, at the front of its host's queue."""
     with open_frontier(crawl.pk) as frontier:
-        url = frontier.book.find(text)
+        url = frontier.find(text)
         # The order stands in for a link only where there is none, so a frame stays part of its parent.
         if url is None or url.via == Via.UNLINKED:
             frontier.discover(
                 text, DiscoveredLink(url.depth if url else 0, url.parent_id if url else None, Via.LINK.value)
             )
-        frontier.finish()
-        frontier.fetch_again(frontier.book.find_all([text])[text], first=True)
+        frontier.propagate()
+        frontier.fetch_again(frontier.find_all([text])[text], first=True)
         control.retry_hosts(crawl.pk, urls.split(text).host)
         control.reopen_if_finished(crawl)
 
@@ -31,7 +30,7 @@ def fetch_now(crawl: Crawl, text: str) -> None:
 def retry(crawl: Crawl, url_ids: Collection[int]) -> int:
     """Queues those of the URLs that failed or were gone, and gives how many."""
     with open_frontier(crawl.pk) as frontier:
-        count = _retry(frontier, [url for url in frontier.book.by_ids(url_ids) if url.crawl_id == crawl.pk])
+        count = _retry(frontier, [url for url in frontier.by_ids(url_ids) if url.crawl_id == crawl.pk])
         if count:
             control.reopen_if_finished(crawl)
     return count
@@ -41,13 +40,11 @@ def retry_failures(job: Job) -> Steps:
     """The "retry" job: every failed URL of the crawl, or of the host in its arguments."""
     host = job.arguments.get("host", "")
     job.total = max(job.total, Tally.of(job.crawl_id, host).get(Outcome.FAILED, 0))
-    on_host = "AND host = %s" if host else ""
-    where = f"crawl_id = %s AND outcome = 'failed' AND id > %s {on_host} ORDER BY id LIMIT {_AT_ONCE}"
+    failed = Url.objects.filter(crawl_id=job.crawl_id, outcome=Outcome.FAILED).order_by("pk")
+    failed = failed.filter(host=host) if host else failed
     while True:
         with frontier_step(job.crawl_id) as frontier:
-            found = frontier.book.select(
-                where, job.crawl_id, job.result.get("after", 0), *filter(None, [host])
-            )
+            found = frontier.load(failed.filter(pk__gt=job.result.get("after", 0))[:_AT_ONCE])
             if not _retry(frontier, found):
                 return
             control.reopen_if_finished(job.crawl)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager
 
 from crawladmin.crawls.jobs import Steps
-from crawladmin.crawls.models import Job, Tally, Url, Via
+from crawladmin.crawls.models import Job, Tally, Url
 from crawladmin.crawls.rules import CrawlRules
 from crawladmin.crawls.stored_pages import header_values
 from crawladmin.db import sql
@@ -58,24 +58,18 @@ def _advance(job: Job, after: str, count: int) -> None:
 
 
 def judge_again(frontier: FrontierTransaction, found: list[Url], reach: Reach) -> None:
-    frontier.book.load_pages(found)
-    if reach.words:
-        frontier.filter_again(found)
     for url in found:
-        if url.via == Via.SEED and url.url not in frontier.rules.seeds:
-            url.via = Via.LINK.value
         if url.result == Outcome.UNSUPPORTED and _is_wanted_now(frontier, url):
-            url.result = ""
-            frontier.fetch_again(url)
-        frontier.reevaluate(url)
+            frontier.fetch_as_new(url)
+    frontier.apply_rules(found, refilter=reach.words)
 
 
 def _judge_for_a_step(frontier: FrontierTransaction, url_ids: list[int], reach: Reach) -> int:
     """Gives how many were judged."""
     deadline, count = time.monotonic() + STEP_SECONDS, 0
     for chunk in sql.chunks(url_ids, _AT_ONCE):
-        judge_again(frontier, frontier.book.by_ids(chunk), reach)
-        frontier.finish()
+        judge_again(frontier, frontier.by_ids(chunk), reach)
+        frontier.propagate()
         count += len(chunk)
         if time.monotonic() > deadline:
             break

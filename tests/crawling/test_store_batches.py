@@ -6,20 +6,20 @@ import pytest
 
 from crawladmin.crawling.shifts import shift
 from crawladmin.db.file_locks import turn_if_free
-from crawladmin.frontier import FrontierTransaction
+from crawladmin.frontier.evaluator import Evaluator
 from tests.support import postgres
 from tests.support.waiting import wait_until
 from tests.support.web import html, prose
 
 
 def test_a_stored_batch_is_freed_without_waiting_for_the_garbage_collector(crawler, web, monkeypatch):
-    frontiers, open_as_usual = [], FrontierTransaction.__init__
+    frontiers, open_as_usual = [], Evaluator.__init__
 
     def noting(frontier, *arguments, **options):
         open_as_usual(frontier, *arguments, **options)
-        frontiers.extend([weakref.ref(frontier), weakref.ref(frontier.book)])
+        frontiers.extend([weakref.ref(frontier), weakref.ref(frontier.rows)])
 
-    monkeypatch.setattr(FrontierTransaction, "__init__", noting)
+    monkeypatch.setattr(Evaluator, "__init__", noting)
     pages = web.site("http://a.test", 5)
     gc.disable()
     try:

@@ -1,7 +1,7 @@
 import gzip
 
 from crawladmin.crawls import stored_pages
-from crawladmin.frontier import transaction
+from crawladmin.frontier import evaluator
 from tests.support.web import Reply, prose, redirect, text
 
 
@@ -30,7 +30,7 @@ def test_sitemaps_named_by_robots_txt_are_read_in_every_form(crawler, web):
 
 
 def test_a_big_sitemap_is_queued_whole_but_behind_linked_pages(crawler, web, monkeypatch):
-    monkeypatch.setattr(transaction, "MAX_NEW_URLS_PER_PAGE", 500)
+    monkeypatch.setattr(evaluator, "MAX_NEW_URLS_PER_PAGE", 500)
     listed = [f"http://a.test/listed{number}" for number in range(3000)]
     web["http://a.test/map.xml"] = sitemap(listed)
     linked = [web.page(f"http://a.test/{number}", links=[f"/{number + 1}"]) for number in range(8)]

@@ -8,7 +8,7 @@ from crawladmin.crawls import jobs
 from crawladmin.crawls.models import Job, Page, Tally, Url
 from crawladmin.crawls.settings.rows import settings_of
 from crawladmin.crawls.settings.validation import validate
-from crawladmin.frontier import transaction
+from crawladmin.frontier import evaluator
 from crawladmin.tuning import orphans, preview, refetch, sweep
 from crawladmin.tuning.apply import apply_rules
 from crawladmin.tuning.revisions import save_installation, save_settings
@@ -69,7 +69,7 @@ def random_options(chance, urls):
 def test_the_preview_counts_equal_what_saving_then_does(crawler, web, monkeypatch, seed):
     monkeypatch.setattr(sweep, "_AT_ONCE", 7)
     monkeypatch.setattr(sweep, "STEP_SECONDS", 0)
-    monkeypatch.setattr(transaction, "MAX_STORED_PAGES_FOLLOWED", 2)
+    monkeypatch.setattr(evaluator, "MAX_STORED_PAGES_FOLLOWED", 2)
     chance = random.Random(seed)
     urls = random_web(web, chance)
     first = random_options(chance, urls)

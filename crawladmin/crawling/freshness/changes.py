@@ -47,7 +47,7 @@ def note_changes(frontier: FrontierTransaction, changes: list[tuple[Url, Change.
     sql.run_in("DELETE FROM crawls_change WHERE url_id IN ({})", [url.pk for url in changed])
     rows = []
     for url, kind, old in changes:
-        frontier.tallies.add(url.host, Tally.STORED_BYTES, len(old.content))
+        frontier.count(url.host, Tally.STORED_BYTES, len(old.content))
         row = CHANGES.new(crawl_id=url.crawl_id, url_id=url.pk, kind=kind.value, at=frontier.now)
         row.old_title, row.old_content = old.title, old.content
         rows.append(row)
@@ -60,8 +60,7 @@ def note_host_changes(frontier: FrontierTransaction, judged: list[Url]) -> None:
         url
         for url in judged
         if url.result == PAGE
-        and (url.verdict == Outcome.GONE)
-        != ((frontier.book.before(url) or {}).get("verdict") == Outcome.GONE)
+        and (url.verdict == Outcome.GONE) != (frontier.as_loaded(url).get("verdict") == Outcome.GONE)
     ]
     gone = [url for url in moved if url.verdict == Outcome.GONE]
     versions = versions_of([url.pk for url in gone])
@@ -78,7 +77,7 @@ def erase_versions(frontier: FrontierTransaction, found: list[Url]) -> int:
         sql.rows_in("SELECT url_id, LENGTH(old_content) FROM crawls_change WHERE url_id IN ({})", hosts)
     )
     for url_id, size in sizes.items():
-        frontier.tallies.add(hosts[url_id], Tally.STORED_BYTES, -size)
+        frontier.count(hosts[url_id], Tally.STORED_BYTES, -size)
     sql.run_in("UPDATE crawls_change SET old_title = '', old_content = %s WHERE url_id IN ({})", sizes, b"")
     return int(sum(sizes.values()))
 

@@ -59,7 +59,7 @@ def _queue_some(frontier: FrontierTransaction, layer: Layer, until: float) -> bo
     allowance = _allowance(freshness, layer, frontier.now)
     if not (ids := _due_ids(frontier.crawl.pk, layer, until, min(_AT_ONCE, allowance))):
         return False
-    schedules = RevisitSchedules(frontier, frontier.book.by_ids(ids))
+    schedules = RevisitSchedules(frontier, frontier.by_ids(ids))
     wanted = [url for url in schedules.urls if not source_of(frontier, url)]
     queued = frontier.revisit(wanted, _HEAD_STARTS.get(layer, 0))
     for url in queued:

@@ -127,7 +127,7 @@ def _probe(frontier: FrontierTransaction, hold: RemovalHold) -> bool:
 
 def _unheld(frontier: FrontierTransaction, url_ids: list[int]) -> list[Url]:
     held = set(HeldRemoval.objects.filter(url_id__in=url_ids).values_list("url_id", flat=True))
-    return frontier.book.by_ids([url_id for url_id in url_ids if url_id not in held])
+    return frontier.by_ids([url_id for url_id in url_ids if url_id not in held])
 
 
 def _is_checked(url: Url, since: float | None) -> bool:
@@ -156,7 +156,7 @@ def _recheck_some(frontier: FrontierTransaction, hold: RemovalHold) -> None:
     """A page that is back leaves the hold. Once the hold is over, one that is not leaves the index."""
     removals = hold.removals.order_by("recheck_at")
     due = list(removals.filter(recheck_at__lte=frontier.now).values_list("url_id", flat=True)[:_AT_ONCE])
-    found = frontier.book.by_ids(due)
+    found = frontier.by_ids(due)
     frontier.revisit(found)
     removals.filter(url_id__in=due).update(recheck_at=frontier.now + DAY)
     # The rules have taken these out meanwhile, so no answer will come for them.
@@ -173,9 +173,9 @@ def _remove(frontier: FrontierTransaction, hold: RemovalHold, chosen: list[HeldR
     removals = {removal.url_id: removal for removal in chosen}
     hold.removals.filter(url_id__in=removals).delete()
     hold.size = hold.size - len(removals) if removals else 0
-    found = [url for url in frontier.book.by_ids(removals) if url.result == PAGE]
+    found = [url for url in frontier.by_ids(removals) if url.result == PAGE]
     versions = versions_of(removals)
-    frontier.book.load_pages(found)
+    frontier.load_pages(found)
     for url in found:
         _let_through(frontier, url, removals[url.pk])
     note_changes(frontier, [(url, Change.Kind.GONE, versions[url.pk]) for url in found if not url.is_stored])
@@ -188,19 +188,12 @@ def _remove(frontier: FrontierTransaction, hold: RemovalHold, chosen: list[HeldR
 
 
 def _let_through(frontier: FrontierTransaction, url: Url, removal: HeldRemoval) -> None:
-    url.result_reason = removal.reason
     if removal.reason == ERROR_PAGE.reason:
         # It was not kept. Asked for again, it replaces the page like any other change.
-        frontier.fetch_again(url)
-        return
-    frontier.drop_page(url)
-    count_checked(url.crawl_id, [url.fetched_at or 0])
-    url.result, url.status, url.fetched_at = removal.outcome, removal.status, frontier.now
-    if removal.outcome == Outcome.REDIRECT:
-        # Asked for again, so that the redirect is followed like any other.
-        url.result = Outcome.FAILED.value
-        frontier.fetch_again(url)
-    frontier.reevaluate(url)
+        frontier.fetch_to_replace(url, removal.reason)
+    else:
+        count_checked(url.crawl_id, [url.fetched_at or 0])
+        frontier.remove_page(url, removal.outcome, removal.reason, removal.status)
 
 
 _REVIEWS = {

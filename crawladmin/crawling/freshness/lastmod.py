@@ -35,7 +35,7 @@ def compare_dates(job: Job) -> Steps:
 
 
 def _announce(frontier: FrontierTransaction, entries: Sequence[tuple[str, str]]) -> None:
-    found = frontier.book.find_all([text for text, _ in entries])
+    found = frontier.find_all([text for text, _ in entries])
     newer = {
         (source_of(frontier, url) or url).pk: date
         for text, date in entries

@@ -50,7 +50,7 @@ def _enrol(job: Job, freshness: Freshness) -> Steps:
         scheduled = sql.rows_in("SELECT url_id FROM crawls_revisitschedule WHERE url_id IN ({})", ids)
         if missing := set(ids) - {url_id for (url_id,) in scheduled}:
             with frontier_step(job.crawl_id) as frontier:
-                schedules = RevisitSchedules(frontier, frontier.book.by_ids(missing))
+                schedules = RevisitSchedules(frontier, frontier.by_ids(missing))
                 schedules.place(freshness)
                 schedules.write()
         yield
@@ -80,8 +80,8 @@ def _set_prices(crawl: Crawl, freshness: Freshness, ranks_of: RanksOf, count: in
 
 
 def _ranked(frontier: FrontierTransaction, ids: list[int], ranks_of: RanksOf) -> RevisitSchedules:
-    schedules = RevisitSchedules(frontier, frontier.book.by_ids(ids))
-    targets = frontier.book.find_all([url.redirect_to for url in schedules.urls if redirects_for_now(url)])
+    schedules = RevisitSchedules(frontier, frontier.by_ids(ids))
+    targets = frontier.find_all([url.redirect_to for url in schedules.urls if redirects_for_now(url)])
     ranks = ranks_of([*ids, *(target.pk for target in targets.values())])
     for url, schedule in zip(schedules.urls, schedules.rows, strict=True):
         target = targets.get(url.redirect_to)

@@ -45,8 +45,8 @@ def tally_name(layer: str) -> str:
 
 def standings_of(frontier: FrontierTransaction, found: Sequence[Url]) -> list[Standing]:
     pins, favoured = _compiled(frontier.rules)
-    frontier.book.load_pages(url for url in found if favoured or url.result == LISTING)
-    frontier.book.by_ids({url.parent_id for url in found if url.parent_id})
+    frontier.load_pages(url for url in found if favoured or url.result == LISTING)
+    frontier.by_ids({url.parent_id for url in found if url.parent_id})
     news_hosts = _news_hosts(frontier, found) if boosts.NEWS in favoured else set()
     standings = []
     for url in found:
@@ -68,7 +68,7 @@ def redirects_for_now(url: Url) -> bool:
 
 def source_of(frontier: FrontierTransaction, url: Url) -> Url | None:
     """The temporary redirect by way of which the URL is revisited, if there is one."""
-    parent = frontier.book.by_id(url.parent_id)
+    parent = frontier.by_id(url.parent_id)
     is_source = parent and redirects_for_now(parent) and parent.redirect_to == url.url and not parent.verdict
     return parent if is_source else None
 
@@ -80,7 +80,7 @@ def _role(frontier: FrontierTransaction, url: Url) -> Role:
         return Role.TARGET
     if not redirects_for_now(url):
         return _role_of_content(frontier, url, url)
-    target = frontier.book.find(url.redirect_to)
+    target = frontier.find(url.redirect_to)
     is_listing = target and target.result == LISTING and target.parent_id == url.pk
     return _role_of_content(frontier, url, target) if target and is_listing else Role.PAGE
 
@@ -88,7 +88,7 @@ def _role(frontier: FrontierTransaction, url: Url) -> Role:
 def _role_of_content(frontier: FrontierTransaction, url: Url, content: Url) -> Role:
     if content.result != LISTING:
         return Role.PAGE if content.result == PAGE else Role.DORMANT
-    if frontier.book.page(content).format == "sitemap":
+    if frontier.page(content).format == "sitemap":
         return Role.SITEMAP
     return Role.LISTED_FEED if url.depth == 0 else Role.FOUND_FEED
 
@@ -96,7 +96,7 @@ def _role_of_content(frontier: FrontierTransaction, url: Url, content: Url) -> R
 def _categories(frontier: FrontierTransaction, url: Url, news_hosts: set[str]) -> set[str]:
     categories = {boosts.NEWS} if url.host in news_hosts else set()
     if url.is_stored:
-        page = frontier.book.page(url)
+        page = frontier.page(url)
         categories |= {f"type:{page.format}", f"language:{page.language}"}
     return categories
 

@@ -11,7 +11,6 @@ from crawladmin.crawls.jobs import Steps
 from crawladmin.crawls.models import Crawl, Freshness, Job, Origin, Tally
 from crawladmin.db import clock, sql
 from crawladmin.frontier import frontier_step
-from crawladmin.frontier.origins import expire_robots
 from crawladmin.frontier.queues import schedule_robots
 
 _AT_ONCE = 500
@@ -36,8 +35,8 @@ def queue_everything(job: Job) -> Steps:
     yield from _expire_robots(job.crawl_id, began_at)
     for ids in fetched_ids(job):
         with frontier_step(job.crawl_id) as frontier:
-            found = [url for url in frontier.book.by_ids(ids) if (url.fetched_at or 0) < began_at]
-            frontier.book.by_ids({url.parent_id for url in found if url.parent_id})
+            found = [url for url in frontier.by_ids(ids) if (url.fetched_at or 0) < began_at]
+            frontier.by_ids({url.parent_id for url in found if url.parent_id})
             frontier.revisit([url for url in found if not source_of(frontier, url)])
         job.done = min(job.done + len(ids), job.total)
         yield
@@ -53,7 +52,7 @@ def _expire_robots(crawl_id: int, began_at: float) -> Steps:
     for ids in sql.chunks(list(origins.values_list("pk", flat=True)), _AT_ONCE):
         with frontier_step(crawl_id) as frontier:
             for origin_id in origins.filter(pk__in=ids).values_list("pk", flat=True):
-                expire_robots(frontier, origin_id)
+                frontier.expire_robots(origin_id)
                 schedule_robots(origin_id, frontier.now)
         yield
 

@@ -5,14 +5,14 @@ from crawladmin.crawling.freshness.policy import source_of
 from crawladmin.crawling.freshness.schedules import Finding, RevisitSchedules
 from crawladmin.crawling.freshness.vanishing import ERROR_PAGE, Vanishing
 from crawladmin.crawls import jobs
-from crawladmin.crawls.models import LISTING, PAGE, Change, Freshness, Page, Tally, Url, Visit
+from crawladmin.crawls.models import LISTING, PAGE, Change, Freshness, Url, Visit
 from crawladmin.crawls.refresh_report import count_checked
 from crawladmin.db import sql
-from crawladmin.frontier import FrontierTransaction
+from crawladmin.frontier import FetchedPage, FrontierTransaction
 from crawladmin.frontier.fetch_task import FetchTask
 from fetcher import pace, packing, urls
 from fetcher.changes import is_minor_change
-from fetcher.conditions import NOT_MODIFIED, conditions_from
+from fetcher.conditions import NOT_MODIFIED
 from fetcher.documents.directives import parse_directives
 from fetcher.documents.document import Redirect
 from fetcher.download import Failure, Response
@@ -47,20 +47,18 @@ class Revisits:
         self._begins_listing = any(url.due_at for url in stored)
         self._findings: dict[int, Finding] = {}
 
-    def keeps_despite(
-        self, url: Url, page: Page, parsed: ParsedPage, task: FetchTask, answer: Response
-    ) -> bool:
+    def keeps_despite(self, fetched: FetchedPage, task: FetchTask) -> bool:
         """Whether the stored page stays, because the new one reads the same or is an error that is held."""
+        url, page, parsed, answer, _ = fetched
         if not (self._vanishing and url.is_stored):
             return False
         self._vanishing.forget(url)
-        old, stored = versions_of([url.pk])[url.pk], self._frontier.book.page(url)
+        old, stored = versions_of([url.pk])[url.pk], self._frontier.page(url)
         new = Version(page.title, bytes(page.content), bytes(page.links))
         stands_as_before = all(getattr(stored, name) == getattr(page, name) for name in _STANDING)
         if stands_as_before and old == new:
-            url.conditions = conditions_from(answer)
-            self._store_markup(url, page)
-            self._confirm(url, task)
+            self._find(url, task, changed=False)
+            self._frontier.update_markup(fetched)
             return True
         if task.checked_key and self._holds_error_page(url, old, parsed, task, answer):
             return True
@@ -83,11 +81,12 @@ class Revisits:
             return False
         self._vanishing.forget(url)
         if isinstance(answer, Response) and is_not_modified:
-            self._confirm(url, task)
+            self._find(url, task, changed=False)
+            self._frontier.confirm_page(url, task.ended_at)
             self._heed_directives(url, task, answer)
             return True
         if task.checked_key and self._vanishing.holds_back(url, answer.status, task.checked_key, meaning):
-            self._leave_queue(url)
+            self._frontier.keep_page(url)
             return True
         self._replaced[url.pk] = versions_of([url.pk])[url.pk]
         self._find(url, task, changed=True)
@@ -125,33 +124,15 @@ class Revisits:
             return False
         visit = Visit.objects.filter(url=url, at=task.ended_at)
         visit.update(failure=f"not stored: it may be {ERROR_PAGE.reason}")
-        self._leave_queue(url)
+        self._frontier.keep_page(url)
         return True
-
-    def _store_markup(self, url: Url, page: Page) -> None:
-        """The cached copy follows the server, though nothing that is indexed has changed."""
-        stored = self._frontier.book.page(url)
-        values = {name: getattr(page, name) for name in ("size", "stored_bytes", "content_type")}
-        if Page.objects.filter(pk=url.pk).exclude(body=page.body).update(body=page.body, **values):
-            self._frontier.tallies.add(url.host, Tally.STORED_BYTES, page.stored_bytes - stored.stored_bytes)
-            vars(stored).update(values)
-
-    def _confirm(self, url: Url, task: FetchTask) -> None:
-        self._find(url, task, changed=False)
-        url.fetched_at = task.ended_at
-        self._leave_queue(url)
 
     def _heed_directives(self, url: Url, task: FetchTask, answer: Response) -> None:
         """A server may add X-Robots-Tag to a file that has not changed."""
         headers = answer.all_headers("X-Robots-Tag")
-        is_new = headers and int(parse_directives(headers)) != self._frontier.book.page(url).header_directives
+        is_new = headers and int(parse_directives(headers)) != self._frontier.page(url).header_directives
         if is_new and task.conditions:
-            url.conditions = ""
-            self._frontier.fetch_again(url)
-
-    def _leave_queue(self, url: Url) -> None:
-        url.due_at, url.attempts, url.priority, url.redirect_chain, url.result_reason = None, 0, 0.0, "", ""
-        self._frontier.reevaluate(url)
+            self._frontier.fetch_unconditionally(url)
 
     def _find(self, url: Url, task: FetchTask, *, changed: bool) -> None:
         self._findings[url.pk] = Finding(task.ended_at - self._before[url.pk][2], changed)
@@ -170,20 +151,20 @@ class Revisits:
 
     def _follow_up(self, url: Url) -> None:
         frontier, old_target = self._frontier, self._before[url.pk][1]
-        if url.result == LISTING and url.pk in self._replaced and frontier.book.page(url).format == "feed":
+        if url.result == LISTING and url.pk in self._replaced and frontier.page(url).format == "feed":
             self._hurry_items(url)
         elif old_target and old_target != url.redirect_to:
             # Nothing may lead to the old target any more, so it is asked for itself.
-            target = frontier.book.find(old_target)
+            target = frontier.find(old_target)
             if target and target.is_stored and target.parent_id == url.pk:
                 frontier.revisit([target])
 
     def _hurry_items(self, feed: Url) -> None:
         frontier = self._frontier
         old_items = set(packing.unpack_links(self._replaced[feed.pk].links).targets)
-        items = packing.unpack_links(bytes(frontier.book.page(feed).links)).targets
-        frontier.finish()
-        for item in frontier.book.find_all([text for text in items if text not in old_items]).values():
+        items = packing.unpack_links(bytes(frontier.page(feed).links)).targets
+        frontier.propagate()
+        for item in frontier.find_all([text for text in items if text not in old_items]).values():
             if not (item.result or item.verdict or item.attempts):
                 frontier.fetch_again(item, first=True)
 
@@ -201,11 +182,7 @@ class Revisits:
         for url in answered:
             schedule = schedules.by_id[url.pk]
             schedule.checked_at, schedule.is_announced = frontier.now, False
-            if (
-                url.result == LISTING
-                and url.pk in self._replaced
-                and frontier.book.page(url).format == "sitemap"
-            ):
+            if url.result == LISTING and url.pk in self._replaced and frontier.page(url).format == "sitemap":
                 schedule.is_unread = True
                 jobs.ensure(frontier.crawl.pk, "lastmod")
         schedules.place(Freshness.of(frontier.crawl.pk))

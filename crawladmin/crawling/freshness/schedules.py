@@ -86,9 +86,9 @@ class RevisitSchedules:
                 rung if standing.role is Role.PAGE else self._fixed(url, schedule, standing.role)
             )
             if layer != schedule.layer:
-                self._frontier.tallies.add(url.host, tally_name(layer))
+                self._frontier.count(url.host, tally_name(layer))
                 if schedule.layer:
-                    self._frontier.tallies.add(url.host, tally_name(schedule.layer), -1)
+                    self._frontier.count(url.host, tally_name(schedule.layer), -1)
             schedule.layer, schedule.interval = str(layer), float(interval)
         self._set_times()
 

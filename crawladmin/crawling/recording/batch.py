@@ -13,7 +13,6 @@ from crawladmin.crawls.models import Crawl, Tally
 from crawladmin.db.concurrency import LeaseLost, is_outage
 from crawladmin.frontier import FrontierTransaction, quotas
 from crawladmin.frontier.fetch_task import Fetch
-from crawladmin.frontier.origins import expire_robots
 from fetcher import urls
 from fetcher.download import Failure, FailureKind
 from fetcher.outcomes import Outcome, Verdict
@@ -60,11 +59,11 @@ def record_batch(frontier: FrontierTransaction, fetches: list[Fetch]) -> None:
         kind = answer.kind if isinstance(answer, Failure) else None
         if kind not in (FailureKind.NOT_SENT, FailureKind.PRIVATE):
             host = urls.split(task.url).host
-            frontier.tallies.add(host, Tally.REQUESTS)
-            frontier.tallies.add(host, Tally.WIRE_BYTES, answer.wire_bytes)
+            frontier.count(host, Tally.REQUESTS)
+            frontier.count(host, Tally.WIRE_BYTES, answer.wire_bytes)
         if task.url_id is not None and kind in NO_CONNECTION:
             # robots.txt is the cheapest probe for that, and spends no quota.
-            expire_robots(frontier, task.origin_id)
+            frontier.expire_robots(task.origin_id)
         if kind in _INCONCLUSIVE:
             continue
         if task.url_id is None:

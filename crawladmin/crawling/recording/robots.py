@@ -5,15 +5,11 @@ While it cannot be read no page is requested, so a dead host costs a few attempt
 
 from crawladmin.crawling.trouble.health import ROBOTS_ID, Health, health_of, save_all
 from crawladmin.crawling.trouble.probes import has_good_page
-from crawladmin.crawls.models import Origin, Via
+from crawladmin.crawls.models import Origin, Url, Via
 from crawladmin.crawls.rules import digest
-from crawladmin.db import sql
-from crawladmin.frontier import FrontierTransaction
+from crawladmin.frontier import DiscoveredLink, FrontierTransaction
 from crawladmin.frontier.fetch_task import FetchTask
-from crawladmin.frontier.flush import reevaluate_origins
-from crawladmin.frontier.links import DiscoveredLink
-from crawladmin.frontier.origins import update_origin
-from crawladmin.frontier.queues import schedule_robots, wake_queues
+from crawladmin.frontier.queues import reevaluate_origins, schedule_robots, wake_queues
 from fetcher import robots_answer, urls
 from fetcher.download import Failure, Response
 from fetcher.pace import DAY
@@ -28,7 +24,7 @@ _NO_FILE = Signature(Kind.REFUSED, "no robots.txt", "robots.txt is no longer ser
 
 
 def record_robots(frontier: FrontierTransaction, task: FetchTask, answer: Response | Failure) -> None:
-    origin = frontier.knowledge.origin_by_id(task.origin_id)
+    origin = frontier.origin_by_id(task.origin_id)
     meaning = robots_answer.interpret(origin.host, task.url, origin.robots_hops, answer, frontier.rules.urls)
     chain = (
         RedirectChain.load(task.redirect_chain).after(task.url, answer)
@@ -38,8 +34,7 @@ def record_robots(frontier: FrontierTransaction, task: FetchTask, answer: Respon
     if isinstance(answer, Response) and meaning == Read(is_file=False):
         meaning = robots_answer.past_cookie_check(origin.root, task.url, answer, chain) or meaning
     if isinstance(meaning, Hop):
-        update_origin(
-            frontier,
+        frontier.update_origin(
             origin,
             robots_url=meaning.url,
             robots_hops=origin.robots_hops + 1,
@@ -52,14 +47,14 @@ def record_robots(frontier: FrontierTransaction, task: FetchTask, answer: Respon
 
 def record_meaning(frontier: FrontierTransaction, origin: Origin, meaning: Meaning) -> None:
     """For the answer at the end of any redirects."""
-    update_origin(frontier, origin, robots_url="", robots_hops=0, robots_chain="", robots_expires_at=0)
+    frontier.update_origin(origin, robots_url="", robots_hops=0, robots_chain="", robots_expires_at=0)
     schedule_robots(origin.pk, frontier.now + DAY, origin.host)
     if isinstance(meaning, Read) and not (origin.in_doubt or origin.failures or origin.robots_digest):
         record_rules(frontier, origin, meaning.text)
         return
     health = health_of(frontier, [origin.pk])[origin.pk]
     if _is_deferred(health, meaning):
-        update_origin(frontier, health.origin, robots_expires_at=frontier.now + DAY)
+        frontier.update_origin(health.origin, robots_expires_at=frontier.now + DAY)
         schedule_robots(origin.pk, frontier.now)
     else:
         _record(health, meaning)
@@ -107,8 +102,8 @@ def _refuse(health: Health, why: str, **values: str) -> None:
     else:
         health.recover()
     retry_at = health.frontier.now + DAY if values["turned_away"] else health.origin.retry_at
-    update_origin(health.frontier, health.origin, retry_at=retry_at, **values)
-    reevaluate_origins(health.origin.crawl_id, "id = %s", health.origin.pk)
+    health.frontier.update_origin(health.origin, retry_at=retry_at, **values)
+    reevaluate_origins(health.origin.crawl_id, pk=health.origin.pk)
 
 
 def record_rules(frontier: FrontierTransaction, origin: Origin, text: str) -> None:
@@ -117,9 +112,8 @@ def record_rules(frontier: FrontierTransaction, origin: Origin, text: str) -> No
     expires_at = frontier.now + max(DAY, 2.5 * robots.crawl_delay)
     was_read = origin.robots_read_at is not None
     if origin.turned_away or origin.private_address or (was_read and origin.robots_digest != digest(text)):
-        reevaluate_origins(frontier.crawl.pk, "id = %s", origin.pk)
-    update_origin(
-        frontier,
+        reevaluate_origins(frontier.crawl.pk, pk=origin.pk)
+    frontier.update_origin(
         origin,
         robots_text=text,
         robots_digest=digest(text),
@@ -139,8 +133,6 @@ def record_rules(frontier: FrontierTransaction, origin: Origin, text: str) -> No
 
 def _entry_depth(origin: Origin) -> int:
     """The depth of a sitemap that robots.txt names: one link on from where the crawl came into the origin."""
-    statement = (
-        "SELECT depth FROM crawls_url WHERE crawl_id = %s AND url >= %s AND url < %s ORDER BY url LIMIT 100"
-    )
-    depths = sql.rows(statement, origin.crawl_id, *origin.url_range)
-    return int(min(depth for (depth,) in depths)) + 1
+    start, end = origin.url_range
+    known = Url.objects.filter(crawl_id=origin.crawl_id, url__gte=start, url__lt=end).order_by("url")
+    return min(known.values_list("depth", flat=True)[:100]) + 1

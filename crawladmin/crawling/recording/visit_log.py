@@ -29,7 +29,7 @@ def log_visits(frontier: FrontierTransaction, fetches: list[Fetch]) -> None:
     _VISITS.insert(rows)
     tasks = [fetch.download.task for fetch in fetches]
     probed = {task.url_id for task in tasks if task.is_probe}
-    found = frontier.book.by_ids([task.url_id or 0 for task in tasks])
+    found = frontier.by_ids([task.url_id or 0 for task in tasks])
     repeated = [url.pk for url in found if url.fetched_at or url.attempts or url.pk in probed]
     # The last visit that brought a page stays, since a 304 does not repeat its headers.
     # So do those of the last hour, which a new quota counts.

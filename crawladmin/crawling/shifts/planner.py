@@ -12,19 +12,15 @@ from crawladmin.crawling.shifts.lease import Lease
 from crawladmin.crawling.trouble.probes import next_probe
 from crawladmin.crawls.models import Origin, Queue, Url, Via, Wait
 from crawladmin.db import sql
-from crawladmin.frontier import FrontierTransaction, quotas
+from crawladmin.frontier import FrontierTransaction, facts_of, quotas
 from crawladmin.frontier.fetch_task import FetchTask
 from crawladmin.frontier.queues import FRONT, QUEUES, schedule_robots, wake_queues
-from crawladmin.frontier.transaction import facts_of
 from fetcher.outcomes import Outcome
 from fetcher.robots_answer import hop_refusal
 from fetcher.rules.judge import Knowledge, judge_url
 
 MAX_BUFFER_SIZE = 256
 _BY_THE_SITE = (Outcome.ROBOTS.value, Outcome.PRIVATE.value)
-_NEXT_IN_QUEUE = "queue_id = %s AND due_at <= %s ORDER BY due_at, priority, id LIMIT %s"
-# First fetches are due at 0, so this finds the revisits and retries behind them.
-_NEXT_TIMED = f"due_at > 0 AND {_NEXT_IN_QUEUE}"
 
 
 class Planner:
@@ -71,7 +67,7 @@ class Planner:
             buffer.size = min(2 * buffer.size, MAX_BUFFER_SIZE)
         self._empty(buffer)
         buffer.version = version
-        origin = frontier.knowledge.origin_by_id(queue.origin_id)
+        origin = frontier.origin_by_id(queue.origin_id)
         busy = {url_id for origin_id, url_id in host.busy if origin_id == origin.pk}
         accepted, were_refused = self._next_urls(queue, busy, buffer.size)
         buffer.was_full = were_refused
@@ -89,12 +85,12 @@ class Planner:
     def _next_urls(self, queue: Queue, busy: set[int | None], count: int) -> tuple[list[Url], bool]:
         """Those that the rules still allow, and whether any were refused or belong in another queue."""
         frontier, accepted = self._frontier, []
-        found = frontier.book.select(_NEXT_IN_QUEUE, queue.pk, frontier.now, count + len(busy))
+        found = frontier.next_in_queue(queue.pk, frontier.now, count + len(busy))
         # Linked pages may lead to more, and all of those come before what only a sitemap lists.
         found = [url for url in found if url.via != Via.LISTED or url.priority == FRONT] or found
         free = [url for url in found if url.pk not in busy]
         if self._has_revisits:
-            timed = frontier.book.select(_NEXT_TIMED, queue.pk, frontier.now, count + len(busy))
+            timed = frontier.next_in_queue(queue.pk, frontier.now, count + len(busy), timed=True)
             free = _in_turns(
                 [url for url in free if not url.due_at], [url for url in timed if url.pk not in busy]
             )
@@ -145,7 +141,7 @@ class Planner:
     def _plan_robots(self, queue: Queue, host: LeasedHost) -> None:
         """Plans the request that the origin's pages wait for: robots.txt, or a probe."""
         frontier, buffer = self._frontier, self._buffer(queue, host)
-        origin = frontier.knowledge.origin_by_id(queue.origin_id)
+        origin = frontier.origin_by_id(queue.origin_id)
         wants_probe = origin.in_doubt and origin.robots_expires_at > frontier.now and not origin.robots_url
         version = (frontier.rules, origin.robots_url, origin.robots_hops, wants_probe)
         # A probe is chosen from all the answers so far, so those are stored first.
@@ -196,10 +192,11 @@ class Planner:
         for (queue_id,) in sql.rows(
             "SELECT id FROM crawls_queue WHERE origin_id = %s AND size > 0", origin.pk
         ):
-            if any(map(frontier.allows, frontier.book.select(_NEXT_IN_QUEUE, queue_id, math.inf, 1))):
+            if any(map(frontier.allows, frontier.next_in_queue(queue_id, math.inf, 1))):
                 return True
-        where = "crawl_id = %s AND host = %s AND outcome IN (%s, %s) LIMIT 20"
-        refused = frontier.book.select(where, self._crawl_id, origin.host, *_BY_THE_SITE)
+        refused = frontier.load(
+            Url.objects.filter(crawl_id=self._crawl_id, host=origin.host, outcome__in=_BY_THE_SITE)[:20]
+        )
         verdicts = (judge_url(facts_of(url), frontier.rules.urls, Knowledge()) for url in refused)
         return None in verdicts
 

@@ -6,10 +6,7 @@ from crawladmin.crawling.trouble.undo import take_back
 from crawladmin.crawls.models import Origin, OriginEvidence
 from crawladmin.db import sql
 from crawladmin.frontier import FrontierTransaction
-from crawladmin.frontier.flush import reevaluate_origins
-from crawladmin.frontier.knowledge import ORIGINS
-from crawladmin.frontier.origins import expire_robots, update_origin
-from crawladmin.frontier.queues import schedule_robots, wake_queues
+from crawladmin.frontier.queues import reevaluate_origins, schedule_robots, wake_queues
 from crawladmin.wording import day_and_time
 from fetcher import pace
 from fetcher.trouble.evidence import Evidence
@@ -42,8 +39,7 @@ class Health:
         wait = pace.probe_in(now - since, has_answered=origin.robots_read_at is not None)
         grace_ends_at = since + (pace.GRACE_SECONDS_WHEN_DOWN if is_down else pace.GRACE_SECONDS)
         wait = max(min(wait, grace_ends_at - now) if grace_ends_at > now else wait, least_wait)
-        update_origin(
-            self.frontier,
+        self.frontier.update_origin(
             origin,
             trouble_since=since,
             failures=origin.failures + 1,
@@ -57,8 +53,8 @@ class Health:
 
     def recover(self) -> None:
         if self.origin.gone:
-            reevaluate_origins(self.origin.crawl_id, "id = %s", self.origin.pk)
-        update_origin(self.frontier, self.origin, **_WORKING)
+            reevaluate_origins(self.origin.crawl_id, pk=self.origin.pk)
+        self.frontier.update_origin(self.origin, **_WORKING)
 
     def apply(self) -> None:
         frontier, origin, evidence = self.frontier, self.origin, self.evidence
@@ -67,7 +63,7 @@ class Health:
             evidence.to_undo = []
         if evidence.in_doubt == origin.in_doubt:
             return
-        update_origin(frontier, origin, in_doubt=evidence.in_doubt)
+        frontier.update_origin(origin, in_doubt=evidence.in_doubt)
         wake_queues(frontier.now, "origin_id", origin.pk)
         if evidence.in_doubt:
             schedule_robots(origin.pk, max(frontier.now, origin.retry_at))
@@ -75,14 +71,14 @@ class Health:
         evidence.hop = []
         # What came for robots.txt during the trouble may have been a notice in place of its rules.
         if origin.trouble_since is not None or ROBOTS_ID in evidence.repeats:
-            expire_robots(frontier, origin.pk)
+            frontier.expire_robots(origin.pk)
         self.recover()
         schedule_robots(origin.pk, max(frontier.now, origin.robots_expires_at))
 
 
 def health_of(frontier: FrontierTransaction, origin_ids: Collection[int]) -> dict[int, Health]:
     stored = {row.origin_id: row.state for row in _EVIDENCE.select_in("origin_id IN ({})", origin_ids)}
-    origins = ORIGINS.select_in("id IN ({})", origin_ids)
+    origins = Origin.objects.defer("robots_text").filter(pk__in=origin_ids)
     return {origin.pk: Health(frontier, origin, stored.get(origin.pk, "")) for origin in origins}
 
 
@@ -97,16 +93,16 @@ def declare_gone(frontier: FrontierTransaction, origin: Origin) -> None:
     """Its pages leave the index. They stay stored, and return if the host does."""
     if origin.trouble_since is not None and not origin.gone:
         reason = f"its host has been in trouble since {day_and_time(origin.trouble_since)}: {origin.failure}"
-        update_origin(frontier, origin, gone=reason)
-        reevaluate_origins(origin.crawl_id, "id = %s", origin.pk)
+        frontier.update_origin(origin, gone=reason)
+        reevaluate_origins(origin.crawl_id, pk=origin.pk)
 
 
 def restart_probes(frontier: FrontierTransaction) -> None:
     """After the clock has been set back. One that ran ahead made the trouble seem older than it is."""
-    for origin in ORIGINS.select("crawl_id = %s AND retry_at > %s", frontier.crawl.pk, frontier.now):
+    for origin in Origin.objects.defer("robots_text").filter(crawl=frontier.crawl, retry_at__gt=frontier.now):
         if origin.gone and origin.retry_at > frontier.now + pace.DAY:
             # The next probe declares it gone again, if its grace period is really over.
-            update_origin(frontier, origin, gone="")
-            reevaluate_origins(origin.crawl_id, "id = %s", origin.pk)
-        update_origin(frontier, origin, retry_at=frontier.now, backed_off=False)
+            frontier.update_origin(origin, gone="")
+            reevaluate_origins(origin.crawl_id, pk=origin.pk)
+        frontier.update_origin(origin, retry_at=frontier.now, backed_off=False)
         schedule_robots(origin.pk, frontier.now)

@@ -7,8 +7,7 @@ from typing import NamedTuple
 from crawladmin.crawling.trouble.health import ROBOTS_ID, Health, health_of, save_all
 from crawladmin.crawls import stored_pages
 from crawladmin.crawls.models import PAGE, Queue, Url
-from crawladmin.frontier import FrontierTransaction
-from crawladmin.frontier.transaction import facts_of
+from crawladmin.frontier import FrontierTransaction, facts_of
 from fetcher import pace, urls
 from fetcher.outcomes import Outcome
 from fetcher.parse.page_keys import page_keys
@@ -46,7 +45,7 @@ def next_probe(frontier: FrontierTransaction, origin_id: int) -> Probe | None:
     health = health_of(frontier, [origin_id])[origin_id]
     if health.evidence.hop:
         url_id, target, chain = health.evidence.hop
-        (url,) = frontier.book.by_ids([url_id])
+        (url,) = frontier.by_ids([url_id])
         if _is_allowed(frontier, facts_of(url)._replace(url=target, parts=urls.split(target))):
             return Probe(url, target, chain)
         health.evidence.hop = []
@@ -80,7 +79,7 @@ def _choose(health: Health) -> Url | None:
     # Those tried longest ago come first, and of those the stored pages.
     again = [
         url
-        for url in frontier.book.by_ids([seen.url_id for seen in evidence.recent])
+        for url in frontier.by_ids([seen.url_id for seen in evidence.recent])
         if _is_allowed(frontier, facts_of(url))
     ]
     return next(_unlike(health, sorted(again, key=lambda url: not url.is_stored)), None)
@@ -91,7 +90,7 @@ def _is_stored_page_due(health: Health) -> bool:
     origin, frontier = health.origin, health.frontier
     if not origin.backed_off or health.evidence.is_promising:
         return False
-    last = frontier.book.by_id(abs(health.evidence.recent[-1].url_id))
+    last = frontier.by_id(abs(health.evidence.recent[-1].url_id))
     return not (last and last.is_stored) or (_is_last_day(health) and not origin.gone)
 
 
@@ -128,7 +127,7 @@ class _Order:
             is_front_page,
             is_elsewhere == self._stays_near,
             not url.is_stored,
-            url.is_stored and frontier.book.page(url).size > _LARGE_BODY,
+            url.is_stored and frontier.page(url).size > _LARGE_BODY,
             -(url.fetched_at or 0),
         )
 
@@ -137,25 +136,24 @@ def _stored_pages(health: Health) -> list[Url]:
     """A sample, from both ends of the crawl and from between."""
     frontier, origin = health.frontier, health.origin
     recent_ids = [seen.url_id for seen in health.evidence.recent]
-    found = frontier.book.by_ids([health.evidence.good_url_id, *recent_ids])
-    found += frontier.book.find_all([f"{origin.root}/"]).values()
-    where = f"crawl_id = %s AND host = %s AND outcome = %s AND id > %s ORDER BY id {{}} LIMIT {_SAMPLE}"
+    found = frontier.by_ids([health.evidence.good_url_id, *recent_ids])
+    found += frontier.find_all([f"{origin.root}/"]).values()
     for outcome in _OUTCOMES if origin.gone else _OUTCOMES[:-1]:
-        key = origin.crawl_id, origin.host, outcome.value
-        first = frontier.book.select(where.format("ASC"), *key, 0)
+        pages = Url.objects.filter(crawl_id=origin.crawl_id, host=origin.host, outcome=outcome).order_by("pk")
+        first = frontier.load(pages[:_SAMPLE])
         found += first
         if len(first) == _SAMPLE:
-            last = frontier.book.select(where.format("DESC"), *key, 0)
+            last = frontier.load(pages.reverse()[:_SAMPLE])
             start = random.randint(first[-1].pk, last[0].pk)
-            found += last + frontier.book.select(where.format("ASC"), *key, start)
+            found += last + frontier.load(pages.filter(pk__gt=start)[:_SAMPLE])
             break
-    frontier.book.load_pages(found)
+    frontier.load_pages(found)
     return [
         url
         for url in {url.pk: url for url in found}.values()
         if url.result == PAGE
         and url.url.startswith(f"{origin.root}/")
-        and frontier.book.page(url).stored_bytes
+        and frontier.page(url).stored_bytes
         and _is_allowed(frontier, facts_of(url))
     ]
 
@@ -163,21 +161,18 @@ def _stored_pages(health: Health) -> list[Url]:
 def _waiting(health: Health) -> list[Url]:
     """A sample, from both ends of each queue and from outside the folders that have failed."""
     frontier, origin = health.frontier, health.origin
-    where = f"queue_id = %s ORDER BY due_at {{0}}, priority {{0}}, id {{0}} LIMIT {_SAMPLE}"
     queue_ids = Queue.objects.filter(origin=origin, size__gt=0).values_list("pk", flat=True)[:_SAMPLE]
-    found = [
-        url
-        for pk in queue_ids
-        for end in ("ASC", "DESC")
-        for url in frontier.book.select(where.format(end), pk)
-    ]
+    found: list[Url] = []
+    for queue_id in queue_ids:
+        queued = Url.objects.filter(queue_id=queue_id).order_by("due_at", "priority", "pk")
+        found += frontier.load(queued[:_SAMPLE]) + frontier.load(queued.reverse()[:_SAMPLE])
     failed = {seen.folder for seen in health.evidence.suspects} - {"", "/"}
     if found and all(folder_of(url.url) in failed for url in found):
         others = Url.objects.filter(queue_id__in=list(queue_ids))
         for folder in failed:
             others = others.exclude(url__startswith=origin.root + folder)
-        found += frontier.book.by_ids(list(others.values_list("pk", flat=True)[:_SAMPLE]))
-    frontier.book.load_pages(found)
+        found += frontier.load(others[:_SAMPLE])
+    frontier.load_pages(found)
     return [url for url in found if url.due_at is not None and frontier.allows(url)]
 
 

@@ -41,7 +41,7 @@ def stake_of(
     if answer.status == NOT_MODIFIED:
         return Stake.FAMILIAR
     if isinstance(meaning, ParsedPage):
-        if not frontier.book.page(url).stored_bytes:
+        if not frontier.page(url).stored_bytes:
             return Stake.NONE
         return _stake_of_page(frontier, url, meaning)
     return Stake.NONE if isinstance(meaning, Redirect) and keeps_path(url.url, meaning) else Stake.HIGH
@@ -55,7 +55,7 @@ def _is_as_before(url: Url, answer: Response | Failure, meaning: ParsedPage | Re
 
 
 def _stake_of_page(frontier: FrontierTransaction, url: Url, parsed: ParsedPage) -> Stake:
-    if url.result == LISTING or parsed.format != frontier.book.page(url).format:
+    if url.result == LISTING or parsed.format != frontier.page(url).format:
         return Stake.HIGH
     if parsed.format not in NOTICE_FORMATS:
         return Stake.FAMILIAR
@@ -81,7 +81,7 @@ def _stake_of_page(frontier: FrontierTransaction, url: Url, parsed: ParsedPage) 
 
 def as_notice(frontier: FrontierTransaction, url: Url, parsed: ParsedPage) -> Notice:
     new = _unpacked(parsed)
-    old = _stored(url) if url.is_stored and frontier.book.page(url).stored_bytes else None
+    old = _stored(url) if url.is_stored and frontier.page(url).stored_bytes else None
     lost = len(_own_pairs(frontier, url, word_pairs(old)) - word_pairs(new)) if old else 0
     return Notice.of(parsed.keys.key, url.url, new, old, lost)
 
@@ -98,7 +98,7 @@ def has_new_links(frontier: FrontierTransaction, url: Url, parsed: ParsedPage) -
     """A rebuilt site's page leads to new pages of its own. A server's default page does not."""
     root = f"{urls.split(url.url).origin}/"
     own = [target for target in parsed.targets if target.startswith(root)][:_LINKS_LOOKED_UP]
-    return len(frontier.book.find_all(own)) < len(set(own))
+    return len(frontier.find_all(own)) < len(set(own))
 
 
 def _own_pairs(frontier: FrontierTransaction, url: Url, pairs: set[tuple[str, str]]) -> set[tuple[str, str]]:
@@ -111,14 +111,15 @@ def _own_pairs(frontier: FrontierTransaction, url: Url, pairs: set[tuple[str, st
 
 def _has_own_title(frontier: FrontierTransaction, url: Url, document: Document) -> bool:
     """A notice may have the title that all of a site's pages share, but not one page's own."""
-    titles = {frontier.book.page(other).title for other in _others(frontier, url)}
+    titles = {frontier.page(other).title for other in _others(frontier, url)}
     return bool(document.title) and document.title not in titles
 
 
 def _others(frontier: FrontierTransaction, url: Url) -> list[Url]:
-    where = f"crawl_id = %s AND host = %s AND outcome = %s AND id <> %s LIMIT {_TITLES_COMPARED}"
-    found = frontier.book.select(where, url.crawl_id, url.host, Outcome.INDEXED.value, url.pk)
-    return [other for other in found if other.is_stored]
+    indexed = Url.objects.filter(crawl_id=url.crawl_id, host=url.host, outcome=Outcome.INDEXED)
+    return [
+        other for other in frontier.load(indexed.exclude(pk=url.pk)[:_TITLES_COMPARED]) if other.is_stored
+    ]
 
 
 def _stored(url: Url) -> Document:

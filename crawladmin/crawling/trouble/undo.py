@@ -1,11 +1,10 @@
 """Putting back the URLs that a host's trouble cost, and unlearning what its false answers taught."""
 
 from crawladmin.crawls import stored_pages
-from crawladmin.crawls.models import Change, Frame, Tally, Url, Via
+from crawladmin.crawls.models import Url, Via
 from crawladmin.db import sql
 from crawladmin.frontier import FrontierTransaction
-from crawladmin.frontier.flush import forget_known_links, reevaluate_origins
-from crawladmin.tuning.orphans import find_adopters
+from crawladmin.frontier.queues import reevaluate_origins
 from fetcher.trouble.evidence import Seen, Undo
 
 _VISITS_SEARCHED = 2000
@@ -14,8 +13,8 @@ _STORING_SECONDS = 120  # visits are stored out of order by less than this
 
 
 def take_back(frontier: FrontierTransaction, answers: list[Seen]) -> None:
-    frontier.finish()
-    found = {url.pk: url for url in frontier.book.by_ids([seen.url_id for seen in answers])}
+    frontier.propagate()
+    found = {url.pk: url for url in frontier.by_ids([seen.url_id for seen in answers])}
     false = [seen for seen in answers if seen.undo == Undo.WITHDRAW and seen.url_id in found]
     if false:
         _withdraw(
@@ -25,20 +24,17 @@ def take_back(frontier: FrontierTransaction, answers: list[Seen]) -> None:
             min(seen.at for seen in false),
         )
     for url in found.values():
-        url.due_at, url.attempts = (url.due_at or 0.0) if url.result else 0.0, 0
-        frontier.reevaluate(url)
+        frontier.requeue(url)
 
 
 def _withdraw(frontier: FrontierTransaction, false: list[Url], last_url_id: int, since: float) -> None:
     """Erases these results. URLs that only they led to are unlinked, such as a notice's own address."""
-    settings, fetched = frontier.rules.settings, frontier.knowledge.pages_fetched
-    limits = {Tally.WHOLE_CRAWL: settings.max_pages, false[0].host: settings.max_pages_per_host}
-    if any(limit and fetched(host) >= limit for host, limit in limits.items()):
-        reevaluate_origins(frontier.crawl.pk, "TRUE")  # false pages took the room of others
+    if frontier.is_at_page_limit(false[0].host):
+        reevaluate_origins(frontier.crawl.pk)  # false pages took the room of others
     for _ in range(_LINKS_DEEP):
         children = [child for url in false for child in _found_by(frontier, url, last_url_id)]
         for url in false:
-            _erase(frontier, url)
+            frontier.erase_result(url)
         if not (false := _unlink(frontier, children, since)):
             return
 
@@ -47,21 +43,9 @@ def _found_by(frontier: FrontierTransaction, url: Url, last_url_id: int) -> list
     targets = stored_pages.links_of(url.pk).targets if url.is_stored else [url.redirect_to]
     return [
         child
-        for child in frontier.book.find_all(targets).values()
+        for child in frontier.find_all(targets).values()
         if child.parent_id == url.pk and child.via != Via.SEED and (not child.pk or child.pk > last_url_id)
     ]
-
-
-def _erase(frontier: FrontierTransaction, url: Url) -> None:
-    if url.is_stored:
-        frontier.drop_page(url)
-        # Here, since the ledger deletes only the rows that it found stored when it began.
-        sql.run("DELETE FROM crawls_page WHERE url_id = %s", url.pk)
-        Frame.objects.filter(parent_id=url.pk).delete()
-        Change.objects.filter(url_id=url.pk).delete()
-    url.result = url.result_reason = url.redirect_to = url.conditions = ""
-    url.status, url.fetched_at, url.due_at, url.repeats = 0, None, 0.0, False
-    frontier.reevaluate(url)
 
 
 def _unlink(frontier: FrontierTransaction, children: list[Url], since: float) -> list[Url]:
@@ -70,15 +54,13 @@ def _unlink(frontier: FrontierTransaction, children: list[Url], since: float) ->
     if not doubtful or (later := _visited_since(frontier, since)) is None:
         return []
     adopters: dict[str, int] = {}
-    find_adopters(frontier, [url for url in later if url.url not in doubtful], set(doubtful), adopters)
-    forget_known_links(frontier)
+    frontier.find_parents([url for url in later if url.url not in doubtful], set(doubtful), adopters)
+    frontier.forget_seen_links()
     for text, child in doubtful.items():
         if text in adopters:
-            child.parent_id = adopters[text]
-            frontier.reevaluate_links(child)
+            frontier.reparent(child, adopters[text])
         else:
-            child.via = Via.UNLINKED.value
-            frontier.reevaluate(child)
+            frontier.unlink(child)
     return [child for text, child in doubtful.items() if child.result and text not in adopters]
 
 
@@ -88,4 +70,4 @@ def _visited_since(frontier: FrontierTransaction, since: float) -> list[Url] | N
     latest = sql.rows(statement, frontier.crawl.pk, _VISITS_SEARCHED)
     if len(latest) == _VISITS_SEARCHED and latest[-1][1] > since - _STORING_SECONDS:
         return None
-    return frontier.book.by_ids({url_id for url_id, at in latest if at > since - _STORING_SECONDS})
+    return frontier.by_ids({url_id for url_id, at in latest if at > since - _STORING_SECONDS})

@@ -5,9 +5,8 @@ from crawladmin.crawling.trouble.probes import folder_of, has_good_page
 from crawladmin.crawling.trouble.stakes import as_notice, edited_key, has_new_links, stake_of
 from crawladmin.crawls.models import HeldRemoval, Url
 from crawladmin.db import sql
-from crawladmin.frontier import FrontierTransaction, links
+from crawladmin.frontier import FrontierTransaction, storable
 from crawladmin.frontier.fetch_task import Fetch, FetchTask
-from crawladmin.frontier.origins import expire_robots
 from fetcher import pace, page_answer, urls
 from fetcher.conditions import NOT_MODIFIED
 from fetcher.documents.document import Redirect
@@ -34,8 +33,8 @@ class Weighing:
         tasks = [fetch.download.task for fetch in self._fetches]
         self._healths = health_of(frontier, {task.origin_id for task in tasks})
         self._latest = {task.origin_id: task for task in tasks}
-        self._urls = {url.pk: url for url in frontier.book.by_ids([task.url_id or 0 for task in tasks])}
-        frontier.book.load_pages(self._urls.values())
+        self._urls = {url.pk: url for url in frontier.by_ids([task.url_id or 0 for task in tasks])}
+        frontier.load_pages(self._urls.values())
         self._last_url_id = sql.rows("SELECT MAX(id) FROM crawls_url")[0][0]
 
     def sort(self) -> tuple[list[Fetch], list[Fetch]]:
@@ -82,7 +81,7 @@ class Weighing:
         target = meaning.target if isinstance(meaning, Redirect) and not is_own else ""
         if target and site_of(urls.split(target).host) != site_of(url.host):
             # robots.txt tells whether the site means to turn the crawler away.
-            expire_robots(self._frontier, task.origin_id)
+            self._frontier.expire_robots(task.origin_id)
         return is_own
 
     def _weigh_probe(
@@ -172,7 +171,7 @@ class Weighing:
         health.fail(down.label if down else health.evidence.label, is_down=bool(down), least_wait=wait)
         # With no page known to be good, the probes are new URLs, and the site's rules may not be known yet.
         if not health.origin.robots_digest and not has_good_page(health):
-            expire_robots(self._frontier, health.origin.pk)
+            self._frontier.expire_robots(health.origin.pk)
 
     def _follow(
         self, health: Health, url: Url, task: FetchTask, answer: Response | Failure, meaning: Meaning
@@ -195,7 +194,7 @@ class Weighing:
             return False
         if meaning.target == url.url or signature.key == health.evidence.cookie_check:
             return True
-        target = self._frontier.book.find(links.storable(meaning.target)) if url.is_stored else None
+        target = self._frontier.find(storable(meaning.target)) if url.is_stored else None
         return target is not None and target.redirect_to == url.url and not target.redirect_permanent
 
     def _is_last_chance(self, health: Health, task: FetchTask) -> bool:

@@ -6,6 +6,7 @@ from crawladmin.crawls.models.crawl import Crawl
 from crawladmin.crawls.models.fields import UNCHECKED
 from crawladmin.crawls.models.url import Url
 from fetcher.restrictions import restriction_of
+from fetcher.rules.words import WordVerdict
 
 
 class Visit(models.Model):
@@ -56,6 +57,12 @@ class Page(models.Model):
     links = models.BinaryField(default=b"")
     content = models.BinaryField(default=b"")
     body = models.BinaryField(default=b"")
+
+    def set_word_verdict(self, words: WordVerdict) -> None:
+        self.filter_directives = int(words.directives)
+        self.filter_verdict = words.verdict.outcome.value if words.verdict else ""
+        self.filter_reason = words.verdict.reason if words.verdict else ""
+        self.fired = "\n".join(words.fired)
 
     @property
     def restriction(self) -> int:

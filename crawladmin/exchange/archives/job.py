@@ -13,8 +13,7 @@ from crawladmin.exchange.archives.replay import Replay
 from crawladmin.exchange.archives.spool import Spool, remove_folder
 from crawladmin.exchange.archives.warc_file import WarcFile
 from crawladmin.exchange.importing.adding import new_seeds, room_for_seeds, with_seeds
-from crawladmin.frontier import frontier_step
-from crawladmin.frontier.links import DiscoveredLink
+from crawladmin.frontier import DiscoveredLink, frontier_step
 from crawladmin.tuning.revisions import save_settings
 
 _AT_ONCE = 100
@@ -83,7 +82,7 @@ def _next_unreached(job: Job, spool: Spool) -> list[int]:
     with frontier_step(job.crawl_id) as frontier:
         # The links from the seeds have been followed as deep as is allowed, so these lie deeper.
         link = DiscoveredLink((frontier.rules.settings.max_depth or 0) + 1, None, Via.LISTED.value)
-        known = frontier.book.find_all(texts)
+        known = frontier.find_all(texts)
         for text in texts:
             if text not in known or (known[text].via == Via.UNLINKED and not known[text].result):
                 frontier.discover(text, link)

@@ -9,19 +9,17 @@ from functools import partial
 from crawladmin.crawling.recording.batch import store_batch
 from crawladmin.crawling.recording.pages import record_pages
 from crawladmin.crawling.recording.robots import record_rules
-from crawladmin.crawls.models import Origin, Url, Via
+from crawladmin.crawls.models import Origin, Tally, Url
 from crawladmin.exchange.archives.restrictions import archived_restrictions
 from crawladmin.exchange.archives.spool import Spool
 from crawladmin.frontier import FrontierTransaction, frontier_step
 from crawladmin.frontier.fetch_task import Fetch, FetchTask
-from crawladmin.frontier.origins import expire_robots
-from fetcher import pace, robots_answer, urls
+from fetcher import robots_answer, urls
 from fetcher.documents.formats import wanted_body
 from fetcher.download import Request
 from fetcher.download.replay import Capture, Replayer
 from fetcher.outcomes import Outcome
 from fetcher.pipeline import CompletedFetch, FetchPipeline, ParseOptions
-from fetcher.restrictions import BINDING
 
 _BYTES_AT_ONCE = 32 * 1024**2
 
@@ -42,7 +40,7 @@ class Replay:
         """Stores the captures of the first of these URLs. Gives how many it judged, and stored."""
         self._captures.clear()
         with frontier_step(self._crawl_id) as frontier:
-            count, tasks = self._plan(frontier, frontier.book.by_ids(url_ids))
+            count, tasks = self._plan(frontier, frontier.by_ids(url_ids))
             restrictions = archived_restrictions(frontier, [self._captures[each.url] for each in tasks])
         for task in tasks:
             task.archived_restriction = restrictions[task.url]
@@ -59,14 +57,14 @@ class Replay:
             if not frontier.allows(url):
                 frontier.reevaluate(url)
             elif (capture := self._spool.find(url.url)) and _is_news(capture, url):
-                if tasks and (size > _BYTES_AT_ONCE or _may_pass_a_limit(frontier, url.host, by_host)):
+                if tasks and (size > _BYTES_AT_ONCE or frontier.is_at_page_limit(url.host, by_host)):
                     return count, tasks
                 # Behind a proxy, the address on record is the proxy's.
                 self._captures[url.url] = (
                     replace(capture, address="") if frontier.rules.settings.proxy else capture
                 )
                 tasks.append(self._task(frontier, url, capture))
-                by_host[url.host] += 1
+                by_host.update((url.host, Tally.WHOLE_CRAWL))
                 size += len(capture.message)
         return len(found), tasks
 
@@ -92,25 +90,18 @@ class Replay:
     def _recording(self, tasks: list[FetchTask]) -> Iterator[FrontierTransaction]:
         with frontier_step(self._crawl_id) as frontier:
             restrictions = {task.url: task.archived_restriction for task in tasks}
-            for url in frontier.book.by_ids([task.url_id or 0 for task in tasks]):
-                # The archive may lack the pages that led here, and a later fetch would not show the reason.
-                if restrictions[url.url]:
-                    url.redirect_restriction |= restrictions[url.url] | BINDING
-                elif self._captures[url.url].restriction is not None:
-                    url.link_restriction = 0
-                if not url.result:
-                    url.attempts = pace.RETRY_AFTER_ATTEMPTS  # an archive has no second answer to give
-                    if url.via == Via.LISTED and url.parent_id is None and not url.expect_sitemap:
-                        url.via = Via.UNLINKED.value  # so that the first link to it gives its depth and kind
+            for url in frontier.by_ids([task.url_id or 0 for task in tasks]):
+                is_declared = self._captures[url.url].restriction is not None
+                frontier.expect_archived(url, restrictions[url.url], is_declared=is_declared)
             yield frontier
 
     def _read_robots(self, frontier: FrontierTransaction, root: str) -> None:
-        if root in self._origins_seen or (origin := frontier.knowledge.origin(root)) is None:
+        if root in self._origins_seen or (origin := frontier.origin(root)) is None:
             return
         self._origins_seen.add(root)
         if rules := self._archived_robots(frontier, origin):
             record_rules(frontier, origin, rules.text)
-            expire_robots(frontier, origin.pk)  # no request may ever rest on an archived robots.txt
+            frontier.expire_robots(origin.pk)  # no request may ever rest on an archived robots.txt
 
     def _archived_robots(self, frontier: FrontierTransaction, origin: Origin) -> robots_answer.Read | None:
         """None unless the archive has one that is newer than what the crawl has read."""
@@ -134,12 +125,3 @@ def _is_news(capture: Capture, url: Url) -> bool:
     if url.result == Outcome.FAILED:
         return capture.at >= (url.fetched_at or 0)
     return not url.result or capture.at > (url.fetched_at or 0)
-
-
-def _may_pass_a_limit(frontier: FrontierTransaction, host: str, planned: Counter[str]) -> bool:
-    """Whether one more page could, if all those planned turn out to be pages."""
-    settings, fetched = frontier.rules.settings, frontier.knowledge.pages_fetched
-    return bool(
-        (settings.max_pages and fetched() + planned.total() >= settings.max_pages)
-        or (settings.max_pages_per_host and fetched(host) + planned[host] >= settings.max_pages_per_host)
-    )

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from crawladmin.crawls import stored_pages
 from crawladmin.crawls.models import Page, Url, Visit
-from crawladmin.frontier.links import storable
+from crawladmin.frontier import storable
 from crawladmin.reports.live.listing import PAGE_SIZE, Listing, number_in, paged, urls_by_text
 from fetcher.documents.document import Document, LinkKind
 

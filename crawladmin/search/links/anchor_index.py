@@ -8,8 +8,7 @@ from crawladmin.crawls.jobs import Steps
 from crawladmin.crawls.models import Crawl, Url
 from crawladmin.crawls.stored_pages import header_values
 from crawladmin.db import clock, sql
-from crawladmin.frontier import FrontierTransaction
-from crawladmin.frontier.transaction import facts_of
+from crawladmin.frontier import FrontierTransaction, facts_of
 from crawladmin.search import schema
 from crawladmin.search.entries import headers_of, modified_at
 from crawladmin.search.links.link_words import LinkWords

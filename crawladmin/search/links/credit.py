@@ -23,8 +23,7 @@ def write_credit(crawl_id: int, nodes: Nodes, ranks: Array) -> Steps:
     credits = dict(zip(nodes.table["url_id"][queued[moved]].tolist(), new[moved].tolist(), strict=True))
     for url_ids in sql.chunks(sorted(credits), _AT_ONCE):
         with open_frontier(crawl_id) as frontier:
-            for url in frontier.book.by_ids(url_ids):
+            for url in frontier.by_ids(url_ids):
                 if url.outcome == Outcome.QUEUED:
-                    url.credit = credits[url.pk]
-                    frontier.reevaluate(url)
+                    frontier.set_credit(url, credits[url.pk])
         yield

@@ -18,9 +18,8 @@ LOGIN = "[a.test/members/]\nX-Pass: sesame\n[b.test]\nX-Pass: sesame"
 def record_no_restrictions(patch):
     """Only a page's own login was noted before these migrations, and only cookies were masked."""
     for target, replacement in {
-        "frontier.transaction.restriction_for": lambda *_: 0,
-        "crawling.recording.redirects.answer_restriction": lambda *_: 0,
-        "crawling.recording.restrictions.is_private": lambda *_: False,
+        "frontier.evaluator.restriction_for": lambda *_: 0,
+        "frontier.fetch_task.is_private": lambda *_: False,
         "crawling.recording.visit_log.stored_headers": lambda headers, _: "\n".join(map(": ".join, headers)),
     }.items():
         patch.setattr(f"crawladmin.{target}", replacement)
@@ -29,6 +28,7 @@ def record_no_restrictions(patch):
 def migrate(crawler):
     """Runs the two data migrations again, on the tables as they were in their day."""
     apps = MigrationExecutor(connection).migrate([("crawls", "0005_retries")]).apps
+    apps.get_model("crawls", "Url").objects.update(answer_restriction=0)
     import_module("crawladmin.crawls.migrations.0003_privacy").restrict_stored_crawls(apps, None)
     import_module("crawladmin.search.migrations.0002_privacy").keep_serving_the_default_crawl(apps, None)
     call_command("migrate", verbosity=0)
