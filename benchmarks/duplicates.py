@@ -13,10 +13,10 @@ from dataclasses import dataclass
 from itertools import combinations
 from pathlib import Path
 
+from fetcher.compare.similarity import Fingerprint, are_near, fingerprint, may_be_near
 from fetcher.documents.document import Document
 from fetcher.documents.formats import FORMATS
 from fetcher.documents.read import read_document
-from fetcher.similarity import Fingerprint, are_near, fingerprint, may_be_near
 
 SITES = {
     "Python": Path("/usr/share/doc/python3.11/html"),

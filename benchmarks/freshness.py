@@ -10,8 +10,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from fetcher import revisits
-from fetcher.revisits import DAY, Array, Layer
+from fetcher.scheduling import revisits
+from fetcher.scheduling.revisits import DAY, Array, Layer
 
 TICK = 300.0
 Draw = Callable[[np.random.Generator, int], Array]

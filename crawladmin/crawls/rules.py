@@ -10,10 +10,10 @@ from crawladmin.crawls.settings.rows import settings_of
 from crawladmin.db import sql
 from fetcher.download import Access, AddressGuard
 from fetcher.identity import user_agent
-from fetcher.lines import text_of
 from fetcher.outcomes import Outcome
 from fetcher.rules.access import SiteAccess
 from fetcher.rules.judge import UrlRules
+from fetcher.rules.lines import text_of
 from fetcher.rules.scope import Scope
 from fetcher.rules.sites import SiteList, SiteRule, parse_site_rules
 from fetcher.rules.words import WordFilter, parse_word_filter

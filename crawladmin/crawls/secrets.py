@@ -5,7 +5,7 @@ from functools import lru_cache
 from urllib.parse import unquote
 
 from crawladmin.crawls.settings.fields import PROXY_PASSWORD
-from fetcher.headers import Secrets
+from fetcher.responses.headers import Secrets
 from fetcher.rules.access import SiteAccess
 
 

@@ -5,10 +5,10 @@ from dataclasses import replace
 
 from crawladmin.crawls.models import PAGE, Frame, Page, Url
 from crawladmin.db import sql
-from fetcher import packing
 from fetcher.documents.document import Document, Links
-from fetcher.headers import parse_stored
 from fetcher.outcomes import Directive
+from fetcher.parse import packing
+from fetcher.responses.headers import parse_stored
 
 MAX_FRAME_DEPTH = 3
 MAX_FRAMES = 50

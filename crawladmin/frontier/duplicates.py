@@ -13,9 +13,11 @@ from crawladmin.crawls import stored_pages
 from crawladmin.crawls.models import Page, Url
 from crawladmin.db import sql
 from crawladmin.frontier.row_cache import RowCache
-from fetcher import packing, similarity, urls
-from fetcher.restrictions import UNRESTRICTED, Restriction
-from fetcher.similarity import Fingerprint
+from fetcher import urls
+from fetcher.compare import similarity
+from fetcher.compare.similarity import Fingerprint
+from fetcher.parse import packing
+from fetcher.rules.restrictions import UNRESTRICTED, Restriction
 
 CANDIDATES_PER_BAND = 16
 Entry = tuple[int, int]  # a rank and a URL's id

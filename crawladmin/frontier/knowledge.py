@@ -10,8 +10,8 @@ from crawladmin.db import sql
 from crawladmin.frontier.row_cache import RowCache
 from fetcher import urls
 from fetcher.outcomes import Outcome
-from fetcher.robots import Robots
 from fetcher.rules.judge import Knowledge, Permission, UrlFacts
+from fetcher.rules.robots import Robots
 
 ORIGINS = sql.table(Origin, without=("robots_text",))
 

@@ -10,7 +10,7 @@ from crawladmin.frontier.row_cache import RowCache
 from fetcher import urls
 from fetcher.documents.document import LinkKind
 from fetcher.outcomes import Directive, Outcome
-from fetcher.restrictions import LINK_RESTRICTIONS, passed_on
+from fetcher.rules.restrictions import LINK_RESTRICTIONS, passed_on
 
 Depths = list[dict[str, int]]  # by the restriction of the linking page, and then by URL
 MAX_KNOWN = 300_000

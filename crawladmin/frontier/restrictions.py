@@ -4,7 +4,7 @@ from crawladmin.crawls.models import Url
 from crawladmin.crawls.rules import CrawlRules
 from crawladmin.frontier.row_cache import RowCache
 from fetcher.outcomes import Outcome
-from fetcher.restrictions import inherited, is_private, restriction_of
+from fetcher.rules.restrictions import inherited, is_private, restriction_of
 
 
 def restriction_for(url: Url, book: RowCache, rules: CrawlRules) -> int:

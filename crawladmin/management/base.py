@@ -27,7 +27,7 @@ from crawladmin.exchange.importing.yioop import is_crawl_ini, read_crawl_ini
 from crawladmin.runtime.database.schema import prepare_database
 from crawladmin.terminal import for_terminal
 from crawladmin.tuning.revisions import stored_settings
-from fetcher.lines import InvalidLines, decode_typed
+from fetcher.rules.lines import InvalidLines, decode_typed
 
 
 class ProductCommand(BaseCommand):

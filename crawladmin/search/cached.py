@@ -9,8 +9,9 @@ from selectolax.lexbor import LexborHTMLParser
 from crawladmin.db import sql
 from crawladmin.search.highlighting import Highlighter
 from crawladmin.search.results import Listing
-from fetcher import packing, urls
+from fetcher import urls
 from fetcher.documents.text import decode
+from fetcher.parse import packing
 
 # Tree work is slow, so a larger or more tangled page is shown as its text.
 MAX_TAGS = 30_000

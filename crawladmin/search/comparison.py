@@ -3,7 +3,7 @@
 from typing import Any
 
 from crawladmin.search.service import Answer, search
-from fetcher.lines import written_lines
+from fetcher.rules.lines import written_lines
 
 MAX_QUERIES = 25
 SHOWN = 10

@@ -14,7 +14,7 @@ from scipy.sparse.csgraph import connected_components
 from crawladmin.search.candidates import Candidate
 from crawladmin.search.clustering import cluster
 from crawladmin.search.links.graph import Array, Graph, positions
-from fetcher.restrictions import Restriction
+from fetcher.rules.restrictions import Restriction
 
 MIN_SITES_CITED = 2
 MIN_COMMUNITY = 3

@@ -9,7 +9,7 @@ from crawladmin.search.highlighting import Highlighter
 from crawladmin.search.matching import Matcher
 from crawladmin.search.syntax import parse
 from crawladmin.search.weights import WEIGHTS
-from fetcher.restrictions import UNRESTRICTED
+from fetcher.rules.restrictions import UNRESTRICTED
 
 
 def matching_url_ids(crawl_id: int, text: str, host: str = "", limit: int = 1000) -> list[int]:

@@ -18,7 +18,7 @@ from crawladmin.search.schema import SCHEMA, key_of
 from crawladmin.search.syntax import FILTERS, ParsedQuery, Term
 from crawladmin.search.weights import LINE_WORTHS, Weights
 from crawladmin.search.words import EDGE
-from fetcher.restrictions import Restriction
+from fetcher.rules.restrictions import Restriction
 
 MAX_BY_ANCHORS = 1000  # pages that one term can match by anchors alone
 MAX_LINKING_PAGES = 20_000

@@ -4,7 +4,7 @@ from django.db import models
 
 from crawladmin.crawls.models import Crawl
 from crawladmin.crawls.models.fields import UNCHECKED, BytewiseTextField
-from fetcher.restrictions import Restriction, restriction_of
+from fetcher.rules.restrictions import Restriction, restriction_of
 
 
 class Correction(models.Model):

@@ -12,7 +12,7 @@ from tantivy import Document, Index, Schema, SchemaBuilder
 
 from crawladmin.search import words
 from fetcher import urls
-from fetcher.restrictions import RESTRICTIONS
+from fetcher.rules.restrictions import RESTRICTIONS
 
 FACETS = ("host", "type", "language")
 

@@ -16,7 +16,7 @@ from crawladmin.search.syntax import ParsedQuery, parse
 from crawladmin.search.topics import Expert, Topic, describe_topics, list_experts
 from crawladmin.search.visibility import Visibility
 from crawladmin.search.weights import WEIGHTS, Weights
-from fetcher.restrictions import UNRESTRICTED, Restriction
+from fetcher.rules.restrictions import UNRESTRICTED, Restriction
 
 MAX_DEPTH = 100_000
 _REBUILDING = "The index is being built, so some pages may be missing."

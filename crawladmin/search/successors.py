@@ -13,7 +13,8 @@ from crawladmin.db.concurrency import lock_crawl
 from crawladmin.frontier.duplicates import FingerprintIndex
 from crawladmin.frontier.successions import Successions
 from crawladmin.search.models import Correction, Successor
-from fetcher import packing, similarity
+from fetcher.compare import similarity
+from fetcher.parse import packing
 
 
 class Place(NamedTuple):

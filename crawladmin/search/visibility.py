@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from crawladmin.search.corrections import UNCORRECTED, Corrected, corrections_in
 from crawladmin.search.schema import key_of
-from fetcher.restrictions import Restriction
+from fetcher.rules.restrictions import Restriction
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from crawladmin.crawls.models import Crawl, Quota
 from crawladmin.tuning.advice import Fix
 from fetcher import urls
-from fetcher.lines import Line
+from fetcher.rules.lines import Line
 from fetcher.rules.site_rule import parse_site_rule
 
 

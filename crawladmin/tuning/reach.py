@@ -9,7 +9,7 @@ from crawladmin.crawls.settings.fields import parse_seeds
 from crawladmin.crawls.settings.options import FRESHNESS_OPTIONS, OPTIONS, CrawlSettings
 from fetcher import urls
 from fetcher.domains import site_of, without_www
-from fetcher.lines import entry_lines
+from fetcher.rules.lines import entry_lines
 from fetcher.rules.site_patterns import canonical_pattern
 from fetcher.rules.sites import SiteList, SiteRule, parse_site_rules
 

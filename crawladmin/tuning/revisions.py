@@ -21,7 +21,7 @@ from crawladmin.frontier import open_frontier, quotas
 from crawladmin.frontier.queues import wake_queues
 from crawladmin.tuning.reach import Reach
 from crawladmin.tuning.recount import Recount
-from fetcher.lines import text_of, written_lines
+from fetcher.rules.lines import text_of, written_lines
 
 _SEEDS_QUEUED_AT_ONCE = 500  # the job that applies the revision queues the rest
 _RECOUNT_STEPS = 10

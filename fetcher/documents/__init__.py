@@ -1,0 +1,1 @@
+"""Extracts text and links from each file format."""

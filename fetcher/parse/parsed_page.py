@@ -4,12 +4,14 @@ import zlib
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
-from fetcher import packing, similarity, urls
+from fetcher import urls
+from fetcher.compare import similarity
+from fetcher.compare.page_keys import PageKeys, page_keys
 from fetcher.documents.document import Document, LinkKind, Redirect, UnreadableDocument, UnsupportedDocument
 from fetcher.documents.read import read_document
 from fetcher.domains import site_of
 from fetcher.outcomes import Outcome, Verdict
-from fetcher.parse.page_keys import PageKeys, page_keys
+from fetcher.parse import packing
 from fetcher.rules.words import WordVerdict, parse_word_filter
 
 LISTINGS = ("sitemap", "feed")
@@ -46,6 +48,10 @@ class ParsedPage:
     links: bytes
     content: bytes
     body: bytes
+
+    def document(self) -> Document:
+        """Unpacks the page's text. The links are left out."""
+        return packing.unpack_content(self.content, self.format, self.title, self.language)
 
 
 def read(request: ParseRequest) -> ParsedPage | Verdict:

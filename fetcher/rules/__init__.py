@@ -1,0 +1,1 @@
+"""Decides what may be fetched, indexed and shown: scope, robots.txt, traps, words and privacy."""

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from fetcher.lines import InvalidLines, Line, LineError, entry_lines, written_lines
+from fetcher.rules.lines import InvalidLines, Line, LineError, entry_lines, written_lines
 from fetcher.rules.site_patterns import is_address_with_no_port, split_port
 from fetcher.rules.site_rule import split_line
 from fetcher.rules.sites import SiteList, SiteRule, parse_site_rules

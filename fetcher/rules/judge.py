@@ -8,8 +8,8 @@ from fetcher import urls
 from fetcher.documents.formats import type_refusal, unwanted_extension
 from fetcher.download import AddressGuard
 from fetcher.outcomes import Outcome, Verdict
-from fetcher.robots import Robots
 from fetcher.rules import traps
+from fetcher.rules.robots import Robots
 from fetcher.rules.scope import Scope
 from fetcher.rules.sites import SiteList
 

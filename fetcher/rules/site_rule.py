@@ -4,7 +4,7 @@ import re
 from functools import partial
 from typing import NamedTuple
 
-from fetcher.lines import Line, parse_each
+from fetcher.rules.lines import Line, parse_each
 from fetcher.rules.site_patterns import canonical_pattern
 from fetcher.urls import MAX_URL_LENGTH
 

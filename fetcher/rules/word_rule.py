@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from difflib import get_close_matches
 from fractions import Fraction
 
-from fetcher.lines import InvalidLines, Line, LineError, entry_lines
 from fetcher.outcomes import NO_DIRECTIVES, Directive, Outcome
 from fetcher.rules.folding import fold
+from fetcher.rules.lines import InvalidLines, Line, LineError, entry_lines
 from fetcher.rules.site_rule import SiteRule, parse_site_rule
 
 _HIDDEN = Directive.NOINDEX | Directive.NOFOLLOW

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 from xxhash import xxh32_intdigest
 
-from fetcher.changes import word_pairs
+from fetcher.compare.changes import word_pairs
+from fetcher.compare.page_keys import lasting_text
+from fetcher.compare.similarity import words_of
 from fetcher.documents.document import Document
-from fetcher.parse.page_keys import lasting_text
-from fetcher.similarity import words_of
 
 _MOST_PAIRS = 2000
 _LEAST_SHARED = 3

@@ -3,12 +3,13 @@
 from enum import StrEnum
 from typing import NamedTuple
 
-from fetcher import pace, urls
+from fetcher import urls
 from fetcher.documents.document import Redirect
 from fetcher.download import Failure, FailureKind, Response
 from fetcher.outcomes import Outcome, Verdict
 from fetcher.parse.parsed_page import ParsedPage
-from fetcher.redirect_chain import RedirectChain
+from fetcher.responses.redirect_chain import RedirectChain
+from fetcher.scheduling import politeness
 
 _LABEL_LENGTH = 200
 
@@ -47,7 +48,7 @@ def signature_of(
         return _of_redirect(url, chain, answer, meaning) if isinstance(answer, Response) else None
     if isinstance(answer, Failure) and answer.kind is FailureKind.TOO_LARGE:
         return None
-    if isinstance(answer, Failure) or pace.is_transient(answer):
+    if isinstance(answer, Failure) or politeness.is_transient(answer):
         # A failing server mixes resets, 502 and 503, so they count as one answer.
         return Signature(Kind.DOWN, Kind.DOWN.value, meaning.reason)
     if answer.status < 300:

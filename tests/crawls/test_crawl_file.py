@@ -4,7 +4,7 @@ import pytest
 
 from crawladmin.crawls.settings.crawl_file import read_crawl_file, write_crawl_file
 from crawladmin.crawls.settings.validation import DEFAULTS, validate
-from fetcher.lines import InvalidLines, decode_typed
+from fetcher.rules.lines import InvalidLines, decode_typed
 
 FILE = '''name = "canada"
 seeds = [

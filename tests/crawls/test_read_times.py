@@ -9,7 +9,7 @@ from crawladmin.crawls.fetch_hours import closed_until
 from crawladmin.crawls.models import Crawl
 from crawladmin.crawls.settings.times import parse_hours, parse_schedule
 from crawladmin.crawls.settings.validation import InvalidSettings, validate
-from fetcher.lines import InvalidLines
+from fetcher.rules.lines import InvalidLines
 
 ZONE = "America/Toronto"  # in 2030 its clocks go forward on 10 March, and back on 3 November
 

@@ -9,9 +9,9 @@ from crawladmin.crawls import stored_pages
 from crawladmin.crawls.models import PAGE, Change, Tally, Url
 from crawladmin.db import sql
 from crawladmin.frontier import FrontierTransaction
-from fetcher import packing
 from fetcher.documents.document import Document
 from fetcher.outcomes import Outcome
+from fetcher.parse import packing
 
 CHANGES = sql.table(Change)
 MAX_LINES_COMPARED = 1000  # between the first difference and the last; comparing takes quadratic time

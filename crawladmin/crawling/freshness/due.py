@@ -10,8 +10,8 @@ from crawladmin.crawls.models import Crawl, Freshness, Job
 from crawladmin.crawls.refresh_report import end_refresh
 from crawladmin.db import clock, sql
 from crawladmin.frontier import FrontierTransaction, frontier_step
-from fetcher import revisits
-from fetcher.revisits import DAY, Layer
+from fetcher.scheduling import revisits
+from fetcher.scheduling.revisits import DAY, Layer
 
 _AT_ONCE = 300
 # At a busy host the faster layers go first, but not before what has waited this much longer.

@@ -22,7 +22,7 @@ from crawladmin.db import clock, sql
 from crawladmin.frontier import FrontierTransaction, frontier_step
 from crawladmin.wording import time_of_day
 from fetcher.outcomes import Outcome
-from fetcher.revisits import DAY
+from fetcher.scheduling.revisits import DAY
 
 SHARE = 1 / 5
 SIZEABLE = 20  # pages; on a smaller host, half must vanish, and at least three

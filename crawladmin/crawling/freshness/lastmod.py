@@ -10,7 +10,7 @@ from crawladmin.crawls.jobs import Steps
 from crawladmin.crawls.models import Job, RevisitSchedule
 from crawladmin.db import sql
 from crawladmin.frontier import FrontierTransaction, frontier_step
-from fetcher.revisits import DAY
+from fetcher.scheduling.revisits import DAY
 
 MAX_FALSE_ALARMS = 2  # some sitemaps date every page today
 

@@ -10,8 +10,8 @@ from crawladmin.crawls.models import RevisitSchedule, Url
 from crawladmin.crawls.settings import boosts
 from crawladmin.frontier import FrontierTransaction
 from crawladmin.wording import time_of_day
-from fetcher import revisits
-from fetcher.revisits import DAY, Layer
+from fetcher.scheduling import revisits
+from fetcher.scheduling.revisits import DAY, Layer
 
 _EARNED: dict[str, str] = {
     Layer.REALTIME: "It was seen to change, and is among the pages that gain most from frequent visits.",

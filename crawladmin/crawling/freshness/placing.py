@@ -15,8 +15,8 @@ from crawladmin.crawls.models import Crawl, Freshness, Job, RevisitSchedule, Tal
 from crawladmin.crawls.rules import rules_of
 from crawladmin.db import clock, sql
 from crawladmin.frontier import FrontierTransaction, frontier_step
-from fetcher import revisits
-from fetcher.revisits import DAY, Layer
+from fetcher.scheduling import revisits
+from fetcher.scheduling.revisits import DAY, Layer
 
 RanksOf = Callable[[list[int]], dict[int, float]]
 FIRST_REST_SECONDS = 60

@@ -12,8 +12,8 @@ from crawladmin.crawls.settings.fields import parse_boosts
 from crawladmin.db import sql
 from crawladmin.frontier import FrontierTransaction
 from fetcher.outcomes import Outcome
-from fetcher.revisits import Layer
 from fetcher.rules.sites import SiteList, parse_site_rules
+from fetcher.scheduling.revisits import Layer
 
 _UNINDEXED_FACTOR = 0.25  # such a page counts only for its links, and for what it may become
 

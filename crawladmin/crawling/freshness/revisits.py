@@ -10,14 +10,16 @@ from crawladmin.crawls.refresh_report import count_checked
 from crawladmin.db import sql
 from crawladmin.frontier import FrontierTransaction
 from crawladmin.frontier.fetch_task import FetchTask
-from fetcher import pace, packing, urls
-from fetcher.changes import is_minor_change
-from fetcher.conditions import NOT_MODIFIED, conditions_from
+from fetcher import urls
+from fetcher.compare.changes import is_minor_change
 from fetcher.documents.directives import parse_directives
 from fetcher.documents.document import Redirect
 from fetcher.download import Failure, Response
 from fetcher.outcomes import Verdict
+from fetcher.parse import packing
 from fetcher.parse.parsed_page import ParsedPage
+from fetcher.responses.conditions import NOT_MODIFIED, conditions_from
+from fetcher.scheduling import politeness
 
 # With any of these the page must be judged again, though its text is the same.
 _STANDING = (
@@ -79,7 +81,7 @@ class Revisits:
         if not (self._vanishing and url.is_stored):
             # The page was dropped while the request was out, so it stays queued to be asked for whole.
             return is_not_modified and bool(task.conditions)
-        if pace.is_transient(answer):
+        if politeness.is_transient(answer):
             return False
         self._vanishing.forget(url)
         if isinstance(answer, Response) and is_not_modified:

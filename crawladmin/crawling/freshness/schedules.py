@@ -9,8 +9,8 @@ from crawladmin.crawling.freshness.policy import Role, Standing, standings_of, t
 from crawladmin.crawls.models import Freshness, RevisitSchedule, Url
 from crawladmin.db import sql
 from crawladmin.frontier import FrontierTransaction
-from fetcher import revisits
-from fetcher.revisits import DAY, Array, Layer
+from fetcher.scheduling import revisits
+from fetcher.scheduling.revisits import DAY, Array, Layer
 
 SCHEDULES = sql.table(RevisitSchedule)
 RARE_CYCLES = 3

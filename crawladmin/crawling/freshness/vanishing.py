@@ -6,7 +6,7 @@ from crawladmin.db import sql
 from crawladmin.frontier import FrontierTransaction
 from fetcher.documents.document import Redirect
 from fetcher.outcomes import Outcome, Verdict
-from fetcher.revisits import DAY
+from fetcher.scheduling.revisits import DAY
 
 ERROR_PAGE = Verdict(Outcome.FAILED, "an error page, sent as if it were the page")
 _REMOVALS = sql.table(HeldRemoval)

@@ -17,7 +17,7 @@ from crawladmin.frontier.origins import expire_robots
 from fetcher import urls
 from fetcher.download import Failure, FailureKind
 from fetcher.outcomes import Outcome, Verdict
-from fetcher.pace import NO_CONNECTION
+from fetcher.scheduling.politeness import NO_CONNECTION
 
 logger = logging.getLogger(__name__)
 

@@ -7,7 +7,7 @@ from crawladmin.frontier import FrontierTransaction, links
 from fetcher.documents.document import LinkKind
 from fetcher.outcomes import Outcome
 from fetcher.parse.parsed_page import ParsedPage
-from fetcher.redirect_chain import MAX_HOPS
+from fetcher.responses.redirect_chain import MAX_HOPS
 
 _FRAMES = sql.table(Frame)
 

@@ -7,14 +7,14 @@ from crawladmin.db import sql
 from crawladmin.frontier import FrontierTransaction
 from crawladmin.frontier.fetch_task import FetchTask
 from crawladmin.frontier.page_verdict import note_words
-from fetcher import packing
 from fetcher.documents.directives import parse_directives
 from fetcher.documents.document import LinkKind
 from fetcher.download import Response
-from fetcher.headers import clean_content_type
 from fetcher.outcomes import Outcome
+from fetcher.parse import packing
 from fetcher.parse.parsed_page import ParsedPage, judge_words
-from fetcher.restrictions import Restriction
+from fetcher.responses.headers import clean_content_type
+from fetcher.rules.restrictions import Restriction
 
 WHOLE_PAGES = sql.table(Page)
 

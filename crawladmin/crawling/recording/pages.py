@@ -11,12 +11,14 @@ from crawladmin.crawling.recording.visit_log import log_visits
 from crawladmin.crawls.models import LISTING, PAGE, Page, Tally, Url
 from crawladmin.frontier import FrontierTransaction
 from crawladmin.frontier.fetch_task import Fetch, FetchTask
-from fetcher import pace, packing, page_answer
-from fetcher.conditions import conditions_from
 from fetcher.documents.document import Redirect
 from fetcher.download import Failure, Response
 from fetcher.outcomes import Verdict
+from fetcher.parse import packing
 from fetcher.parse.parsed_page import LISTINGS, ParsedPage
+from fetcher.responses import page_answer
+from fetcher.responses.conditions import conditions_from
+from fetcher.scheduling import politeness
 
 
 class Fetched(NamedTuple):
@@ -129,8 +131,8 @@ def _is_retried(
     frontier: FrontierTransaction, url: Url, answer: Response | Failure, verdict: Verdict
 ) -> bool:
     """Also true when a stored page stays as it is, because its host is merely down."""
-    wait = pace.page_retry_in(answer, url.attempts + 1)
-    if wait is None and not (url.is_stored and pace.is_transient(answer)):
+    wait = politeness.page_retry_in(answer, url.attempts + 1)
+    if wait is None and not (url.is_stored and politeness.is_transient(answer)):
         return False
     url.attempts += 1
     url.result_reason = verdict.reason

@@ -9,8 +9,8 @@ from crawladmin.frontier.queues import FRONT
 from fetcher.documents.document import Redirect
 from fetcher.download import Failure, Response
 from fetcher.outcomes import Outcome
-from fetcher.redirect_chain import RedirectChain
-from fetcher.restrictions import inherited
+from fetcher.responses.redirect_chain import RedirectChain
+from fetcher.rules.restrictions import inherited
 
 
 def takes_detour(

@@ -3,8 +3,8 @@
 from crawladmin.crawls.models import Url
 from crawladmin.frontier.fetch_task import FetchTask
 from fetcher.download import Response
-from fetcher.redirect_chain import RedirectChain
-from fetcher.restrictions import is_private, restriction_of
+from fetcher.responses.redirect_chain import RedirectChain
+from fetcher.rules.restrictions import is_private, restriction_of
 
 
 def answer_restriction(url: Url, task: FetchTask, answer: Response) -> int:

@@ -14,12 +14,13 @@ from crawladmin.frontier.flush import reevaluate_origins
 from crawladmin.frontier.links import DiscoveredLink
 from crawladmin.frontier.origins import update_origin
 from crawladmin.frontier.queues import schedule_robots, wake_queues
-from fetcher import robots_answer, urls
+from fetcher import urls
 from fetcher.download import Failure, Response
-from fetcher.pace import DAY
-from fetcher.redirect_chain import RedirectChain
-from fetcher.robots import Robots
-from fetcher.robots_answer import Hop, Meaning, Private, Read, TurnedAway, Unavailable
+from fetcher.responses import robots_answer
+from fetcher.responses.redirect_chain import RedirectChain
+from fetcher.responses.robots_answer import Hop, Meaning, Private, Read, TurnedAway, Unavailable
+from fetcher.rules.robots import Robots
+from fetcher.scheduling.politeness import DAY
 from fetcher.trouble.evidence import Answer, Stake
 from fetcher.trouble.signatures import Kind, Signature
 

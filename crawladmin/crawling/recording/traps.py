@@ -6,11 +6,12 @@ from crawladmin.crawls.models import Trap, Url
 from crawladmin.db import sql
 from crawladmin.frontier import FrontierTransaction
 from crawladmin.frontier.flush import announce_finding
-from fetcher import packing, urls
+from fetcher import urls
+from fetcher.compare.similarity import Fingerprint
 from fetcher.domains import site_of
+from fetcher.parse import packing
 from fetcher.parse.parsed_page import ParsedPage
 from fetcher.rules import traps
-from fetcher.similarity import Fingerprint
 
 _TRAPS = sql.table(Trap)
 

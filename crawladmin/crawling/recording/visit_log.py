@@ -7,8 +7,8 @@ from crawladmin.frontier import FrontierTransaction
 from crawladmin.frontier.fetch_task import Fetch, FetchTask
 from crawladmin.frontier.quotas import HOUR
 from fetcher.download import Failure
-from fetcher.headers import Secrets, stored_headers
-from fetcher.redirect_chain import RedirectChain
+from fetcher.responses.headers import Secrets, stored_headers
+from fetcher.responses.redirect_chain import RedirectChain
 
 _VISITS = sql.table(Visit)
 

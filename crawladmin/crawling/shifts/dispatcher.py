@@ -11,12 +11,12 @@ from crawladmin.crawling.shifts.addresses import AddressGate
 from crawladmin.crawling.shifts.hosts import LeasedHost
 from crawladmin.db import clock
 from crawladmin.frontier.fetch_task import Fetch, FetchTask
-from fetcher import robots_answer
-from fetcher.conditions import headers_of
 from fetcher.documents.formats import wanted_body
 from fetcher.download import Downloader, Request
 from fetcher.pipeline import Downloaded, FetchPipeline, ParseOptions
-from fetcher.redirect_chain import RedirectChain
+from fetcher.responses import robots_answer
+from fetcher.responses.conditions import headers_of
+from fetcher.responses.redirect_chain import RedirectChain
 
 
 class Dispatcher:

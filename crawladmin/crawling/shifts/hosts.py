@@ -6,10 +6,10 @@ from itertools import chain
 
 from crawladmin.crawls.models import Host
 from crawladmin.frontier.fetch_task import FetchTask
-from fetcher import pace
-from fetcher.conditions import NOT_MODIFIED
 from fetcher.download import Failure, FailureKind, Response
-from fetcher.page_answer import redirect_in
+from fetcher.responses.conditions import NOT_MODIFIED
+from fetcher.responses.page_answer import redirect_in
+from fetcher.scheduling import politeness
 
 FIRST_BUFFER_SIZE = 4
 Permit = int
@@ -83,7 +83,7 @@ class LeasedHost:
             return
         # Probes have a back-off of their own. Both together would keep a mended host waiting.
         backoff = row.backoff / 2 if task.is_probe else row.backoff
-        kept = pace.pace_after(answer, task.delay, task.crawl_delay, backoff)
+        kept = politeness.pace_after(answer, task.delay, task.crawl_delay, backoff)
         row.answered_at, row.next_at, row.asked_until = now, now + kept.pause, now + kept.asked
         row.pause, row.backoff, row.crawl_delay = kept.pause, kept.backoff, task.crawl_delay
         if task.url_id is None or task.is_probe or self._may_be_trouble(task, answer, size):
@@ -99,13 +99,13 @@ class LeasedHost:
     def _may_be_trouble(self, task: FetchTask, answer: Response | Failure, size: int | None) -> bool:
         """A rough guess, so that a fast host is not asked for many more URLs before the batch is weighed."""
         redirect = redirect_in(task.url, answer)
-        if isinstance(answer, Failure) or pace.is_transient(answer):
+        if isinstance(answer, Failure) or politeness.is_transient(answer):
             mark: object = "down"
         else:
             mark = redirect.target if redirect else (answer.status, size)
         count = self._streak[1] + 1 if mark == self._streak[0] else 1
         self._streak = mark, count
-        if isinstance(answer, Failure) and answer.kind in pace.NO_CONNECTION:
+        if isinstance(answer, Failure) and answer.kind in politeness.NO_CONNECTION:
             return True
         is_run = count == 3 or (count > 1 and count.bit_count() == 1)
         return (is_run and answer.status != NOT_MODIFIED) or bool(redirect and not redirect.permanent)

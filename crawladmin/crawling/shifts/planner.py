@@ -17,7 +17,7 @@ from crawladmin.frontier.fetch_task import FetchTask
 from crawladmin.frontier.queues import FRONT, QUEUES, schedule_robots, wake_queues
 from crawladmin.frontier.transaction import facts_of
 from fetcher.outcomes import Outcome
-from fetcher.robots_answer import hop_refusal
+from fetcher.responses.robots_answer import hop_refusal
 from fetcher.rules.judge import Knowledge, judge_url
 
 MAX_BUFFER_SIZE = 256

@@ -11,7 +11,7 @@ from crawladmin.frontier.knowledge import ORIGINS
 from crawladmin.frontier.origins import expire_robots, update_origin
 from crawladmin.frontier.queues import schedule_robots, wake_queues
 from crawladmin.wording import day_and_time
-from fetcher import pace
+from fetcher.scheduling import politeness
 from fetcher.trouble.evidence import Evidence
 
 ROBOTS_ID = 0  # stands for robots.txt among an origin's answers
@@ -39,8 +39,8 @@ class Health:
         origin, now = self.origin, self.frontier.now
         self.evidence.confirm_trouble()
         since = min(origin.trouble_since or now, now)
-        wait = pace.probe_in(now - since, has_answered=origin.robots_read_at is not None)
-        grace_ends_at = since + (pace.GRACE_SECONDS_WHEN_DOWN if is_down else pace.GRACE_SECONDS)
+        wait = politeness.probe_in(now - since, has_answered=origin.robots_read_at is not None)
+        grace_ends_at = since + (politeness.GRACE_SECONDS_WHEN_DOWN if is_down else politeness.GRACE_SECONDS)
         wait = max(min(wait, grace_ends_at - now) if grace_ends_at > now else wait, least_wait)
         update_origin(
             self.frontier,
@@ -49,7 +49,7 @@ class Health:
             failures=origin.failures + 1,
             failure=answer,
             retry_at=now + wait,
-            backed_off=wait > pace.EARLY_PROBE_SECONDS,
+            backed_off=wait > politeness.EARLY_PROBE_SECONDS,
         )
         schedule_robots(origin.pk, now + wait)
         if now >= grace_ends_at:
@@ -104,7 +104,7 @@ def declare_gone(frontier: FrontierTransaction, origin: Origin) -> None:
 def restart_probes(frontier: FrontierTransaction) -> None:
     """After the clock has been set back. One that ran ahead made the trouble seem older than it is."""
     for origin in ORIGINS.select("crawl_id = %s AND retry_at > %s", frontier.crawl.pk, frontier.now):
-        if origin.gone and origin.retry_at > frontier.now + pace.DAY:
+        if origin.gone and origin.retry_at > frontier.now + politeness.DAY:
             # The next probe declares it gone again, if its grace period is really over.
             update_origin(frontier, origin, gone="")
             reevaluate_origins(origin.crawl_id, "id = %s", origin.pk)

@@ -9,10 +9,11 @@ from crawladmin.crawls import stored_pages
 from crawladmin.crawls.models import PAGE, Queue, Url
 from crawladmin.frontier import FrontierTransaction
 from crawladmin.frontier.transaction import facts_of
-from fetcher import pace, urls
+from fetcher import urls
+from fetcher.compare.page_keys import page_keys
 from fetcher.outcomes import Outcome
-from fetcher.parse.page_keys import page_keys
 from fetcher.rules.judge import UrlFacts, judge_url
+from fetcher.scheduling import politeness
 from fetcher.trouble.signatures import ERRORS, Kind
 
 _SAMPLE = 40
@@ -97,7 +98,7 @@ def _is_stored_page_due(health: Health) -> bool:
 
 def _is_last_day(health: Health) -> bool:
     now = health.frontier.now
-    return now - (health.origin.trouble_since or now) > pace.GRACE_SECONDS - pace.DAY
+    return now - (health.origin.trouble_since or now) > politeness.GRACE_SECONDS - politeness.DAY
 
 
 class _Order:

@@ -3,14 +3,16 @@
 from crawladmin.crawls import stored_pages
 from crawladmin.crawls.models import LISTING, Url
 from crawladmin.frontier import FrontierTransaction
-from fetcher import pace, packing, urls
-from fetcher.changes import word_pairs
-from fetcher.conditions import NOT_MODIFIED
+from fetcher import urls
+from fetcher.compare.changes import word_pairs
+from fetcher.compare.page_keys import NOTICE_FORMATS, page_keys
 from fetcher.documents.document import Document, Redirect
 from fetcher.download import Failure, Response
 from fetcher.outcomes import Outcome, Verdict
-from fetcher.parse.page_keys import NOTICE_FORMATS, page_keys
+from fetcher.parse import packing
 from fetcher.parse.parsed_page import LISTINGS, ParsedPage
+from fetcher.responses.conditions import NOT_MODIFIED
+from fetcher.scheduling import politeness
 from fetcher.trouble.evidence import Stake
 from fetcher.trouble.notices import Notice
 from fetcher.trouble.signatures import keeps_path, place_of
@@ -28,10 +30,10 @@ def stake_of(
     meaning: ParsedPage | Redirect | Verdict,
 ) -> Stake | None:
     """None for what the URL answered last time too, which is no news about its host."""
-    if pace.is_transient(answer):
-        if pace.page_retry_in(answer, url.attempts + 1) is None:
+    if politeness.is_transient(answer):
+        if politeness.page_retry_in(answer, url.attempts + 1) is None:
             return Stake.HIGH
-        return Stake.SOON if pace.page_retry_in(answer, url.attempts + 2) is None else Stake.NONE
+        return Stake.SOON if politeness.page_retry_in(answer, url.attempts + 2) is None else Stake.NONE
     if isinstance(meaning, ParsedPage) and meaning.format in LISTINGS:
         return Stake.FAMILIAR
     if not url.result:

@@ -8,15 +8,17 @@ from crawladmin.db import sql
 from crawladmin.frontier import FrontierTransaction, links
 from crawladmin.frontier.fetch_task import Fetch, FetchTask
 from crawladmin.frontier.origins import expire_robots
-from fetcher import pace, page_answer, urls
-from fetcher.conditions import NOT_MODIFIED
+from fetcher import urls
+from fetcher.compare.page_keys import NOTICE_FORMATS
 from fetcher.documents.document import Redirect
 from fetcher.domains import site_of
 from fetcher.download import Failure, Response
 from fetcher.outcomes import Verdict
-from fetcher.parse.page_keys import NOTICE_FORMATS
 from fetcher.parse.parsed_page import ParsedPage
-from fetcher.redirect_chain import RedirectChain
+from fetcher.responses import page_answer
+from fetcher.responses.conditions import NOT_MODIFIED
+from fetcher.responses.redirect_chain import RedirectChain
+from fetcher.scheduling import politeness
 from fetcher.trouble.evidence import Answer, Stake, Undo
 from fetcher.trouble.signatures import Kind, Signature, signature_of
 
@@ -65,7 +67,7 @@ class Weighing:
         if (stake := stake_of(self._frontier, url, answer, meaning)) is None:
             return True
         signature = self._recognise(health, url, signature, stake, meaning)
-        if stake is Stake.HIGH and url.is_stored and not pace.is_transient(answer):
+        if stake is Stake.HIGH and url.is_stored and not politeness.is_transient(answer):
             task.checked_key = signature.key
             if HeldRemoval.objects.filter(url=url, answer_key=signature.key).exists():
                 return True  # it was checked when its removal was first held
@@ -168,7 +170,7 @@ class Weighing:
         if down is None and health.evidence.is_promising:
             return
         retry_after = answer.retry_after() if isinstance(answer, Response) and answer.status >= 400 else None
-        wait = min(retry_after or 0, pace.MAX_RETRY_AFTER)
+        wait = min(retry_after or 0, politeness.MAX_RETRY_AFTER)
         health.fail(down.label if down else health.evidence.label, is_down=bool(down), least_wait=wait)
         # With no page known to be good, the probes are new URLs, and the site's rules may not be known yet.
         if not health.origin.robots_digest and not has_good_page(health):

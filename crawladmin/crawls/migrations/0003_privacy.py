@@ -16,10 +16,10 @@ from crawladmin.crawls.secrets import secrets_in
 from crawladmin.db import sql
 from fetcher import urls
 from fetcher.domains import site_of
-from fetcher.headers import Secrets, clean_content_type, parse_stored, stored_headers
-from fetcher.redirect_chain import MAX_HOPS
-from fetcher.restrictions import BINDING, Restriction, inherited, is_private, passed_on, restriction_of
+from fetcher.responses.headers import Secrets, clean_content_type, parse_stored, stored_headers
+from fetcher.responses.redirect_chain import MAX_HOPS
 from fetcher.rules.access import MASK, SiteAccess
+from fetcher.rules.restrictions import BINDING, Restriction, inherited, is_private, passed_on, restriction_of
 
 COLUMNS = ("restriction", "answer_restriction", "link_restriction", "redirect_restriction")
 AT_ONCE = 2000

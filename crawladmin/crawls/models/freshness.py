@@ -5,7 +5,7 @@ from django.db import models
 from crawladmin.crawls.models.crawl import Crawl
 from crawladmin.crawls.models.fields import UNCHECKED
 from crawladmin.crawls.models.url import Url
-from fetcher.pace import GRACE_SECONDS
+from fetcher.scheduling.politeness import GRACE_SECONDS
 
 
 class Freshness(models.Model):

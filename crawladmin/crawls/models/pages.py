@@ -5,7 +5,7 @@ from django.db import models
 from crawladmin.crawls.models.crawl import Crawl
 from crawladmin.crawls.models.fields import UNCHECKED
 from crawladmin.crawls.models.url import Url
-from fetcher.restrictions import restriction_of
+from fetcher.rules.restrictions import restriction_of
 
 
 class Visit(models.Model):
@@ -19,7 +19,7 @@ class Visit(models.Model):
     seconds = models.FloatField()
     status = models.SmallIntegerField()  # 0 when no answer came
     failure = models.TextField(default="")
-    headers = models.TextField(default="")  # as `fetcher.headers` cleans them
+    headers = models.TextField(default="")  # as `fetcher.responses.headers` cleans them
 
     class Meta:
         indexes = [
@@ -29,7 +29,7 @@ class Visit(models.Model):
 
 
 class Page(models.Model):
-    """A fetched document, filtered ones too. `fetcher.packing` reads the compressed values."""
+    """A fetched document, filtered ones too. `fetcher.parse.packing` reads the compressed values."""
 
     url = models.OneToOneField(Url, primary_key=True, related_name="page", **UNCHECKED)
     title = models.TextField(default="")

@@ -60,7 +60,7 @@ class Url(models.Model):
     rank = models.BigIntegerField(null=True)  # among duplicates, lowest first; null unless fit to index
     needs_reevaluation = models.BooleanField(default=False)  # to be judged again, and its links followed
 
-    # Why it is not for the public: sums of `fetcher.restrictions.Restriction`.
+    # Why it is not for the public: sums of `fetcher.rules.restrictions.Restriction`.
     restriction = models.SmallIntegerField(default=0, db_default=0)  # follows from the rest, and its page
     answer_restriction = models.SmallIntegerField(default=0, db_default=0)  # of its own redirect
     link_restriction = models.SmallIntegerField(default=0, db_default=0)  # of the most public way to it

@@ -12,7 +12,7 @@ from django.core.exceptions import ValidationError
 from crawladmin.crawls.settings.fields import LinesField, ListField, NameField
 from crawladmin.crawls.settings.options import OPTIONS, CrawlSettings
 from crawladmin.crawls.settings.validation import DEFAULTS, InvalidSettings, Problem, validate
-from fetcher.lines import InvalidLines, LineError
+from fetcher.rules.lines import InvalidLines, LineError
 
 MAX_FILE_BYTES = 100 * 1024**2
 _STRING = re.compile(

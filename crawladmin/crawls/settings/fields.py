@@ -16,8 +16,8 @@ from django import forms
 
 from crawladmin.crawls.settings.boosts import parse_boost
 from fetcher import urls
-from fetcher.lines import InvalidLines, Line, entry_lines, parse_each, text_of, written_lines
 from fetcher.rules.access import MASK
+from fetcher.rules.lines import InvalidLines, Line, entry_lines, parse_each, text_of, written_lines
 
 MAX_LINES = 1_000_000
 MAX_ERRORS_SHOWN = 50

@@ -16,7 +16,7 @@ from crawladmin.crawls.models import (
 )
 from crawladmin.crawls.settings.options import CrawlSettings
 from crawladmin.db import sql
-from fetcher.lines import Line, text_of, written_lines
+from fetcher.rules.lines import Line, text_of, written_lines
 from fetcher.rules.sites import parse_site_rules
 
 _MODELS: dict[str, tuple[type[SettingLine], ...]] = {

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
 from zoneinfo import ZoneInfo
 
-from fetcher.lines import parse_each
+from fetcher.rules.lines import parse_each
 
 ACTIONS = ("start", "refresh")
 _DAY_MINUTES = 24 * 60

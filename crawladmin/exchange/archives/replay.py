@@ -15,13 +15,15 @@ from crawladmin.exchange.archives.spool import Spool
 from crawladmin.frontier import FrontierTransaction, frontier_step
 from crawladmin.frontier.fetch_task import Fetch, FetchTask
 from crawladmin.frontier.origins import expire_robots
-from fetcher import pace, robots_answer, urls
+from fetcher import urls
 from fetcher.documents.formats import wanted_body
 from fetcher.download import Request
 from fetcher.download.replay import Capture, Replayer
 from fetcher.outcomes import Outcome
 from fetcher.pipeline import CompletedFetch, FetchPipeline, ParseOptions
-from fetcher.restrictions import BINDING
+from fetcher.responses import robots_answer
+from fetcher.rules.restrictions import BINDING
+from fetcher.scheduling import politeness
 
 _BYTES_AT_ONCE = 32 * 1024**2
 
@@ -99,7 +101,7 @@ class Replay:
                 elif self._captures[url.url].restriction is not None:
                     url.link_restriction = 0
                 if not url.result:
-                    url.attempts = pace.RETRY_AFTER_ATTEMPTS  # an archive has no second answer to give
+                    url.attempts = politeness.RETRY_AFTER_ATTEMPTS  # an archive has no second answer to give
                     if url.via == Via.LISTED and url.parent_id is None and not url.expect_sitemap:
                         url.via = Via.UNLINKED.value  # so that the first link to it gives its depth and kind
             yield frontier

@@ -3,7 +3,7 @@
 from crawladmin.crawls.models import Crawl, Url
 from crawladmin.frontier import FrontierTransaction
 from fetcher.download.replay import Capture
-from fetcher.restrictions import restriction_of
+from fetcher.rules.restrictions import restriction_of
 
 
 def archived_restrictions(frontier: FrontierTransaction, captures: list[Capture]) -> dict[str, int]:

@@ -8,8 +8,9 @@ from pathlib import Path
 
 from django.conf import settings
 
-from fetcher import packing, urls
+from fetcher import urls
 from fetcher.download.replay import Capture
+from fetcher.parse import packing
 
 _CONCLUSIVE = re.compile(rb"HTTP/[\d.]+ +(?!206|408|429)[234]")
 _SCHEMA = """

@@ -1,6 +1,6 @@
 """The WARC field in which an export says whether a response is private."""
 
-from fetcher.restrictions import UNRESTRICTED, Restriction
+from fetcher.rules.restrictions import UNRESTRICTED, Restriction
 
 RESTRICTION_FIELD = "Crawladmin-Restriction"
 _NONE = "none"

@@ -21,8 +21,8 @@ from fetcher import urls
 from fetcher.domains import is_address
 from fetcher.download.messages import MAX_BODY_BYTES
 from fetcher.download.replay import Capture
-from fetcher.headers import is_credential
-from fetcher.restrictions import Restriction
+from fetcher.responses.headers import is_credential
+from fetcher.rules.restrictions import Restriction
 
 _MAX_HEADER_BYTES = 1024**2
 _MAX_MESSAGE_BYTES = MAX_BODY_BYTES + 1024**2  # enough of a longer one to see that it is too long

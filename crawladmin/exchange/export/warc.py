@@ -14,9 +14,9 @@ from crawladmin.db import sql
 from crawladmin.exchange.archives.warc_fields import RESTRICTION_FIELD, write_restriction
 from crawladmin.exchange.export.selection import Batches
 from crawladmin.exchange.export.tables import timestamp
-from fetcher import packing
-from fetcher.headers import Headers
 from fetcher.outcomes import Directive, Outcome
+from fetcher.parse import packing
+from fetcher.responses.headers import Headers
 from fetcher.rules.access import MASK
 
 _PAGES = sql.table(Page, without=("links", "content", "fingerprint"))

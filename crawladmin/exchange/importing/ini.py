@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from fetcher.lines import InvalidLines, Line, LineError, written_lines
+from fetcher.rules.lines import InvalidLines, Line, LineError, written_lines
 
 _SECTION = re.compile(r"\[([^\]]*)\]\s*(?:[;#].*)?")
 _ASSIGNMENT = re.compile(r"([\w.-]+)\s*(?:\[\s*\d*\s*\]\s*)?=\s*(.*)")

@@ -7,7 +7,7 @@ from w3lib.encoding import html_to_unicode
 
 from crawladmin.exchange.importing import links, plain, tables
 from crawladmin.exchange.importing.candidates import Candidate, Entry, SeedList, Skipped, UnreadableList
-from fetcher.lines import InvalidLines, decode_typed
+from fetcher.rules.lines import InvalidLines, decode_typed
 
 MAX_LINES = 2_000_000
 NO_SEPARATOR = "none"

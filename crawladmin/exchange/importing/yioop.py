@@ -11,7 +11,7 @@ from crawladmin.crawls.settings.options import CrawlSettings
 from crawladmin.crawls.settings.validation import DEFAULTS, InvalidSettings, Problem, validate
 from crawladmin.exchange.importing.ini import Setting, read_ini
 from fetcher.documents.formats import FORMATS
-from fetcher.lines import InvalidLines, Line, LineError
+from fetcher.rules.lines import InvalidLines, Line, LineError
 
 # Where a crawl.ini states each option that it can state.
 _PLACES = {

@@ -21,7 +21,7 @@ from crawladmin.runtime.database.joining import join_to_crawl
 from crawladmin.search import upkeep
 from crawladmin.search.catch_up import catch_up
 from crawladmin.tuning.revisions import stored_settings
-from fetcher.lines import InvalidLines
+from fetcher.rules.lines import InvalidLines
 
 _POLL_SECONDS = 0.1
 

@@ -7,7 +7,7 @@ from crawladmin.crawls.models import Crawl
 from crawladmin.crawls.settings.fields import LinesField
 from crawladmin.crawls.settings.options import OPTIONS, CrawlSettings
 from crawladmin.reports.analysis.tables import Row
-from fetcher.lines import entry_lines
+from fetcher.rules.lines import entry_lines
 from fetcher.rules.word_rule import parse_word_rules
 
 LINES_SHOWN = 100

@@ -17,7 +17,7 @@ from crawladmin.reports.analysis.staleness import begin_report
 from crawladmin.reports.analysis.tables import store
 from crawladmin.reports.analysis.trap_rules import TrapRules
 from crawladmin.reports.analysis.walk import Progress, walk
-from fetcher import packing
+from fetcher.parse import packing
 
 _PAGE_WEIGHT = 15  # reading a page's links takes about as long as this many URLs
 

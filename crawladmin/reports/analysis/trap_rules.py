@@ -14,8 +14,8 @@ from crawladmin.reports.analysis.tables import Row, Table
 from crawladmin.reports.analysis.walk import Seen
 from crawladmin.tuning.advice import Fix
 from fetcher import urls
-from fetcher.lines import Line
 from fetcher.outcomes import Outcome
+from fetcher.rules.lines import Line
 from fetcher.rules.site_rule import parse_site_rule
 from fetcher.rules.sites import SiteList, SiteRule
 from fetcher.rules.traps import with_any_numbers

@@ -19,8 +19,8 @@ from crawladmin.crawls.models import (
 from crawladmin.crawls.settings.validation import DEFAULTS
 from crawladmin.db import clock, sql
 from crawladmin.reports.live.listing import PAGE_SIZE, Listing, number_in, paged
-from fetcher import revisits
-from fetcher.revisits import DAY, Layer
+from fetcher.scheduling import revisits
+from fetcher.scheduling.revisits import DAY, Layer
 
 LABELS = {
     Layer.REALTIME: "Real-time",

@@ -9,8 +9,8 @@ import xxhash
 from crawladmin.db import sql
 from crawladmin.search.links.graph import Array, positions
 from crawladmin.search.links.nodes import Nodes
-from fetcher import packing
 from fetcher.documents.document import LinkKind
+from fetcher.parse import packing
 
 LINKS_AT_ONCE = 100_000
 _BYTES_AT_ONCE = 24 * 1024**2

@@ -15,7 +15,7 @@ from crawladmin.tuning.revisions import save_settings
 from crawladmin.web.actions import refusal_shown
 from crawladmin.web.roles import Role, requires
 from crawladmin.web.views.common import crawl_or_404, typed
-from fetcher.revisits import Layer
+from fetcher.scheduling.revisits import Layer
 
 
 @requires(Role.VIEWER, Role.OPERATOR)

@@ -18,7 +18,7 @@ from crawladmin.search.syntax import parse
 from crawladmin.search.visibility import Visibility
 from crawladmin.web.search.visitors import visitor_of
 from crawladmin.web.views.common import typed
-from fetcher.restrictions import Restriction
+from fetcher.rules.restrictions import Restriction
 
 PAGE_SIZE = 10
 MAX_PAGES = 100

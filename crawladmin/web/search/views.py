@@ -14,7 +14,7 @@ from crawladmin.web.roles import Role, requires
 from crawladmin.web.search import asking
 from crawladmin.web.search.forms import CorrectionForm, PublicSearchForm
 from crawladmin.web.views.common import crawl_or_404, typed, url_or_404
-from fetcher.restrictions import UNRESTRICTED
+from fetcher.rules.restrictions import UNRESTRICTED
 
 _CORRECTIONS_SHOWN = 100
 

@@ -23,9 +23,9 @@ from crawladmin.web.navigation import place_of
 from crawladmin.web.reports.links import list_filter
 from crawladmin.wording import time_of_day
 from fetcher import urls
-from fetcher.lines import written_lines
 from fetcher.outcomes import Outcome
-from fetcher.restrictions import Restriction
+from fetcher.rules.lines import written_lines
+from fetcher.rules.restrictions import Restriction
 
 register = template.Library()
 register.filter("size", wording.size)

@@ -19,7 +19,7 @@ from crawladmin.tuning.revisions import stored_settings
 from crawladmin.web.middleware import is_htmx
 from crawladmin.web.roles import Role, requires, role_of
 from crawladmin.web.views.common import crawl_or_404
-from fetcher.lines import written_lines
+from fetcher.rules.lines import written_lines
 
 
 class _UploadForm(forms.Form):

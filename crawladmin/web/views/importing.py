@@ -22,7 +22,7 @@ from crawladmin.exchange.importing.yioop import STATED_OPTIONS, read_crawl_ini
 from crawladmin.web.options_form import IMPORTED, LIST_ATTRIBUTES
 from crawladmin.web.roles import Role, requires
 from crawladmin.web.views.common import crawl_or_404
-from fetcher.lines import InvalidLines, decode_typed
+from fetcher.rules.lines import InvalidLines, decode_typed
 
 
 def _within_limit(file: UploadedFile) -> None:

@@ -3,7 +3,7 @@ import pytest
 from crawladmin.crawling.freshness.changes import difference_of
 from crawladmin.crawls import control, jobs
 from crawladmin.crawls.models import Change, Freshness, Origin, Page, RevisitSchedule, Tally, Visit
-from fetcher import packing
+from fetcher.parse import packing
 from tests.support.web import Reply, html, prose, redirect, text
 
 HOME, A, B, C = (f"http://site.test/{path}" for path in ("", "a", "b", "c"))

@@ -2,10 +2,10 @@ import random
 
 import pytest
 
-from fetcher import packing
-from fetcher.changes import is_minor_change
+from fetcher.compare.changes import is_minor_change
 from fetcher.documents.document import Document
 from fetcher.documents.sitemap import read_sitemap
+from fetcher.parse import packing
 from tests.support.web import prose
 
 

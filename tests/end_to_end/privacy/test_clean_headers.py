@@ -3,7 +3,7 @@ import pytest
 from crawladmin.crawls.secrets import secrets_in
 from crawladmin.exchange import export
 from crawladmin.web.roles import Role
-from fetcher.headers import stored_headers
+from fetcher.responses.headers import stored_headers
 from tests.support.api import Api
 
 ACCESS = """[a.test]

@@ -4,7 +4,7 @@ from crawladmin.crawls.models import Mirror
 from crawladmin.exchange import export
 from crawladmin.search import publishing
 from crawladmin.search.models import PublicSearch
-from fetcher.restrictions import is_private
+from fetcher.rules.restrictions import is_private
 from tests.support import warc
 from tests.support.web import Reply, html, prose, redirect
 

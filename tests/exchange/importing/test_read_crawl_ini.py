@@ -4,7 +4,7 @@ import pytest
 
 from crawladmin.crawls.settings.validation import DEFAULTS, validate
 from crawladmin.exchange.importing.yioop import read_crawl_ini
-from fetcher.lines import InvalidLines
+from fetcher.rules.lines import InvalidLines
 
 
 @pytest.fixture

@@ -5,7 +5,7 @@ import re
 import pytest
 
 from crawladmin.tuning.reach import Reach
-from fetcher.lines import InvalidLines
+from fetcher.rules.lines import InvalidLines
 from fetcher.rules.sites import SiteList, covers, may_overlap, parse_site_rules
 from fetcher.urls import normalize
 

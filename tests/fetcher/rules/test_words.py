@@ -4,9 +4,9 @@ import re
 
 import pytest
 
-from fetcher.lines import InvalidLines
 from fetcher.outcomes import Directive, Outcome
 from fetcher.rules.folding import fold
+from fetcher.rules.lines import InvalidLines
 from fetcher.rules.words import parse_word_filter
 
 URL = "http://a.test/"

@@ -2,11 +2,11 @@ import random
 
 import pytest
 
-from fetcher.changes import is_minor_change
+from fetcher.compare.changes import is_minor_change
+from fetcher.compare.similarity import are_near, fingerprint, may_be_near
 from fetcher.documents.formats import FORMATS
 from fetcher.documents.read import read_document
-from fetcher.packing import pack_content, unpack_content
-from fetcher.similarity import are_near, fingerprint, may_be_near
+from fetcher.parse.packing import pack_content, unpack_content
 
 SITE = "http://orchard.test"
 

@@ -4,7 +4,7 @@ import random
 import pytest
 from protego import Protego
 
-from fetcher.robots import MAX_ROBOTS_BYTES, Robots, decode_robots
+from fetcher.rules.robots import MAX_ROBOTS_BYTES, Robots, decode_robots
 from fetcher.urls import normalize
 
 CLOSED = "User-agent: *\nDisallow: /\n"

@@ -1,4 +1,4 @@
-from fetcher.lines import parse_each
+from fetcher.rules.lines import parse_each
 
 
 def test_a_long_list_is_parsed_once_and_each_caller_gets_its_own_copy():

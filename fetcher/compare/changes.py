@@ -3,9 +3,9 @@
 import re
 from itertools import pairwise
 
+from fetcher.compare.similarity import words_of
 from fetcher.documents.document import Document
 from fetcher.documents.volatile_text import is_advertisement, without_passing
-from fetcher.similarity import words_of
 
 _MOST_CHANGED_LINES = 20
 _LONGEST_ADVERTISEMENT = 200

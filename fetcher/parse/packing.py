@@ -6,8 +6,8 @@ from collections.abc import Iterable
 
 import zstandard
 
+from fetcher.compare.similarity import Fingerprint
 from fetcher.documents.document import Document, Links
-from fetcher.similarity import Fingerprint
 
 # A document holds no control characters but the newline, so these separate its parts.
 _PART = "\x1e"

@@ -6,12 +6,12 @@ from fetcher import urls
 from fetcher.documents.html import read_html
 from fetcher.domains import is_address, site_of
 from fetcher.download import Failure, FailureKind, Response
-from fetcher.pace import is_transient
-from fetcher.page_answer import REDIRECTS, redirect_in
-from fetcher.redirect_chain import MAX_HOPS as MAX_PAGE_HOPS
-from fetcher.redirect_chain import RedirectChain
-from fetcher.robots import MAX_ROBOTS_BYTES, decode_robots
+from fetcher.responses.page_answer import REDIRECTS, redirect_in
+from fetcher.responses.redirect_chain import MAX_HOPS as MAX_PAGE_HOPS
+from fetcher.responses.redirect_chain import RedirectChain
 from fetcher.rules.judge import UrlRules
+from fetcher.rules.robots import MAX_ROBOTS_BYTES, decode_robots
+from fetcher.scheduling.politeness import is_transient
 
 MAX_HOPS = 5
 _REFRESH_WITHIN = 4096  # bytes; more is not parsed, since no parser process guards this

@@ -1,0 +1,1 @@
+"""Interprets HTTP responses: pages, robots.txt, redirects and headers."""

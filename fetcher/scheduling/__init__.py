@@ -1,0 +1,1 @@
+"""When to fetch: the pauses that keep a crawl polite, and the intervals between revisits."""
