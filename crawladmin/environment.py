@@ -2,7 +2,10 @@
 
 import math
 import os
+from urllib.parse import urlsplit
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+import can_ada
 
 
 def text(name: str, default: str = "") -> str:
@@ -28,3 +31,22 @@ def time_zone(name: str) -> str:
         return ZoneInfo(text(name, "UTC")).key
     except ZoneInfoNotFoundError, ValueError, OSError:
         raise SystemExit(f"{name} must name a time zone, such as America/Toronto or UTC.") from None
+
+
+def origin_of(typed: str) -> str:
+    """Returns a reverse proxy's https address as a browser's Origin header spells it, or "" if unset."""
+    if not (typed := typed.strip()):
+        return ""
+    address = typed if "://" in typed else f"https://{typed}"
+    url = can_ada.parse(address) if can_ada.can_parse(address) else None
+    if url is None or url.protocol != "https:" or url.pathname != "/" or url.search or url.username:
+        raise SystemExit(
+            "CRAWLADMIN_PUBLIC_URL must be an https address with no path, such as https://crawl.example.org."
+        )
+    return url.origin
+
+
+def host_of(origin: str) -> str:
+    """Returns the origin's host as ALLOWED_HOSTS spells it."""
+    host = urlsplit(origin).hostname or ""
+    return f"[{host}]" if ":" in host else host

@@ -6,7 +6,6 @@ from pathlib import Path
 from crawladmin import environment
 from crawladmin.data_folder import data_folder, secret_key
 from crawladmin.database import postgresql_at, sqlite_in
-from crawladmin.public_address import host_of, origin_of
 
 PACKAGE_DIR = Path(__file__).resolve().parent
 
@@ -18,11 +17,11 @@ METRICS_TOKEN = environment.text("CRAWLADMIN_METRICS_TOKEN")
 DEBUG = False
 NAMED_HOSTS = environment.names("CRAWLADMIN_ALLOWED_HOSTS")
 
-PUBLIC_ORIGIN = origin_of(environment.text("CRAWLADMIN_PUBLIC_URL"))
+PUBLIC_ORIGIN = environment.origin_of(environment.text("CRAWLADMIN_PUBLIC_URL"))
 # Only this peer is believed about a visitor's address and scheme, and only under a public address.
 PROXY_ADDRESS = environment.text("CRAWLADMIN_PROXY_ADDRESS", "127.0.0.1")
 if PUBLIC_ORIGIN:
-    NAMED_HOSTS.append(host_of(PUBLIC_ORIGIN))
+    NAMED_HOSTS.append(environment.host_of(PUBLIC_ORIGIN))
     CSRF_TRUSTED_ORIGINS = [PUBLIC_ORIGIN]
     SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = True
     SECURE_SSL_HOST = PUBLIC_ORIGIN.removeprefix("https://")

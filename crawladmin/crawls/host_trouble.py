@@ -80,7 +80,7 @@ def on_seed_hosts(crawl: Crawl, origins: Iterable[Origin]) -> Iterator[Origin]:
     return (origin for origin in origins if scope.is_seed_host(origin.host))
 
 
-def in_words(crawl: Crawl, origins: QuerySet[Origin]) -> list[str]:
+def trouble_lines(crawl: Crawl, origins: QuerySet[Origin]) -> list[str]:
     """A line for each of the first few. The seeds' hosts come first, and then the latest trouble."""
     is_seed_host = rules_of(crawl).urls.scope.is_seed_host
     latest_first = origins.order_by("-trouble_since").values_list("pk", "host")
@@ -99,6 +99,6 @@ def announce_trouble(crawl: Crawl) -> None:
         return
     report = refresh_report(crawl.pk)
     refresh = report if report and not report.is_over else None
-    lines = in_words(crawl, origins) + ([str(refresh)] if refresh else [])
+    lines = trouble_lines(crawl, origins) + ([str(refresh)] if refresh else [])
     key = f"trouble {latest.pk} {latest.trouble_since} {refresh and refresh.began_at}"
     announce(crawl.pk, "trouble", " ".join(lines), key)

@@ -15,7 +15,7 @@ from crawladmin.crawls.models import IndexOwner
 from crawladmin.db.concurrency import is_shared
 
 
-class Misplaced(Exception):
+class NotIndexOwner(Exception):
     """This process may not do that here. The message says what to do."""
 
 
@@ -32,7 +32,7 @@ def elsewhere() -> IndexOwner | None:
 
 def require() -> None:
     if home := elsewhere():
-        raise Misplaced(
+        raise NotIndexOwner(
             f"The search index of this database is kept in {home}. Run this command there. "
             "If that folder is lost, `crawladmin start` builds the index anew here."
         )

@@ -31,7 +31,7 @@ INDEXING = "index"  # the indexer runs this kind itself
 _OUTAGE_SECONDS = 2
 _PATIENCE_SECONDS = 30
 _REST_SHARE = 0.25
-_SAVE_SECONDS = 0.25
+SAVE_SECONDS = 0.25
 _kinds: dict[str, str] = {}
 
 
@@ -165,7 +165,7 @@ def _run_steps(job: Job) -> None:
     row = Job.objects.filter(pk=job.pk)
     saved_at = float("-inf")
     for _ in import_string(_kinds[job.kind])(job):
-        if time.monotonic() - saved_at >= _SAVE_SECONDS:
+        if time.monotonic() - saved_at >= SAVE_SECONDS:
             if not row.update(done=job.done, total=job.total, result=job.result, stalls=0):
                 return
             saved_at = time.monotonic()

@@ -27,10 +27,10 @@ class LeaseLost(Exception):
     pass
 
 
-class Right(IntEnum):
-    TO_MIGRATE = 1
-    TO_ADD_HOSTS = 2
-    TO_BE_HOME = 3
+class AdvisoryLock(IntEnum):
+    MIGRATE = 1
+    ADD_HOSTS = 2
+    INDEX_OWNER = 3
 
 
 def is_shared() -> bool:
@@ -43,10 +43,10 @@ def is_outage(error: BaseException) -> bool:
     return isinstance(error, OUTAGES) and not state.startswith(_LIMIT_EXCEEDED)
 
 
-def take(right: Right) -> None:
+def acquire(lock: AdvisoryLock) -> None:
     """Until the transaction ends."""
     if is_shared():
-        sql.run("SELECT pg_advisory_xact_lock(%s, %s)", _LOCK_SPACE, right.value)
+        sql.run("SELECT pg_advisory_xact_lock(%s, %s)", _LOCK_SPACE, lock.value)
 
 
 def lock_crawl(crawl_id: int) -> None:

@@ -6,7 +6,7 @@ from pathlib import Path
 from django.conf import settings
 
 MIN_FREE_BYTES = 200 * 1000**2
-_MIN_FREE_SHARE = 0.2  # for a disk so small that the above would be most of it
+MIN_FREE_SHARE = 0.2  # for a disk so small that the above would be most of it
 
 
 def spare_bytes(folder: Path) -> int:
@@ -26,4 +26,4 @@ def shortage() -> str | None:
 
 
 def _needed(total: int) -> int:
-    return int(min(MIN_FREE_BYTES, total * _MIN_FREE_SHARE))
+    return int(min(MIN_FREE_BYTES, total * MIN_FREE_SHARE))

@@ -21,7 +21,7 @@ def file_lock(name: str, *, wait: bool = False) -> Iterator[bool]:
 
 
 @contextmanager
-def turn_if_free(name: str) -> Iterator[bool]:
+def try_file_lock(name: str) -> Iterator[bool]:
     """Never waits. Not for a name that `is_locked` is asked about."""
     with _open(name) as file:
         yield _try(file, fcntl.LOCK_EX)

@@ -72,7 +72,7 @@ def host_id(name: str) -> int:
     find = "SELECT id FROM crawls_host WHERE name = %s"
     if not (found := sql.rows(find, name)):
         # Two crawls that added the same hosts in different orders would wait for each other.
-        concurrency.take(concurrency.Right.TO_ADD_HOSTS)
+        concurrency.acquire(concurrency.AdvisoryLock.ADD_HOSTS)
         sql.table(Host).insert([sql.table(Host).new(name=name)], "ON CONFLICT DO NOTHING")
         found = sql.rows(find, name)
     return int(found[0][0])

@@ -15,7 +15,7 @@ from django.core.exceptions import ValidationError
 from django.core.management import BaseCommand, CommandError
 from django.db import connection
 
-from crawladmin.crawls.index_owner import Misplaced
+from crawladmin.crawls.index_owner import NotIndexOwner
 from crawladmin.crawls.models import Crawl
 from crawladmin.crawls.settings.crawl_file import MAX_FILE_BYTES, read_crawl_file
 from crawladmin.crawls.settings.fields import NameField
@@ -56,7 +56,7 @@ class ProductCommand(BaseCommand):
                 return super().execute(*args, **options)
         except OUTAGES as error:
             raise CommandError(_database_trouble(error)) from None
-        except Misplaced as error:
+        except NotIndexOwner as error:
             raise CommandError(str(error)) from None
         except BrokenPipeError:
             # The reader, such as `head`, has what it wanted.

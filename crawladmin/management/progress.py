@@ -8,7 +8,7 @@ from typing import Self
 from rich import progress
 from rich.console import Console
 
-from crawladmin.crawls.host_trouble import in_words, origins_in_trouble
+from crawladmin.crawls.host_trouble import origins_in_trouble, trouble_lines
 from crawladmin.crawls.models import Crawl, Tally
 from fetcher.outcomes import Outcome
 
@@ -61,7 +61,7 @@ class Progress:
         tally = Tally.of(crawl.pk)
         counts = ", ".join(f"{tally[outcome]:,} {outcome}" for outcome in Outcome if tally.get(outcome))
         lines = [f"{crawl.name} is {_state_in_words(crawl)}: {counts}. {crawl.state_reason}".strip()]
-        if in_trouble := in_words(crawl, origins_in_trouble(crawl.pk)):
+        if in_trouble := trouble_lines(crawl, origins_in_trouble(crawl.pk)):
             lines += [*in_trouble, "Running this again tries at once. The start command goes on by itself."]
             if not tally.get(Tally.PAGES):
                 lines.append(_NOTHING_FETCHED)

@@ -10,7 +10,7 @@ from crawladmin.crawls import models
 from crawladmin.crawls.jobs import Steps, writing_step
 from crawladmin.crawls.models import Crawl, Job
 from crawladmin.db import sql
-from crawladmin.db.space.steps import fitting, give_back
+from crawladmin.db.space.reclaim import reclaim_space, rows_that_fit
 from crawladmin.exchange.archives import spool
 from crawladmin.search import storage
 from crawladmin.search.models import Click, Correction
@@ -65,7 +65,7 @@ def delete_crawl(job: Job) -> Steps:
     Correction.objects.filter(crawl_id=job.crawl_id).delete()
     _remove_files(job.crawl_id)
     # While the job is still open, so that it is done again after a kill.
-    yield from give_back()
+    yield from reclaim_space(models.Tally.bytes_in_all_crawls)
     Crawl.objects.filter(pk=job.crawl_id).delete()
 
 
@@ -80,7 +80,7 @@ def _remove_files(crawl_id: int) -> None:
 
 
 def _delete_rows(rows: QuerySet[Any]) -> Steps:
-    while found := fitting(list(rows.values_list("pk", _size_of(rows.model))[:STEP])):
+    while found := rows_that_fit(list(rows.values_list("pk", _size_of(rows.model))[:STEP])):
         with writing_step():
             sql.table(rows.model).delete([pk for pk, _ in found])
         yield
@@ -89,7 +89,7 @@ def _delete_rows(rows: QuerySet[Any]) -> Steps:
 def _delete_in_order(rows: QuerySet[Any], key: str, after: object, *parts: type[Model]) -> Steps:
     """Walks the table once. The rows of `parts` have the same ids, and go with them."""
     ordered = rows.order_by(key).values_list("pk", key, _size_of(rows.model))
-    while found := fitting(list(ordered.filter(**{f"{key}__gt": after})[:STEP])):
+    while found := rows_that_fit(list(ordered.filter(**{f"{key}__gt": after})[:STEP])):
         after = found[-1][1]
         with writing_step():
             for each in (*parts, rows.model):

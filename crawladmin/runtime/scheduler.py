@@ -9,7 +9,7 @@ from crawladmin.crawls.schedule import next_time
 from crawladmin.db import clock, sql
 
 
-def keep_due() -> None:
+def run_due_actions() -> None:
     """However many times were missed while nothing ran, they are made up for once."""
     now = clock.now()
     due = "SELECT id, due_at FROM crawls_scheduledaction WHERE due_at <= %s ORDER BY due_at, action DESC"

@@ -12,7 +12,7 @@ from crawladmin.crawls.models import Change, Crawl, Job, Page, Tally
 from crawladmin.crawls.signals import pages_purged
 from crawladmin.database import PAGE_BYTES
 from crawladmin.db import sql
-from crawladmin.db.space.steps import fitting, give_back
+from crawladmin.db.space.reclaim import reclaim_space, rows_that_fit
 from crawladmin.frontier import FrontierTransaction, frontier_step
 from fetcher.outcomes import Outcome
 
@@ -42,7 +42,7 @@ def purge_refused(job: Job) -> Steps:
         sql.rows("PRAGMA secure_delete = ON")  # or the bytes would stay in pages that are still in use
     for job.done, outcome in enumerate(REFUSED):
         after = 0
-        while found := fitting(sql.rows(_FIND, job.crawl_id, outcome.value, after, _AT_ONCE)):
+        while found := rows_that_fit(sql.rows(_FIND, job.crawl_id, outcome.value, after, _AT_ONCE)):
             after = found[-1][0]
             with frontier_step(job.crawl_id) as frontier:
                 sizes = _erase(frontier, [pk for pk, _ in found])
@@ -52,7 +52,7 @@ def purge_refused(job: Job) -> Steps:
             }
             yield
     yield from _purge_versions(job)
-    yield from give_back()
+    yield from reclaim_space(Tally.bytes_in_all_crawls)
     pages_purged.send(Crawl, crawl_id=job.crawl_id)
 
 
@@ -89,7 +89,7 @@ def _purge_versions(job: Job) -> Steps:
     """Every previous version goes, since the rules judge only a page's present text."""
     versions = Change.objects.filter(crawl_id=job.crawl_id).annotate(size=Length("old_content"))
     rows, after = versions.filter(size__gt=0).order_by("pk").values_list("pk", "url_id", "size"), 0
-    while found := fitting(list(rows.filter(pk__gt=after)[:_AT_ONCE])):
+    while found := rows_that_fit(list(rows.filter(pk__gt=after)[:_AT_ONCE])):
         after, url_ids = found[-1][0], [url_id for _, url_id, _ in found]
         with frontier_step(job.crawl_id) as frontier:
             freed = erase_versions(frontier, frontier.book.by_ids(url_ids))

@@ -148,7 +148,7 @@ def test_revisits_and_set_times_come_back_with_the_clock(crawler, web, jump):
     later = f"{datetime.fromtimestamp(clock.now() + 2 * HOUR, UTC):%H:%M}"
     crawler.create(page, stay_fresh=True, daily_sites=["a.test"], schedule=[f"start daily at {later}"])
     jump(30 * DAY)
-    scheduler.keep_due()
+    scheduler.run_due_actions()
     crawler.run()
     request_due_jobs(crawler.crawl)
     jump(-30 * DAY)

@@ -63,7 +63,7 @@ def test_nothing_is_fetched_while_the_disk_is_nearly_full(crawler, web, monkeypa
     control.start(crawler.create(pages[0]))
     with monkeypatch.context() as patch:
         patch.setattr(disk, "MIN_FREE_BYTES", 10**18)
-        patch.setattr(disk, "_MIN_FREE_SHARE", 1.1)
+        patch.setattr(disk, "MIN_FREE_SHARE", 1.1)
         crawler.run_due()
         assert "nearly full" in disk.shortage()
     assert not web.log and Crawl.objects.get().state == "running"

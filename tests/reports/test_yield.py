@@ -4,7 +4,7 @@ from crawladmin.crawls.models import Via
 from crawladmin.reports.analysis import reports
 from crawladmin.reports.analysis.lineage import Lineage
 from crawladmin.reports.analysis.walk import Seen
-from crawladmin.reports.live.listing import UrlFilter, list_urls
+from crawladmin.reports.live.lists import UrlFilter, list_urls
 from tests.support.web import HANG_UP, Reply, html, prose, redirect, text
 
 

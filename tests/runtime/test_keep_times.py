@@ -15,7 +15,7 @@ def in_hours(count):
 
 
 def state(crawler):
-    scheduler.keep_due()
+    scheduler.run_due_actions()
     crawler.crawl.refresh_from_db()
     return crawler.crawl.state
 

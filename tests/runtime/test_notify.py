@@ -5,7 +5,7 @@ from crawladmin.crawls.models import Notification, Recipients
 from crawladmin.db import disk
 from crawladmin.runtime.notifications import outbox
 from crawladmin.runtime.notifications.channels import send_test
-from crawladmin.runtime.notifications.watch import STALL_SECONDS, StallMonitor
+from crawladmin.runtime.notifications.monitor import STALL_SECONDS, StallMonitor
 from tests.support.receivers import MailServer, Webhook, receiving
 from tests.support.web import text
 

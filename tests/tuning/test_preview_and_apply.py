@@ -214,7 +214,7 @@ def test_a_change_that_is_replaced_or_interrupted_half_way_is_still_applied_whol
         judge(frontier, found, reach)
 
     monkeypatch.setattr(sweep, "judge_again", judge_or_die)
-    monkeypatch.setattr(jobs, "_SAVE_SECONDS", 0)
+    monkeypatch.setattr(jobs, "SAVE_SECONDS", 0)
     with pytest.raises(SystemExit):
         crawler.run_jobs()
     assert len(crawler.having("noindex")) == 15

@@ -59,5 +59,5 @@ def test_a_nearly_full_disk_is_shown_on_the_list_and_the_dashboard(crawler, admi
     paths = ("/", f"/crawls/{crawler.create('a.test').pk}/")
     assert not any("nearly full" in admin.get(path).text for path in paths)
     monkeypatch.setattr(disk, "MIN_FREE_BYTES", 10**18)
-    monkeypatch.setattr(disk, "_MIN_FREE_SHARE", 1.1)
+    monkeypatch.setattr(disk, "MIN_FREE_SHARE", 1.1)
     assert all("nearly full" in admin.get(path).text for path in paths)

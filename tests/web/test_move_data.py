@@ -11,7 +11,7 @@ IMPORT = "/crawls/archive/"
 
 
 def test_the_lists_export_links_keep_its_filters(crawler, web, admin, monkeypatch):
-    monkeypatch.setattr("crawladmin.exchange.export.selection._URLS_AT_ONCE", 3)
+    monkeypatch.setattr("crawladmin.exchange.export.selection.URLS_AT_ONCE", 3)
     web.site("http://a.test", 2)
     wanted = set(web.site("http://b.test", 12)[1:]) - {"http://b.test/p7"}
     web["http://b.test/p7"] = None

@@ -2,7 +2,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from crawladmin.crawls.models import Queue
-from crawladmin.reports.live import listing
+from crawladmin.reports.live import lists
 from tests.support.web import text
 
 
@@ -16,7 +16,7 @@ def walk(client, path, **query):
 
 
 def test_paging_gives_each_row_once_under_every_filter(crawler, web, admin, monkeypatch):
-    monkeypatch.setattr(listing, "SCAN_LIMIT", 30)
+    monkeypatch.setattr(lists, "SCAN_LIMIT", 30)
     others = [f"http://h{number}.test/" for number in range(70)]
     own = [web.page(f"http://a.test/p{number}") for number in range(70)]
     crawler.crawl_from(web.page("http://a.test/", links=own + others), disallowed="a.test/p#5")

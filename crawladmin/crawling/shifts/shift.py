@@ -18,7 +18,7 @@ from crawladmin.crawls.models import Crawl, Installation
 from crawladmin.crawls.rules import rules_of
 from crawladmin.db import clock, disk, sql
 from crawladmin.db.concurrency import OUTAGES, is_shared
-from crawladmin.db.file_locks import turn_if_free
+from crawladmin.db.file_locks import try_file_lock
 from crawladmin.frontier import FrontierTransaction, open_frontier, quotas
 
 logger = logging.getLogger(__name__)
@@ -100,7 +100,7 @@ class RunningShift:
 
     def _took_turn(self, now: float) -> bool:
         """SQLite has one writer at a time. Rather than wait for another shift, this one goes on fetching."""
-        with nullcontext(True) if is_shared() else turn_if_free(_STORING) as is_free:
+        with nullcontext(True) if is_shared() else try_file_lock(_STORING) as is_free:
             self._due_since = self._due_since or now
             if not is_free and now < self._due_since + _PATIENCE_SECONDS:
                 self._ask_again_at = now + _ASK_SECONDS

@@ -1,6 +1,7 @@
 """Running totals, so that no screen counts a big table."""
 
 from django.db import models
+from django.db.models import Sum
 
 from crawladmin.crawls.models.crawl import Crawl
 from crawladmin.crawls.models.fields import UNCHECKED
@@ -34,6 +35,12 @@ class Tally(models.Model):
     def known_urls(cls, crawl_id: int) -> int:
         tally = cls.of(crawl_id)
         return sum(tally.get(outcome, 0) for outcome in Outcome)
+
+    @classmethod
+    def bytes_in_all_crawls(cls) -> int:
+        """Estimates the size of the database's rows: the stored pages, and 1 kB for each URL."""
+        totals = dict(cls.objects.filter(host=cls.WHOLE_CRAWL).values_list("name").annotate(Sum("count")))
+        return totals.get(cls.STORED_BYTES, 0) + 1000 * sum(totals.get(outcome, 0) for outcome in Outcome)
 
 
 class Sample(models.Model):

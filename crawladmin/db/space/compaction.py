@@ -21,7 +21,7 @@ from pathlib import Path
 
 from crawladmin.db.space import blocks
 from crawladmin.db.space.freelist import Freelist
-from crawladmin.db.space.log import RESERVED_BYTES, Log
+from crawladmin.db.space.wal import RESERVED_BYTES, WriteAheadLog
 
 # Of rows. A larger file would keep the writers out for longer than a lease.
 MOST_REWRITTEN_BYTES = 500 * 1000**2
@@ -36,7 +36,7 @@ class Compaction:
         self._path = path
         self._database = database
         self._descriptor = descriptor
-        self._log = Log(path)
+        self._log = WriteAheadLog(path)
         self._page_bytes = self._read("page_size")
 
     def run(self) -> None:

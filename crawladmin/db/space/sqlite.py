@@ -10,7 +10,7 @@ from django.db import connection
 
 import crawladmin
 from crawladmin.db import sql
-from crawladmin.db.space.log import Log
+from crawladmin.db.space.wal import WriteAheadLog
 
 logger = logging.getLogger(__name__)
 
@@ -19,9 +19,10 @@ def database_path() -> Path:
     return Path(connection.settings_dict["NAME"])
 
 
-def current_log() -> Log | None:
-    """None unless the database is an SQLite file."""
-    return Log(database_path()) if connection.vendor == "sqlite" and database_path().is_file() else None
+def current_log() -> WriteAheadLog | None:
+    """Returns the database's write-ahead log, or None unless the database is an SQLite file."""
+    path = database_path()
+    return WriteAheadLog(path) if connection.vendor == "sqlite" and path.is_file() else None
 
 
 def unused_bytes() -> int:

@@ -5,11 +5,11 @@ from dataclasses import dataclass, field, replace
 
 from crawladmin.crawls.models import Url
 from crawladmin.db import sql
-from crawladmin.reports.live.listing import UrlFilter, list_urls, urls_by_id
+from crawladmin.reports.live.lists import UrlFilter, list_urls, urls_by_id
 from fetcher.outcomes import Outcome
 
 Batches = Iterator[list[Url]]
-_URLS_AT_ONCE = 500
+URLS_AT_ONCE = 500
 _PAGES_AT_ONCE = 100
 
 
@@ -33,14 +33,14 @@ class Selection:
 
     def _candidates(self, crawl_id: int) -> Batches:
         if self.among is not None:
-            yield from (urls_by_id(list(ids)) for ids in sql.chunks(self.among, _URLS_AT_ONCE))
+            yield from (urls_by_id(list(ids)) for ids in sql.chunks(self.among, URLS_AT_ONCE))
             return
         # Given a prefix and other filters too, a list reads far ahead for each of its pages.
         wanted = UrlFilter(prefix=self.wanted.prefix) if self.wanted.prefix else self.wanted
-        listing = list_urls(crawl_id, wanted, "", _URLS_AT_ONCE)
+        listing = list_urls(crawl_id, wanted, "", URLS_AT_ONCE)
         yield listing.rows
         while listing.after:
-            listing = list_urls(crawl_id, wanted, listing.after, _URLS_AT_ONCE)
+            listing = list_urls(crawl_id, wanted, listing.after, URLS_AT_ONCE)
             yield listing.rows
 
 

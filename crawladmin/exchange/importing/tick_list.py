@@ -16,7 +16,7 @@ from pathlib import Path
 from django.conf import settings
 
 from crawladmin.exchange.importing.candidates import Candidate, SeedList, Skipped
-from crawladmin.reports.live.listing import spelled_host
+from crawladmin.reports.live.lists import spelled_host
 from fetcher import urls
 
 PAGE_SIZE = 100

@@ -31,7 +31,7 @@ class Command(ProductCommand):
         if not concurrency.is_shared():
             raise CommandError("Set DATABASE_URL to the empty PostgreSQL database to move to.")
         with _source_at_rest() as source, transaction.atomic():
-            concurrency.take(concurrency.Right.TO_MIGRATE)
+            concurrency.acquire(concurrency.AdvisoryLock.MIGRATE)
             if connection.introspection.table_names():
                 raise CommandError(
                     f"The database “{connection.settings_dict['NAME']}” is not empty. "

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from crawladmin.crawls.jobs import Steps
 from crawladmin.crawls.models import Tally
 from crawladmin.reports.analysis.tables import MAX_ROWS, Table
-from crawladmin.reports.live.host_listing import top_hosts
+from crawladmin.reports.live.host_list import top_hosts
 from fetcher.outcomes import Outcome
 
 _AT_ONCE = 400

@@ -11,7 +11,7 @@ from django.db.models import QuerySet
 from crawladmin.crawls.jobs import Steps, writing_step
 from crawladmin.crawls.models import Report, ReportChunk
 from crawladmin.db import clock, sql
-from crawladmin.reports.live.listing import PAGE_SIZE, number_in, paged
+from crawladmin.reports.live.lists import PAGE_SIZE, number_in, paged
 
 Row = dict[str, Any]  # JSON-ready, and with a "name"
 MAX_ROWS = 200_000

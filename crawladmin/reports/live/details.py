@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from crawladmin.crawls import stored_pages
 from crawladmin.crawls.models import Page, Url, Visit
 from crawladmin.frontier.links import storable
-from crawladmin.reports.live.listing import PAGE_SIZE, Listing, number_in, paged, urls_by_text
+from crawladmin.reports.live.lists import PAGE_SIZE, Paged, number_in, paged, urls_by_text
 from fetcher.documents.document import Document, LinkKind
 
 DUPLICATES_SHOWN = 50
@@ -38,7 +38,7 @@ def details_of(url: Url) -> Details:
     )
 
 
-def list_links(url: Url, after: str = "") -> tuple[Listing[OutgoingLink], int]:
+def list_links(url: Url, after: str = "") -> tuple[Paged[OutgoingLink], int]:
     """One page of a page's links, and how many it has in all."""
     links, start = stored_pages.links_of(url.pk), number_in(after)
     page = paged(range(start, len(links.targets)), lambda position: position + 1, 2 * PAGE_SIZE)
@@ -48,4 +48,4 @@ def list_links(url: Url, after: str = "") -> tuple[Listing[OutgoingLink], int]:
         OutgoingLink(target, LinkKind(links.kinds[position]), links.anchors[position], known.get(target))
         for position, target in targets.items()
     ]
-    return Listing(rows, page.after), len(links.targets)
+    return Paged(rows, page.after), len(links.targets)

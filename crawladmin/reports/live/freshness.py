@@ -18,7 +18,7 @@ from crawladmin.crawls.models import (
 )
 from crawladmin.crawls.settings.validation import DEFAULTS
 from crawladmin.db import clock, sql
-from crawladmin.reports.live.listing import PAGE_SIZE, Listing, number_in, paged
+from crawladmin.reports.live.lists import PAGE_SIZE, Paged, number_in, paged
 from fetcher.scheduling import revisits
 from fetcher.scheduling.revisits import DAY, Layer
 
@@ -75,7 +75,7 @@ def overview_of(crawl: Crawl) -> Overview:
     return Overview(layers, fresh.get(""), revisits.segment_at(now, cycle_days) + 1, segment_size, cycle_days)
 
 
-def list_layer(crawl_id: int, layer: str, after: str) -> Listing[RevisitSchedule]:
+def list_layer(crawl_id: int, layer: str, after: str) -> Paged[RevisitSchedule]:
     """Those that are not queued, the next due first. The cursor is a URL's id."""
     rows = RevisitSchedule.objects.filter(crawl_id=crawl_id, layer=layer, next_at__isnull=False)
     if last := rows.filter(pk=number_in(after)).first():
@@ -84,7 +84,7 @@ def list_layer(crawl_id: int, layer: str, after: str) -> Listing[RevisitSchedule
     return paged(list(found), lambda schedule: schedule.pk)
 
 
-def list_changes(crawl_id: int, kind: str, after: str) -> Listing[Change]:
+def list_changes(crawl_id: int, kind: str, after: str) -> Paged[Change]:
     """The newest first."""
     rows = Change.objects.filter(crawl_id=crawl_id, **({"kind": kind} if kind else {}))
     if last := number_in(after):
@@ -93,7 +93,7 @@ def list_changes(crawl_id: int, kind: str, after: str) -> Listing[Change]:
     return paged(list(found), lambda change: change.pk)
 
 
-def list_held(hold: RemovalHold, after: str) -> Listing[HeldRemoval]:
+def list_held(hold: RemovalHold, after: str) -> Paged[HeldRemoval]:
     found = hold.removals.filter(pk__gt=number_in(after)).select_related("url").order_by("pk")
     return paged(list(found[: PAGE_SIZE + 1]), lambda removal: removal.pk)
 

@@ -6,7 +6,7 @@ from weakref import WeakKeyDictionary
 
 from crawladmin.crawls.models import Crawl, Origin, Url
 from crawladmin.crawls.rules import CrawlRules, rules_of
-from crawladmin.reports.live.listing import urls_by_text
+from crawladmin.reports.live.lists import urls_by_text
 from crawladmin.tuning.advice import MAX_ADVICE, Advice, advice_on, fix_for, resolve_seeds
 from fetcher import urls
 from fetcher.outcomes import Outcome, Verdict

@@ -14,9 +14,9 @@ from crawladmin.crawls.rules import rules_of
 from crawladmin.db import clock, disk
 from crawladmin.frontier import quotas
 from crawladmin.reports.live import history
-from crawladmin.reports.live.host_listing import Counts, counts_of
-from crawladmin.reports.live.listing import urls_by_id
-from crawladmin.reports.live.queue_listing import backlogs
+from crawladmin.reports.live.host_list import Counts, counts_of
+from crawladmin.reports.live.lists import urls_by_id
+from crawladmin.reports.live.queue_list import backlogs
 from crawladmin.reports.live.waiting import Cause, Waiting, waiting_of
 from fetcher.outcomes import Outcome
 from fetcher.rules.sites import SiteRule

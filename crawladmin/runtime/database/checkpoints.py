@@ -7,8 +7,8 @@ is never empty, so it never starts afresh, and every commit pays.
 import threading
 import time
 
-from crawladmin.db.space.log import Log
 from crawladmin.db.space.sqlite import current_log
+from crawladmin.db.space.wal import WriteAheadLog
 
 _INTERVAL_SECONDS = 3
 
@@ -27,7 +27,7 @@ class Checkpoints:
             self.copying.start()
 
 
-def _copy(log: Log, is_long: bool) -> None:
+def _copy(log: WriteAheadLog, is_long: bool) -> None:
     if is_long:
         log.restart()
     else:

@@ -22,7 +22,7 @@ def join_to_serve() -> None:
     if not concurrency.is_shared():
         return
     with transaction.atomic():
-        concurrency.take(concurrency.Right.TO_BE_HOME)
+        concurrency.acquire(concurrency.AdvisoryLock.INDEX_OWNER)
         if other := index_owner.elsewhere():
             if Supervisor.living().filter(keeps_index=True).exists():
                 raise CommandError(
@@ -38,7 +38,7 @@ def join_to_crawl() -> bool:
     if not concurrency.is_shared():
         return True
     with transaction.atomic():
-        concurrency.take(concurrency.Right.TO_BE_HOME)
+        concurrency.acquire(concurrency.AdvisoryLock.INDEX_OWNER)
         if (other := index_owner.elsewhere()) is None:
             _be_home(is_new=False)
             return True

@@ -41,7 +41,7 @@ def prepare_database() -> None:
             return
         with transaction.atomic():
             # Another machine may be making the tables just now.
-            concurrency.take(concurrency.Right.TO_MIGRATE)
+            concurrency.acquire(concurrency.AdvisoryLock.MIGRATE)
             migrate()
 
 

@@ -11,7 +11,7 @@ from crawladmin.crawls.models import Crawl
 from crawladmin.db.concurrency import OUTAGES
 from crawladmin.runtime import scheduler
 from crawladmin.runtime.notifications import outbox
-from crawladmin.runtime.notifications.watch import StallMonitor
+from crawladmin.runtime.notifications.monitor import StallMonitor
 
 logger = logging.getLogger(__name__)
 
@@ -44,7 +44,7 @@ class Duties:
         if now >= self._check_at:
             self._check_at = now + _CHECK_SECONDS
             if self._runs_schedules:
-                scheduler.keep_due()
+                scheduler.run_due_actions()
             if not self._sender.is_alive() and outbox.has_due():
                 # On a thread, since a slow receiver must not hold up the crawls.
                 self._sender = Thread(target=_send, name="notifications", daemon=True)

@@ -8,7 +8,7 @@ from crawladmin.crawls.models import Crawl
 from crawladmin.reports.analysis import reports
 from crawladmin.reports.analysis.settings_difference import compare_settings
 from crawladmin.reports.analysis.tables import MAX_ROWS
-from crawladmin.reports.live.listing import number_in
+from crawladmin.reports.live.lists import number_in
 from crawladmin.search.comparison import DEPTH, SHOWN, TooManyQueries, compare_queries
 from crawladmin.web.reports import labels
 from crawladmin.web.roles import Role, requires

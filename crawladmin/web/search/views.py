@@ -7,7 +7,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
 from crawladmin.crawls.models import Crawl, Url
-from crawladmin.reports.live.listing import Listing, paged
+from crawladmin.reports.live.lists import Paged, paged
 from crawladmin.search import corrections as correcting
 from crawladmin.search.models import Correction, PublicSearch
 from crawladmin.web.roles import Role, requires
@@ -76,7 +76,7 @@ def configure_public(request: HttpRequest) -> HttpResponse:
     return render(request, "search/settings.html", {"form": form})
 
 
-def _corrections_after(crawl: Crawl, after: str) -> Listing[tuple[Correction, int]]:
+def _corrections_after(crawl: Crawl, after: str) -> Paged[tuple[Correction, int]]:
     """Each with the id of its URL."""
     later = Correction.objects.filter(crawl=crawl, url__gt=after).prefetch_related("successors")
     found = later.order_by("url")[: _CORRECTIONS_SHOWN + 1]

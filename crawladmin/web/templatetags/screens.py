@@ -17,7 +17,7 @@ from crawladmin.crawls.reasons import queue_waits_for, reason_of
 from crawladmin.crawls.settings.difference import in_words
 from crawladmin.db import clock
 from crawladmin.reports.analysis.tables import Row
-from crawladmin.reports.live.host_listing import Counts
+from crawladmin.reports.live.host_list import Counts
 from crawladmin.search.models import PublicSearch
 from crawladmin.web.navigation import place_of
 from crawladmin.web.reports.links import list_filter

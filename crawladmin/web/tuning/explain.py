@@ -10,7 +10,7 @@ from crawladmin.crawls.models import Crawl, Draft, Url
 from crawladmin.crawls.rules import CrawlRules
 from crawladmin.crawls.settings.rows import settings_of
 from crawladmin.reports.live.details import details_of, list_links
-from crawladmin.reports.live.listing import urls_by_text
+from crawladmin.reports.live.lists import urls_by_text
 from crawladmin.tuning.drafts import drafted_settings
 from crawladmin.tuning.explain import explain
 from crawladmin.tuning.lines import host_line, ways_to_disallow, wildcard_warning

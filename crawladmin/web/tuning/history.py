@@ -9,7 +9,7 @@ from crawladmin.crawls.control import Refused
 from crawladmin.crawls.models import Crawl, Revision, Tally
 from crawladmin.crawls.settings.rows import settings_of
 from crawladmin.crawls.settings.validation import InvalidSettings
-from crawladmin.reports.live.listing import Listing, number_in, paged
+from crawladmin.reports.live.lists import Paged, number_in, paged
 from crawladmin.tuning.drafts import restoring
 from crawladmin.tuning.orders import order_purge
 from crawladmin.tuning.purge import REFUSED
@@ -38,7 +38,7 @@ def applying(request: HttpRequest, crawl_id: int) -> HttpResponse:
     return render(request, "tuning/applying.html", {"crawl": crawl} | progress_of_applying(crawl))
 
 
-def list_revisions(crawl: Crawl, after: str, size: int) -> Listing[Revision]:
+def list_revisions(crawl: Crawl, after: str, size: int) -> Paged[Revision]:
     """The latest first."""
     earlier = crawl.revisions.filter(number__lt=number_in(after) or crawl.revision + 1)
     return paged(

@@ -10,7 +10,7 @@ from django.shortcuts import redirect
 from crawladmin.crawls.models import Crawl, Draft
 from crawladmin.crawls.settings.options import OPTIONS, CrawlSettings
 from crawladmin.crawls.settings.rows import settings_of
-from crawladmin.reports.live.listing import number_in
+from crawladmin.reports.live.lists import number_in
 from crawladmin.tuning.advice import Fix
 from crawladmin.tuning.drafts import begin_draft
 from crawladmin.web.options_form import LIST_OPTIONS

@@ -8,7 +8,7 @@ from django.views.decorators.http import require_POST
 from crawladmin.crawls import stored_pages
 from crawladmin.crawls.control import Refused
 from crawladmin.crawls.models import Crawl, Tally, Url
-from crawladmin.reports.live.listing import number_in, urls_by_id
+from crawladmin.reports.live.lists import number_in, urls_by_id
 from crawladmin.tuning.advice import Fix
 from crawladmin.tuning.lines import exact_line, host_line, wildcard_warning
 from crawladmin.tuning.orders import order_retry

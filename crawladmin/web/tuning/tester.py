@@ -5,7 +5,7 @@ from django.http import HttpRequest
 from crawladmin.crawls.models import Crawl
 from crawladmin.crawls.rules import CrawlRules
 from crawladmin.crawls.settings.options import OPTIONS
-from crawladmin.reports.live.listing import urls_by_text
+from crawladmin.reports.live.lists import urls_by_text
 from crawladmin.tuning.explain import explain
 from crawladmin.web.options_form import OptionsForm
 from crawladmin.web.tuning.explain import spelled

@@ -9,8 +9,8 @@ from django.utils.http import url_has_allowed_host_and_scheme
 
 from crawladmin.crawls.models import Crawl, Revision, Url
 from crawladmin.crawls.reasons import with_reasons
-from crawladmin.reports.live.host_listing import HostReport, report_on
-from crawladmin.reports.live.listing import spelled_host
+from crawladmin.reports.live.host_list import HostReport, report_on
+from crawladmin.reports.live.lists import spelled_host
 
 SAVED_MEANWHILE = "Someone else saved the options just now. Try again."
 

@@ -13,7 +13,7 @@ from crawladmin.crawls.settings.options import OPTIONS
 from crawladmin.crawls.settings.validation import InvalidSettings
 from crawladmin.db import clock, disk
 from crawladmin.reports.live.history import history_of
-from crawladmin.reports.live.host_listing import top_hosts
+from crawladmin.reports.live.host_list import top_hosts
 from crawladmin.reports.live.seed_advice import current_advice
 from crawladmin.reports.live.status import recent_urls, status_of, totals_of
 from crawladmin.runtime.deletion import failed_deletions

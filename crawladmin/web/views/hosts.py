@@ -9,7 +9,7 @@ from crawladmin.crawls.control import Refused
 from crawladmin.crawls.models import Tally
 from crawladmin.crawls.reasons import pause_cause
 from crawladmin.db import clock
-from crawladmin.reports.live import finding_listing, host_listing, queue_listing
+from crawladmin.reports.live import finding_list, host_list, queue_list
 from crawladmin.web.roles import Role, requires
 from crawladmin.web.views.common import crawl_or_404, host_report_or_404, typed, typed_host
 from fetcher.outcomes import Outcome
@@ -31,12 +31,12 @@ def index(request: HttpRequest, crawl_id: int) -> HttpResponse:
     start, by, after = typed_host(request), typed(request, "by"), typed(request, "after")
     context: dict[str, object] = {"crawl": crawl, "orders": _ORDERS.items()}
     if start:
-        context["listing"] = host_listing.hosts_starting(crawl.pk, start, after)
+        context["listing"] = host_list.hosts_starting(crawl.pk, start, after)
     elif by == "unreachable":
-        context |= {"by": by, "listing": host_listing.hosts_in_trouble(crawl.pk, after)}
+        context |= {"by": by, "listing": host_list.hosts_in_trouble(crawl.pk, after)}
     else:
         by = by if by in _ORDERS else Tally.REQUESTS
-        context |= {"by": by, "listing": host_listing.top_hosts(crawl.pk, by, after)}
+        context |= {"by": by, "listing": host_list.top_hosts(crawl.pk, by, after)}
     return render(request, "hosts/index.html", context)
 
 
@@ -57,8 +57,8 @@ def show(request: HttpRequest, crawl_id: int) -> HttpResponse:
         "host": host,
         "report": report,
         "held_back": pause_cause(pace) if pace and pace.next_at > clock.now() else "",
-        "mirrors": finding_listing.mirror_findings(crawl, report.mirrors),
-        "queues": queue_listing.queues_of(crawl.pk).filter(origin__in=report.origins).exclude(size=0),
+        "mirrors": finding_list.mirror_findings(crawl, report.mirrors),
+        "queues": queue_list.queues_of(crawl.pk).filter(origin__in=report.origins).exclude(size=0),
     }
     return render(request, "hosts/show.html", context)
 
@@ -66,22 +66,22 @@ def show(request: HttpRequest, crawl_id: int) -> HttpResponse:
 @requires(Role.VIEWER)
 def queues(request: HttpRequest, crawl_id: int) -> HttpResponse:
     crawl, quota = crawl_or_404(crawl_id), typed(request, "quota")
-    listing = queue_listing.list_queues(crawl.pk, quota, typed(request, "after"))
+    listing = queue_list.list_queues(crawl.pk, quota, typed(request, "after"))
     return render(request, "hosts/queues.html", {"crawl": crawl, "quota": quota, "listing": listing})
 
 
 @requires(Role.VIEWER)
 def queue(request: HttpRequest, crawl_id: int, queue_id: int) -> HttpResponse:
     crawl = crawl_or_404(crawl_id)
-    if (row := queue_listing.queues_of(crawl.pk).filter(pk=queue_id).first()) is None:
+    if (row := queue_list.queues_of(crawl.pk).filter(pk=queue_id).first()) is None:
         raise Http404("This crawl has no such queue.")
-    listing = queue_listing.list_queued(row.pk, typed(request, "after"))
+    listing = queue_list.list_queued(row.pk, typed(request, "after"))
     return render(request, "hosts/queue.html", {"crawl": crawl, "queue": row, "listing": listing})
 
 
 @requires(Role.VIEWER)
 def findings(request: HttpRequest, crawl_id: int) -> HttpResponse:
     crawl = crawl_or_404(crawl_id)
-    traps = finding_listing.list_traps(crawl, typed(request, "after"))
-    mirrors = finding_listing.list_mirrors(crawl, typed(request, "mirrors_after"))
+    traps = finding_list.list_traps(crawl, typed(request, "after"))
+    mirrors = finding_list.list_mirrors(crawl, typed(request, "mirrors_after"))
     return render(request, "hosts/findings.html", {"crawl": crawl, "traps": traps, "mirrors": mirrors})

@@ -19,7 +19,7 @@ from crawladmin.exchange.importing.tick_list import (
     discard_tick_list,
     open_tick_list,
 )
-from crawladmin.reports.live.listing import number_in
+from crawladmin.reports.live.lists import number_in
 from crawladmin.reports.live.seed_advice import check_seeds
 from crawladmin.tuning.revisions import StaleRevision, create_crawl, save_settings
 from crawladmin.web.roles import Role, requires

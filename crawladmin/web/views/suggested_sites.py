@@ -10,7 +10,7 @@ from django.views.decorators.http import require_POST
 from crawladmin.crawls.models import Crawl, Installation, Submission
 from crawladmin.crawls.settings.validation import InvalidSettings
 from crawladmin.exchange import submissions
-from crawladmin.reports.live.listing import number_in, paged
+from crawladmin.reports.live.lists import number_in, paged
 from crawladmin.tuning.revisions import StaleRevision
 from crawladmin.web.roles import Role, requires
 from crawladmin.web.search.visitors import RateLimit, visitor_of

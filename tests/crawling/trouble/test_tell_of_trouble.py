@@ -4,7 +4,7 @@ import pytest
 from django.urls import reverse
 
 from crawladmin.crawls.models import Crawl
-from crawladmin.runtime.notifications.watch import StallMonitor
+from crawladmin.runtime.notifications.monitor import StallMonitor
 from crawladmin.web.roles import Role
 from tests.runtime.test_notify import events, hook  # noqa: F401
 from tests.support.api import Api

@@ -11,7 +11,7 @@ import pytest
 import requests
 from requests.adapters import HTTPAdapter
 
-from crawladmin.public_address import origin_of
+from crawladmin.environment import origin_of
 from tests.support.product import ROOT
 from tests.support.waiting import wait_until
 

@@ -7,7 +7,7 @@ from ninja import Status as HttpStatus
 
 from crawladmin.crawls import control, models
 from crawladmin.crawls.settings.validation import DEFAULTS
-from crawladmin.reports.live.listing import PAGE_SIZE, number_in, paged
+from crawladmin.reports.live.lists import PAGE_SIZE, number_in, paged
 from crawladmin.reports.live.seed_advice import check_seeds, current_advice
 from crawladmin.reports.live.status import status_of, totals_of
 from crawladmin.search import publishing

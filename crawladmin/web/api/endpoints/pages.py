@@ -8,7 +8,7 @@ from crawladmin.crawling.trouble.removal import remove_host
 from crawladmin.crawls import models
 from crawladmin.crawls.models import Tally
 from crawladmin.crawls.reasons import reason_of
-from crawladmin.reports.live import details, host_listing, listing
+from crawladmin.reports.live import details, host_list, lists
 from crawladmin.search.lookup import matching_url_ids
 from crawladmin.tuning.orders import order_fetch, order_purge, order_retry
 from crawladmin.tuning.refetch import retry
@@ -94,7 +94,7 @@ def fetch_now(request: HttpRequest, crawl_id: int, body: Address) -> Any:
     crawl = crawl_or_404(crawl_id)
     text = valid_url(crawl, body.url)
     order_fetch(crawl, text)
-    return _described(crawl, list(listing.urls_by_text(crawl.pk, [text]).values()))[0]
+    return _described(crawl, list(lists.urls_by_text(crawl.pk, [text]).values()))[0]
 
 
 @router.post("/crawls/{int:crawl_id}/retry", response=Retried)
@@ -134,9 +134,9 @@ def list_hosts(
     """Those with the most of `by` or, given `host`, those whose names start so."""
     crawl, start = crawl_or_404(crawl_id), typed_host(request)
     found = (
-        host_listing.hosts_starting(crawl.pk, start, after)
+        host_list.hosts_starting(crawl.pk, start, after)
         if start
-        else host_listing.top_hosts(crawl.pk, by, after)
+        else host_list.top_hosts(crawl.pk, by, after)
     )
     return {
         "rows": [{"host": each.host, "counts": Counts.of(each.tally)} for each in found.rows],
@@ -168,12 +168,12 @@ def remove_host_in_trouble(request: HttpRequest, crawl_id: int, host: str) -> An
     return read_host(request, crawl_id, host)
 
 
-def _listed(crawl: models.Crawl, wanted: listing.UrlFilter, query: PagedFilters) -> dict[str, Any]:
+def _listed(crawl: models.Crawl, wanted: lists.UrlFilter, query: PagedFilters) -> dict[str, Any]:
     if text := query.text.strip():
         matches = matching_url_ids(crawl.pk, text, host=wanted.host, limit=TEXT_MATCHES)
-        found = listing.list_among(matches, wanted, query.after, query.limit)
+        found = lists.list_among(matches, wanted, query.after, query.limit)
     else:
-        found = listing.list_urls(crawl.pk, wanted, query.after, query.limit)
+        found = lists.list_urls(crawl.pk, wanted, query.after, query.limit)
     return {"rows": _described(crawl, found.rows), "after": found.after}
 
 

@@ -6,7 +6,7 @@ from ninja import Router
 from crawladmin.crawls import models
 from crawladmin.crawls.settings.options import CrawlSettings
 from crawladmin.crawls.settings.rows import settings_of
-from crawladmin.reports.live.listing import PAGE_SIZE
+from crawladmin.reports.live.lists import PAGE_SIZE
 from crawladmin.reports.live.seed_advice import check_seeds, current_advice
 from crawladmin.tuning.drafts import restoring
 from crawladmin.tuning.revisions import save_settings

@@ -4,7 +4,7 @@ from django.db.models import QuerySet
 
 from crawladmin.crawls.models import Queue, Url
 from crawladmin.db import sql
-from crawladmin.reports.live.listing import PAGE_SIZE, Listing, number_in, paged, urls_by_id
+from crawladmin.reports.live.lists import PAGE_SIZE, Paged, number_in, paged, urls_by_id
 
 
 def queues_of(crawl_id: int) -> QuerySet[Queue]:
@@ -23,7 +23,7 @@ def backlogs(crawl_id: int) -> dict[str, int]:
     return {quotas: int(size) for quotas, size in sql.rows(statement, crawl_id)}
 
 
-def list_queues(crawl_id: int, quota: str = "", after: str = "") -> Listing[Queue]:
+def list_queues(crawl_id: int, quota: str = "", after: str = "") -> Paged[Queue]:
     """The queues that hold URLs, or those of them under the quota with this pattern."""
     filled = queues_of(crawl_id).filter(size__gt=0).order_by("quotas", "pk")
     if quota:
@@ -36,7 +36,7 @@ def list_queues(crawl_id: int, quota: str = "", after: str = "") -> Listing[Queu
     return paged(rows, lambda queue: f"{queue.pk}-{queue.quotas}")
 
 
-def list_queued(queue_id: int, after: str = "") -> Listing[Url]:
+def list_queued(queue_id: int, after: str = "") -> Paged[Url]:
     due_at, priority, pk = _place_in(after)
     places = Url.objects.filter(queue_id=queue_id).order_by("due_at", "priority", "pk")
     # Three ranges of the index: given one comparison of all three columns, SQLite reads through the ties.
@@ -47,7 +47,7 @@ def list_queued(queue_id: int, after: str = "") -> Listing[Url]:
     )
     rows = [row for each in ranges for row in each.values_list("due_at", "priority", "pk")[: PAGE_SIZE + 1]]
     page = paged(rows, lambda row: "_".join(map(str, row)))
-    return Listing(urls_by_id([row[-1] for row in page.rows]), page.after)
+    return Paged(urls_by_id([row[-1] for row in page.rows]), page.after)
 
 
 def _place_in(cursor: str) -> tuple[float, float, int]:

@@ -6,7 +6,7 @@ from django.db.models import Q
 
 from crawladmin.crawls.models import Crawl, Mirror, Trap
 from crawladmin.crawls.rules import rules_of
-from crawladmin.reports.live.listing import PAGE_SIZE, Listing, number_in, paged
+from crawladmin.reports.live.lists import PAGE_SIZE, Paged, number_in, paged
 from crawladmin.tuning.advice import Fix
 from fetcher import urls
 from fetcher.rules.sites import SiteRule
@@ -19,7 +19,7 @@ class Finding:
     fix: Fix  # overrules it; or, if it removes a line, undoes that
 
 
-def list_traps(crawl: Crawl, after: str = "") -> Listing[Finding]:
+def list_traps(crawl: Crawl, after: str = "") -> Paged[Finding]:
     not_traps = rules_of(crawl).urls.not_traps
     traps = crawl.traps.filter(Q(confirmed=True) | Q(refused__gt=0), pk__gt=number_in(after)).order_by("pk")
     findings = []
@@ -32,7 +32,7 @@ def list_traps(crawl: Crawl, after: str = "") -> Listing[Finding]:
     return paged(findings, lambda finding: finding.row.pk)
 
 
-def list_mirrors(crawl: Crawl, after: str = "") -> Listing[Finding]:
+def list_mirrors(crawl: Crawl, after: str = "") -> Paged[Finding]:
     mirrors = crawl.mirrors.filter(confirmed=True, pk__gt=number_in(after)).order_by("pk")
     return paged(mirror_findings(crawl, list(mirrors[: PAGE_SIZE + 1])), lambda finding: finding.row.pk)
 

@@ -15,7 +15,7 @@ _PAST_ANY_URL = "\x7f"
 
 
 @dataclass(frozen=True, slots=True)
-class Listing[T]:
+class Paged[T]:
     rows: list[T]
     after: str = ""  # gives the next page; empty on the last
 
@@ -44,9 +44,9 @@ def spelled_host(typed: str) -> str:
     return urls.split(url).host if url else typed.lower()
 
 
-def paged[T](rows: Sequence[T], key: Callable[[T], object], size: int = PAGE_SIZE) -> Listing[T]:
+def paged[T](rows: Sequence[T], key: Callable[[T], object], size: int = PAGE_SIZE) -> Paged[T]:
     """From up to one row more than a page holds."""
-    return Listing(list(rows[:size]), str(key(rows[size - 1])) if len(rows) > size else "")
+    return Paged(list(rows[:size]), str(key(rows[size - 1])) if len(rows) > size else "")
 
 
 def number_in(cursor: str) -> int:
@@ -54,16 +54,16 @@ def number_in(cursor: str) -> int:
     return int(cursor) if cursor.isdecimal() and len(cursor) <= 18 else 0
 
 
-def list_urls(crawl_id: int, wanted: UrlFilter, after: str = "", size: int = PAGE_SIZE) -> Listing[Url]:
+def list_urls(crawl_id: int, wanted: UrlFilter, after: str = "", size: int = PAGE_SIZE) -> Paged[Url]:
     """By host or outcome, in the order found. Otherwise in the order of their spelling."""
     if wanted.prefix or not (wanted.host or wanted.outcomes):
         ids = _by_spelling(crawl_id, wanted, after, size)
     else:
         ids = _by_outcome(crawl_id, wanted, number_in(after), size)
-    return Listing(urls_by_id(ids.rows), ids.after)
+    return Paged(urls_by_id(ids.rows), ids.after)
 
 
-def list_among(ids: list[int], wanted: UrlFilter, after: str = "", size: int = PAGE_SIZE) -> Listing[Url]:
+def list_among(ids: list[int], wanted: UrlFilter, after: str = "", size: int = PAGE_SIZE) -> Paged[Url]:
     """Those of a search's hits that pass the filter, in the order given."""
     found = sql.rows_in("SELECT id, url, host, outcome FROM crawls_url WHERE id IN ({})", ids)
     starts = wanted.starts
@@ -72,7 +72,7 @@ def list_among(ids: list[int], wanted: UrlFilter, after: str = "", size: int = P
     }
     start = number_in(after)
     page = paged([pk for pk in ids if pk in passing][start:], lambda _: start + size, size)
-    return Listing(urls_by_id(page.rows), page.after)
+    return Paged(urls_by_id(page.rows), page.after)
 
 
 def urls_by_id(ids: list[int]) -> list[Url]:
@@ -84,7 +84,7 @@ def urls_by_text(crawl_id: int, texts: Sequence[str]) -> dict[str, Url]:
     return {url.url: url for url in with_reasons(Url.objects.filter(crawl_id=crawl_id, url__in=texts))}
 
 
-def _by_outcome(crawl_id: int, wanted: UrlFilter, after: int, size: int) -> Listing[int]:
+def _by_outcome(crawl_id: int, wanted: UrlFilter, after: int, size: int) -> Paged[int]:
     """Merges the start of each outcome's range of the index."""
     host_test, host = ("AND host = %s", [wanted.host]) if wanted.host else ("", [])
     outcomes = [str(outcome) for outcome in wanted.outcomes or Outcome]
@@ -97,7 +97,7 @@ def _by_outcome(crawl_id: int, wanted: UrlFilter, after: int, size: int) -> List
     return paged(sorted(pk for (pk,) in sql.rows(ranges, *params)), str, size)
 
 
-def _by_spelling(crawl_id: int, wanted: UrlFilter, after: str, size: int) -> Listing[int]:
+def _by_spelling(crawl_id: int, wanted: UrlFilter, after: str, size: int) -> Paged[int]:
     limit = SCAN_LIMIT if wanted.host or wanted.outcomes else size + 1
     seen: list[tuple[int, str, str, str]] = []
     for start in wanted.starts:
@@ -107,4 +107,4 @@ def _by_spelling(crawl_id: int, wanted: UrlFilter, after: str, size: int) -> Lis
             *(crawl_id, max(start, after), start + _PAST_ANY_URL, limit - len(seen)),
         )
     page = paged([row for row in seen if wanted.admits(row[2], row[3])], lambda row: row[1], size)
-    return Listing([row[0] for row in page.rows], page.after or (seen[-1][1] if len(seen) == limit else ""))
+    return Paged([row[0] for row in page.rows], page.after or (seen[-1][1] if len(seen) == limit else ""))

@@ -7,7 +7,7 @@ from django.db.models import Q
 
 from crawladmin.crawls.host_trouble import HostTrouble, origins_in_trouble, troubles_of
 from crawladmin.crawls.models import Host, Installation, Mirror, Origin, Tally, Url
-from crawladmin.reports.live.listing import PAGE_SIZE, Listing, UrlFilter, list_urls, number_in, paged
+from crawladmin.reports.live.lists import PAGE_SIZE, Paged, UrlFilter, list_urls, number_in, paged
 from crawladmin.wording import GROUPS
 from fetcher.download import is_public
 
@@ -50,7 +50,7 @@ def counts_of(crawl_id: int, hosts: list[str]) -> list[Counts]:
     return list(counts.values())
 
 
-def top_hosts(crawl_id: int, by: str, after: str = "", size: int = PAGE_SIZE) -> Listing[Counts]:
+def top_hosts(crawl_id: int, by: str, after: str = "", size: int = PAGE_SIZE) -> Paged[Counts]:
     """The hosts with the most of one tally."""
     tallies = Tally.objects.filter(crawl_id=crawl_id, name=by).exclude(host=Tally.WHOLE_CRAWL)
     ranked = tallies.order_by("-count", "-pk").values_list("host", "count", "pk")
@@ -63,17 +63,17 @@ def top_hosts(crawl_id: int, by: str, after: str = "", size: int = PAGE_SIZE) ->
     else:
         rows = list(ranked.filter(count__gt=0)[: size + 1])
     page = paged(rows, lambda row: f"{row[1]}-{row[2]}", size)
-    return Listing(counts_of(crawl_id, [row[0] for row in page.rows]), page.after)
+    return Paged(counts_of(crawl_id, [row[0] for row in page.rows]), page.after)
 
 
-def hosts_starting(crawl_id: int, start: str, after: str = "") -> Listing[Counts]:
+def hosts_starting(crawl_id: int, start: str, after: str = "") -> Paged[Counts]:
     onward = Q(host__gt=after) if after >= start else Q(host__gte=start)
     names = Tally.objects.filter(onward, crawl_id=crawl_id).order_by("host").values_list("host", flat=True)
     page = paged([name for name in names.distinct()[: PAGE_SIZE + 1] if name.startswith(start)], str)
-    return Listing(counts_of(crawl_id, page.rows), page.after)
+    return Paged(counts_of(crawl_id, page.rows), page.after)
 
 
-def hosts_in_trouble(crawl_id: int, after: str = "") -> Listing[HostTrouble]:
+def hosts_in_trouble(crawl_id: int, after: str = "") -> Paged[HostTrouble]:
     """The latest trouble first: those whose probes have failed least often."""
     failing = origins_in_trouble(crawl_id).order_by("failures", "pk")
     failures, _, pk = after.partition("-")
@@ -81,7 +81,7 @@ def hosts_in_trouble(crawl_id: int, after: str = "") -> Listing[HostTrouble]:
         failing = failing.filter(failures__gte=number_in(failures))
         failing = failing.exclude(failures=number_in(failures), pk__lte=number_in(pk))
     page = paged(list(failing[: PAGE_SIZE + 1]), lambda row: f"{row.failures}-{row.pk}")
-    return Listing(troubles_of(page.rows), page.after)
+    return Paged(troubles_of(page.rows), page.after)
 
 
 def report_on(crawl_id: int, host: str) -> HostReport | None:

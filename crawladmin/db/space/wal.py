@@ -17,7 +17,7 @@ _LEAST_ROOM_BYTES = 2 * RESERVED_BYTES
 _WAIT_SECONDS = 3
 
 
-class Log:
+class WriteAheadLog:
     def __init__(self, database: Path) -> None:
         self._database = database
         self._path = database.with_name(f"{database.name}-wal")
