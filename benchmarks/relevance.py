@@ -46,7 +46,7 @@ queries, rows = json.load(open({path!r}))
 for names in rows:
     weights = Weights(**dict.fromkeys(names, 0.0))
     answers = [search([crawl.pk], query, weights=weights) for query in queries]
-    print("RANKED", json.dumps([[each.listing.url for each in answer.results] for answer in answers]))
+    print("RANKED", json.dumps([[each.page.url for each in answer.results] for answer in answers]))
 """
 
 

@@ -32,7 +32,7 @@ if PUBLIC_ORIGIN:
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *NAMED_HOSTS]
 
 # Where the scheduler of revisits gets link ranks, since crawls may not import search.
-RANK_FINDER = "crawladmin.search.links.importance.rank_finder"
+RANK_FINDER = "crawladmin.search.links.graph.rank_finder"
 
 INSTALLED_APPS = [
     "crawladmin",

@@ -12,7 +12,7 @@ from crawladmin.crawls.models import Crawl, Job
 from crawladmin.db import sql
 from crawladmin.db.space.reclaim import reclaim_space, rows_that_fit
 from crawladmin.exchange.archives import spool
-from crawladmin.search import storage
+from crawladmin.search.index import storage
 from crawladmin.search.models import Click, Correction
 
 STEP = 1000

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from crawladmin.search.service import Answer, search
+from crawladmin.search.service import SearchResponse, search
 from fetcher.rules.lines import written_lines
 
 MAX_QUERIES = 25
@@ -24,8 +24,8 @@ def compare_queries(crawl_id: int, other_id: int, text: str) -> list[dict[str, A
     ]
 
 
-def _compared(before: Answer, after: Answer) -> dict[str, Any]:
-    first, second = ([each.listing.url for each in answer.results[:SHOWN]] for answer in (before, after))
+def _compared(before: SearchResponse, after: SearchResponse) -> dict[str, Any]:
+    first, second = ([each.page.url for each in answer.results[:SHOWN]] for answer in (before, after))
     return {
         "query": before.query,
         "shared": len(set(first) & set(second)),
@@ -35,21 +35,21 @@ def _compared(before: Answer, after: Answer) -> dict[str, Any]:
     }
 
 
-def _side(answer: Answer, opposite: Answer) -> dict[str, Any]:
+def _side(answer: SearchResponse, opposite: SearchResponse) -> dict[str, Any]:
     """`move` is how many places higher a result stands than opposite, or None if it is not within DEPTH."""
     there = _positions(opposite)
     results = [
         {
-            "url": each.listing.url,
-            "url_id": each.listing.url_id,
-            "title": each.listing.title,
+            "url": each.page.url,
+            "url_id": each.page.url_id,
+            "title": each.page.title,
             "position": each.position,
-            "move": there[each.listing.url] - each.position if each.listing.url in there else None,
+            "move": there[each.page.url] - each.position if each.page.url in there else None,
         }
         for each in answer.results[:SHOWN]
     ]
     return {"total": answer.total, "notices": answer.notices, "results": results}
 
 
-def _positions(answer: Answer) -> dict[str, int]:
-    return {each.listing.url: each.position for each in answer.results}
+def _positions(answer: SearchResponse) -> dict[str, int]:
+    return {each.page.url: each.position for each in answer.results}

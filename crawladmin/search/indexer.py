@@ -7,12 +7,15 @@ from contextlib import nullcontext, suppress
 
 from django.db import connection
 
+from crawladmin.crawls import jobs
+from crawladmin.crawls.models import Crawl, Job
 from crawladmin.db import sql
 from crawladmin.db.concurrency import OUTAGES
 from crawladmin.db.file_locks import file_lock
-from crawladmin.search import failures, storage, upkeep
-from crawladmin.search.damage import IndexDamaged, watching_for_damage
-from crawladmin.search.page_writer import PageWriter
+from crawladmin.search import upkeep
+from crawladmin.search.index import schema, storage
+from crawladmin.search.index.storage import IndexDamaged, watching_for_damage
+from crawladmin.search.index.writer import PageWriter
 
 logger = logging.getLogger(__name__)
 
@@ -100,7 +103,7 @@ class _Writers:
             if crawl_id in self._open and self._open[crawl_id].is_condemned:
                 self._close(crawl_id)
             if crawl_id not in self._open:
-                failures.note_attempt(crawl_id)
+                note_attempt(crawl_id)
                 self._unproven.add(crawl_id)
             folder = storage.folder_of(crawl_id) / storage.PAGES
             # An index that cannot be created is not a damaged one.
@@ -114,7 +117,7 @@ class _Writers:
             raise
         except BaseException as error:  # a panic in tantivy is no Exception
             self._close(crawl_id)
-            failures.note_failure(crawl_id, error)
+            note_failure(crawl_id, error)
             return False
 
     def _write(self, crawl_id: int, expects_more: bool) -> bool:
@@ -130,7 +133,7 @@ class _Writers:
                 writer.commit()
         if crawl_id in self._unproven and not writer.uncommitted_since:
             self._unproven.remove(crawl_id)
-            failures.note_success(crawl_id)
+            note_success(crawl_id)
         if must_close:
             self._close(crawl_id)
         return wrote
@@ -139,3 +142,34 @@ class _Writers:
         if writer := self._open.pop(crawl_id, None):
             with suppress(ValueError):  # its files are gone; whatever it had not committed is read again
                 writer.close()
+
+
+_STALLS = "stalls"
+
+
+def note_attempt(crawl_id: int) -> None:
+    """Counts the attempts in a row that committed nothing, since a process that dies can report nothing."""
+    stalls = (storage.read_note(crawl_id, _STALLS) or {}).get("count", 0)
+    jobs.check_stalls(stalls)
+    storage.folder_of(crawl_id).mkdir(parents=True, exist_ok=True)
+    storage.write_note(crawl_id, _STALLS, count=stalls + 1)
+
+
+def note_success(crawl_id: int) -> None:
+    storage.condemn(crawl_id, _STALLS)
+    for job in Job.objects.filter(crawl_id=crawl_id, kind=jobs.INDEXING, state=Job.State.OPEN):
+        job.delete()
+
+
+def note_failure(crawl_id: int, error: BaseException) -> None:
+    with suppress(OSError):
+        storage.condemn(crawl_id, _STALLS)
+    # What a failed commit wrote may be what fills the disk now.
+    with suppress(OSError, ValueError):
+        schema.open_index(storage.folder_of(crawl_id) / storage.PAGES).writer(
+            num_threads=1
+        ).garbage_collect_files()
+    if Crawl.visible().filter(pk=crawl_id).exists():
+        job, _ = Job.objects.get_or_create(crawl_id=crawl_id, kind=jobs.INDEXING)
+        # tantivy reports what the file system refuses as a ValueError.
+        jobs.fail(job, jobs.GivingUp(error) if isinstance(error, ValueError) else error)

@@ -2,19 +2,22 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 
-from crawladmin.search import clicks, ranking, reader, spelling, upkeep
-from crawladmin.search.candidates import Candidate, Matches, find_matches
-from crawladmin.search.damage import IndexDamaged
-from crawladmin.search.experts import Community, find_communities
-from crawladmin.search.highlighting import Highlighter
-from crawladmin.search.matching import Matcher
-from crawladmin.search.results import Result, results_of
-from crawladmin.search.schema import FACETS
-from crawladmin.search.syntax import ParsedQuery, parse
-from crawladmin.search.topics import Expert, Topic, describe_topics, list_experts
-from crawladmin.search.visibility import Visibility
+from crawladmin.search import upkeep
+from crawladmin.search.index.schema import FACETS
+from crawladmin.search.index.storage import IndexDamaged
+from crawladmin.search.query import reader, spelling
+from crawladmin.search.query.clauses import equal, within
+from crawladmin.search.query.matching import Matcher
+from crawladmin.search.query.syntax import ParsedQuery, parse
+from crawladmin.search.ranking import clicks, signals
+from crawladmin.search.ranking.candidates import Candidate, Matches, find_matches
+from crawladmin.search.ranking.experts import Community, find_communities
+from crawladmin.search.results.highlighting import Highlighter
+from crawladmin.search.results.pages import Result, Visibility, results_of
+from crawladmin.search.results.topics import Expert, Topic, describe_topics, list_experts
 from crawladmin.search.weights import WEIGHTS, Weights
 from fetcher.rules.restrictions import UNRESTRICTED, Restriction
 
@@ -23,7 +26,7 @@ _REBUILDING = "The index is being built, so some pages may be missing."
 
 
 @dataclass(frozen=True, slots=True)
-class Answer:
+class SearchResponse:
     query: str
     total: int
     results: list[Result]
@@ -50,7 +53,7 @@ class Answer:
 
 
 @dataclass(slots=True)
-class _Findings:
+class _CrawlResponse:
     """What one crawl has for the query."""
 
     matches: Matches = field(default_factory=Matches)
@@ -69,7 +72,7 @@ def search(
     topic: int | None = None,
     withheld: Restriction = UNRESTRICTED,
     weights: Weights = WEIGHTS,
-) -> Answer:
+) -> SearchResponse:
     """Any text is a valid query. `topic` is the id of a topic that an earlier answer to it listed."""
     query, depth = parse(text), min(offset + limit, MAX_DEPTH)
     visibility = Visibility.of(crawl_ids, withheld)
@@ -79,14 +82,14 @@ def search(
     ordered, total = _merged([each.matches for each in found], chosen, weights)
     highlighter = Highlighter({words: number for each in found for words, number in each.terms.items()})
     is_whole = all(each.is_whole for each in found)
-    return Answer(
+    return SearchResponse(
         query=text,
         total=total,
         results=list(results_of(ordered[offset:depth], offset, highlighter, visibility)),
         facets={name: _facet(name, found) for name in FACETS},
         topics=describe_topics(communities, chosen, highlighter, visibility),
         experts=list_experts([chosen] if chosen else communities, visibility),
-        suggestion=max(found, key=lambda each: each.matches.total, default=_Findings()).suggestion
+        suggestion=max(found, key=lambda each: each.matches.total, default=_CrawlResponse()).suggestion
         or next((each.suggestion for each in found if each.suggestion and not total), ""),
         notices=[*query.notices, *([] if is_whole else [_REBUILDING])],
         is_whole=is_whole,
@@ -95,34 +98,36 @@ def search(
 
 def _search_crawl(
     crawl_id: int, query: ParsedQuery, depth: int, visibility: Visibility, weights: Weights
-) -> _Findings:
+) -> _CrawlResponse:
     if not query.clauses:
-        return _Findings()
+        return _CrawlResponse()
     try:
         with reader.reading(crawl_id) as index:
             if index is None:
-                return _Findings(is_whole=not upkeep.crawls_to_rebuild(crawl_id))
+                return _CrawlResponse(is_whole=not upkeep.crawls_to_rebuild(crawl_id))
             matcher = Matcher(index, query, weights, visibility.withheld, visibility.hidden_keys(crawl_id))
             matches = find_matches(matcher, depth)
             communities = _add_popularity(matcher, matches.best, visibility.withheld, weights)
             suggestion = spelling.suggest(matcher, matches.total)
-            return _Findings(matches, communities, matcher.terms_to_highlight(), suggestion, index.is_whole)
+            return _CrawlResponse(
+                matches, communities, matcher.terms_to_highlight(), suggestion, index.is_whole
+            )
     except IndexDamaged:
-        return _Findings(is_whole=False)
+        return _CrawlResponse(is_whole=False)
 
 
 def _add_popularity(
     matcher: Matcher, best: list[Candidate], withheld: Restriction, weights: Weights
 ) -> list[Community]:
     index = matcher.index
-    ranking.score_votes(best, "clicks", clicks.votes_for(index.crawl_id, matcher.query), weights.clicks)
+    signals.score_votes(best, "clicks", clicks.votes_for(index.crawl_id, matcher.query), weights.clicks)
     if index.links is None:
         return []
-    ranking.score_links(best, index.links.graph, weights)
+    signals.score_links(best, index.links.graph, weights)
     communities, votes = (
         find_communities(index.links.graph, best, withheld) if matcher.query.sought else ([], {})
     )
-    ranking.score_votes(best, "experts", votes, weights.experts)
+    signals.score_votes(best, "experts", votes, weights.experts)
     return communities
 
 
@@ -131,15 +136,34 @@ def _merged(
 ) -> tuple[list[Candidate], int]:
     best = [one for each in matches for one in each.best]
     rest = sorted((one for each in matches for one in each.rest), key=lambda one: -one.words)
-    ranking.score_matches(best + rest, weights)
+    signals.score_matches(best + rest, weights)
     if chosen:
-        ordered = ranking.in_order(each for each in best if each.key in chosen.members)
+        ordered = signals.in_order(each for each in best if each.key in chosen.members)
         return ordered, len(ordered)
-    ordered = ranking.once_each(ranking.in_order(best) + rest)
+    ordered = signals.once_each(signals.in_order(best) + rest)
     in_several_crawls = len({(each.crawl_id, each.key) for each in best + rest}) - len(ordered)
     return ordered, sum(each.total for each in matches) - in_several_crawls
 
 
-def _facet(name: str, found: list[_Findings]) -> list[tuple[str, int]]:
+def _facet(name: str, found: list[_CrawlResponse]) -> list[tuple[str, int]]:
     counts = sum((each.matches.facets[name] for each in found), Counter[str]())
     return [(value, count) for value, count in counts.most_common(10) if value]
+
+
+def matching_url_ids(crawl_id: int, text: str, host: str = "", limit: int = 1000) -> list[int]:
+    """The best matches first. Hidden results are among them."""
+    query = parse(text)
+    with suppress(IndexDamaged), reader.reading(crawl_id) as index:
+        if index and query.clauses and limit > 0:
+            pages = Matcher(index, query, WEIGHTS, UNRESTRICTED, ()).pages
+            pages = within(pages, equal("host", host)) if host else pages
+            return [url_id for _, url_id in reader.top(index.pages, pages, limit, "id")]
+    return []
+
+
+def highlighter_for(crawl_id: int, text: str) -> Highlighter:
+    """It marks the query's words, and their other forms in this crawl."""
+    with suppress(IndexDamaged), reader.reading(crawl_id) as index:
+        if index:
+            return Highlighter(Matcher(index, parse(text), WEIGHTS, UNRESTRICTED, ()).terms_to_highlight())
+    return Highlighter({})

@@ -4,7 +4,7 @@ import time
 
 from crawladmin.crawls import jobs
 from crawladmin.db import sql
-from crawladmin.search import storage
+from crawladmin.search.index import storage
 from crawladmin.search.links import schedule
 
 INDEXER_LOCK = "indexer"
@@ -23,16 +23,16 @@ def needs_indexer(only_crawl_id: int | None, *, is_awaited: bool = True) -> bool
 
 def request_due_jobs(only_crawl_id: int | None, *, is_awaited: bool = True) -> None:
     if is_awaited or _is_time_for("links"):
-        for standing in schedule.standings(only_crawl_id):
-            if standing.is_due():
-                jobs.request(standing.crawl_id, schedule.JOB)
+        for snapshot in schedule.snapshots(only_crawl_id):
+            if snapshot.is_due():
+                jobs.request(snapshot.crawl_id, schedule.JOB)
 
 
 def is_up_to_date(crawl_id: int) -> bool:
     """Whether every page is searchable and ranked."""
     if crawls_with_changes(crawl_id) or crawls_to_rebuild(crawl_id):
         return False
-    return all(standing.is_current() or standing.has_failed for standing in schedule.standings(crawl_id))
+    return all(snapshot.is_current() or snapshot.has_failed for snapshot in schedule.snapshots(crawl_id))
 
 
 def crawls_with_changes(only_crawl_id: int | None) -> list[int]:

@@ -14,8 +14,8 @@ import pytest
 from crawladmin.crawls import control, jobs
 from crawladmin.crawls.models import Job
 from crawladmin.db import sql
-from crawladmin.search import storage
 from crawladmin.search.catch_up import catch_up
+from crawladmin.search.index import storage
 from crawladmin.search.service import search
 from crawladmin.tuning.orders import order_purge
 from tests.support import postgres

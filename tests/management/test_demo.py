@@ -36,9 +36,7 @@ def test_the_demo_shows_all_that_it_says_to_try(crawler):
         control.pause(crawl)  # links are otherwise analysed only after a while
         catch_up(crawl.pk)
         assert len(search([crawl.pk], "puffin").topics) == 3
-        assert "http://revenue.test/" in [
-            each.listing.url for each in search([crawl.pk], "tax office").results
-        ]
+        assert "http://revenue.test/" in [each.page.url for each in search([crawl.pk], "tax office").results]
 
         kept, rules = crawler.having("indexed"), settings_of(crawl)
         crawler.edit(word_filter=f"casino#3,bonus:NOPROCESS\n{rules.word_filter}")

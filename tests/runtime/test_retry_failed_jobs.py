@@ -9,8 +9,9 @@ from crawladmin.crawls import control, jobs
 from crawladmin.crawls.models import Crawl, Job, Page
 from crawladmin.crawls.settings.rows import settings_of
 from crawladmin.runtime.supervision import retries
-from crawladmin.search import failures, indexer, storage, upkeep
+from crawladmin.search import indexer, upkeep
 from crawladmin.search.catch_up import catch_up
+from crawladmin.search.index import storage
 from crawladmin.search.service import search
 from crawladmin.tuning.orders import order_purge
 from crawladmin.tuning.revisions import save_settings
@@ -99,7 +100,7 @@ def test_one_crawl_that_cannot_be_indexed_holds_up_no_other_and_recovers(crawler
 def test_an_indexer_that_keeps_dying_is_reported(crawler, blocked):
     blocked.unlink()
     for _ in range(jobs.MAX_STALLS):
-        failures.note_attempt(crawler.crawl.pk)
+        indexer.note_attempt(crawler.crawl.pk)
     indexer.index_until_idle(None, 0)
     assert "its worker died" in Job.objects.get(kind="index").error
     catch_up(crawler.crawl.pk)

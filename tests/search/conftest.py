@@ -15,4 +15,4 @@ def ask(crawler):
 
 @pytest.fixture
 def find(ask):
-    return lambda query, **options: [each.listing.url for each in ask(query, **options).results]
+    return lambda query, **options: [each.page.url for each in ask(query, **options).results]

@@ -3,8 +3,8 @@ import random
 import networkx
 import pytest
 
-from crawladmin.search import reader
-from crawladmin.search.schema import key_of
+from crawladmin.search.index.schema import key_of
+from crawladmin.search.query import reader
 from tests.support.web import Reply, redirect, text
 
 
@@ -31,7 +31,7 @@ def test_the_words_of_links_that_count_find_their_targets(crawler, web, find, as
     crawler.crawl_from("a.test", other, word_filter="casino:NOPROCESS")
     assert find("everest") == find("moved") == find("briefly") == [target]
     assert find("distrusted") == find("filtered") == []
-    assert [(each.listing.url, each.listing.is_file) for each in ask("summit").results] == [
+    assert [(each.page.url, each.page.is_file) for each in ask("summit").results] == [
         ("http://a.test/k2.jpg", True)
     ]
 

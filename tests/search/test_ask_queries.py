@@ -1,6 +1,6 @@
 import random
 
-from crawladmin.search.highlighting import plain
+from crawladmin.search.results.highlighting import plain
 from tests.support.web import Reply, text
 
 OAK, ELM, CODE, TOKYO = "http://a.test/oak", "http://sub.b.test/elm", "http://c.test/", "http://jp.test/"

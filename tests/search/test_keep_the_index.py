@@ -3,8 +3,9 @@ import shutil
 import pytest
 
 from crawladmin.crawls import control
-from crawladmin.search import storage, upkeep
-from crawladmin.search.page_writer import PageWriter
+from crawladmin.search import upkeep
+from crawladmin.search.index import storage
+from crawladmin.search.index.writer import PageWriter
 
 
 def overwrite(folder):
@@ -27,7 +28,7 @@ def test_a_harmed_index_is_noticed_and_rebuilt(crawler, web, find, harm):
 
 
 def test_a_rebuild_goes_on_from_its_last_commit(crawler, web, ask, monkeypatch):
-    monkeypatch.setattr("crawladmin.search.page_writer.PAGES_AT_ONCE", 2)
+    monkeypatch.setattr("crawladmin.search.index.writer.PAGES_AT_ONCE", 2)
     web.site("http://a.test", 6, text="maple")
     crawler.crawl_from("a.test")
     writer = PageWriter(crawler.crawl.pk)

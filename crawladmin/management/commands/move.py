@@ -18,7 +18,8 @@ from crawladmin.db.file_locks import file_lock
 from crawladmin.management.base import ProductCommand
 from crawladmin.runtime.database import schema
 from crawladmin.runtime.database.copying import copy_all
-from crawladmin.search import storage, upkeep
+from crawladmin.search import upkeep
+from crawladmin.search.index import storage
 
 _SOURCE = "sqlite"
 

@@ -4,7 +4,7 @@ from typing import Any
 from django.core.management import CommandError
 
 from crawladmin.management.base import ProductCommand, crawl_named
-from crawladmin.search import publishing
+from crawladmin.search.curation import publishing
 from crawladmin.search.models import PublicSearch
 
 

@@ -11,7 +11,7 @@ from django.db import connection
 from crawladmin.db.space.sqlite import database_path
 from crawladmin.exchange.backup import NotABackup, read_key, restore_backup
 from crawladmin.management.base import ProductCommand
-from crawladmin.search import storage
+from crawladmin.search.index import storage
 
 
 class Command(ProductCommand):

@@ -8,10 +8,10 @@ from crawladmin.crawls import jobs
 from crawladmin.crawls.models import Job
 from crawladmin.management.base import ProductCommand, bounded, crawl_named, read_text
 from crawladmin.search.catch_up import catch_up
-from crawladmin.search.highlighting import plain
-from crawladmin.search.ranking import SIGNALS
-from crawladmin.search.results import Result
-from crawladmin.search.service import MAX_DEPTH, Answer, search
+from crawladmin.search.ranking.signals import SIGNALS
+from crawladmin.search.results.highlighting import plain
+from crawladmin.search.results.pages import Result
+from crawladmin.search.service import MAX_DEPTH, SearchResponse, search
 from crawladmin.terminal import for_terminal, json_line
 
 
@@ -54,7 +54,7 @@ class Command(ProductCommand):
                 self.stdout.write("\n".join(map(for_terminal, _lines(answer, options["why"]))) + "\n\n")
 
 
-def _whole_answer(crawl_ids: list[int], text: str, limit: int) -> Answer:
+def _whole_answer(crawl_ids: list[int], text: str, limit: int) -> SearchResponse:
     """Some damage shows only when a query reads it."""
     answer = search(crawl_ids, text, limit=limit)
     if answer.is_whole:
@@ -64,7 +64,7 @@ def _whole_answer(crawl_ids: list[int], text: str, limit: int) -> Answer:
     return search(crawl_ids, text, limit=limit)
 
 
-def _lines(answer: Answer, why: bool) -> list[str]:
+def _lines(answer: SearchResponse, why: bool) -> list[str]:
     lines = [f"{answer.total:,} result{'' if answer.total == 1 else 's'} for {answer.query}"]
     if answer.suggestion:
         lines.append(f"Did you mean: {answer.suggestion}")
@@ -76,8 +76,8 @@ def _lines(answer: Answer, why: bool) -> list[str]:
 
 
 def _result_lines(result: Result, why: bool) -> list[str]:
-    kind = " (a linked file, not fetched)" if result.listing.is_file else ""
-    details = [result.listing.url, plain(result.snippet)]
+    kind = " (a linked file, not fetched)" if result.page.is_file else ""
+    details = [result.page.url, plain(result.snippet)]
     if why:
         details += [f"{value:.3f}  {SIGNALS[name]}" for name, value in result.signals.items() if value]
     return [f"{result.position}. {plain(result.title)}{kind}", *(f"   {each}" for each in details if each)]

@@ -12,7 +12,7 @@ from crawladmin.crawls.models import IndexOwner, Supervisor
 from crawladmin.db import concurrency
 from crawladmin.db.file_locks import is_locked
 from crawladmin.runtime.database.schema import check_still_current
-from crawladmin.search import storage
+from crawladmin.search.index import storage
 
 logger = logging.getLogger(__name__)
 

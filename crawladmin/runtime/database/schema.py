@@ -17,7 +17,7 @@ from crawladmin.db import concurrency, disk, sql
 from crawladmin.db.file_locks import file_lock
 from crawladmin.db.scratch import remove_abandoned
 from crawladmin.db.space.sqlite import current_log
-from crawladmin.search import storage
+from crawladmin.search.index import storage
 
 Migrations = set[tuple[str, str]]
 

@@ -10,7 +10,7 @@ from crawladmin.crawls.jobs import Steps
 from crawladmin.crawls.models import Job
 from crawladmin.crawls.rules import rules_of
 from crawladmin.db import clock
-from crawladmin.search import storage
+from crawladmin.search.index import storage
 from crawladmin.search.links import schedule
 from crawladmin.search.links.anchor_index import AnchorIndex
 from crawladmin.search.links.batches import read_batches
@@ -23,19 +23,19 @@ from crawladmin.search.links.nodes import Nodes, read_nodes
 
 def analyse_links(job: Job) -> Steps:
     # Taken first, so that whatever changes during the run calls for another.
-    for standing in schedule.standings(job.crawl_id):
+    for snapshot in schedule.snapshots(job.crawl_id):
         try:
-            yield from _analyse(job, standing)
+            yield from _analyse(job, snapshot)
         finally:
             _remove_unused(job.crawl_id)  # an unfinished analysis may be what fills the disk
 
 
-def _analyse(job: Job, standing: schedule.Standing) -> Steps:
+def _analyse(job: Job, snapshot: schedule.CrawlSnapshot) -> Steps:
     started, home = time.monotonic(), storage.folder_of(job.crawl_id)
     _remove_unused(job.crawl_id)
     folder = home / f"links-{uuid.uuid4().hex[:12]}"
     folder.mkdir(parents=True)
-    job.done, job.total = 0, standing.pages
+    job.done, job.total = 0, snapshot.pages
     nodes = yield from read_nodes(
         job.crawl_id, with_queued=rules_of(job.crawl).settings.order == "importance"
     )
@@ -45,9 +45,9 @@ def _analyse(job: Job, standing: schedule.Standing) -> Steps:
         storage.LINKS,
         folder=folder.name,
         sizes=schedule.array_sizes(folder),
-        stamp=standing.stamp,
-        applied=standing.applied,
-        pages=standing.pages,
+        stamp=snapshot.stamp,
+        applied=snapshot.applied,
+        pages=snapshot.pages,
         seconds=time.monotonic() - started,
         ended_at=clock.now(),
     )

@@ -10,12 +10,11 @@ from crawladmin.crawls.stored_pages import header_values
 from crawladmin.db import clock, sql
 from crawladmin.frontier import FrontierTransaction
 from crawladmin.frontier.transaction import facts_of
-from crawladmin.search import schema
-from crawladmin.search.entries import headers_of, modified_at
+from crawladmin.search.index import schema
+from crawladmin.search.index.entries import headers_of, modified_at
+from crawladmin.search.index.words import prepared, prepared_lines
 from crawladmin.search.links.link_words import LinkWords
 from crawladmin.search.links.nodes import Nodes
-from crawladmin.search.syntax import type_name
-from crawladmin.search.words import prepared, prepared_lines
 from fetcher.documents.directives import parse_directives
 from fetcher.outcomes import Directive
 from fetcher.rules.judge import judge_url
@@ -80,6 +79,6 @@ class AnchorIndex:
 def _type_of(url: str, headers: str) -> str:
     _, dot, extension = url.partition("?")[0].rpartition("/")[2].rpartition(".")
     if dot and extension.isalnum() and len(extension) <= _LONGEST_EXTENSION:
-        return type_name(extension)
+        return schema.type_name(extension)
     content_type = next(iter(header_values(headers, "content-type")), "")
-    return type_name(content_type.partition(";")[0].partition("/")[2].strip()[:40])
+    return schema.type_name(content_type.partition(";")[0].partition("/")[2].strip()[:40])

@@ -18,7 +18,7 @@ _PAGES_AT_ONCE = 100
 
 
 @dataclass(frozen=True, slots=True)
-class Batch:
+class LinkBatch:
     """Links that count, between known nodes. Each array has an item for each link."""
 
     pages: int
@@ -28,7 +28,7 @@ class Batch:
     contexts: Array
 
 
-def read_batches(nodes: Nodes) -> Iterator[Batch]:
+def read_batches(nodes: Nodes) -> Iterator[LinkBatch]:
     sources = np.flatnonzero(nodes.table["is_source"])
     sources = sources[np.argsort(nodes.table["url_id"][sources])]
     pages: dict[int, list[bytes]] = {}
@@ -50,13 +50,13 @@ def read_batches(nodes: Nodes) -> Iterator[Batch]:
         yield _batch(nodes, pages)
 
 
-def _batch(nodes: Nodes, pages: dict[int, list[bytes]]) -> Batch:
+def _batch(nodes: Nodes, pages: dict[int, list[bytes]]) -> LinkBatch:
     urls, kinds, *words = zip(*pages.values(), strict=True)
     sources = np.repeat(np.array(list(pages), np.int32), list(map(len, kinds)))
     targets = _nodes_of(nodes, packing.split_columns(urls))
     counts = (np.frombuffer(b"".join(kinds), np.uint8) == ord(LinkKind.LINK)) & (targets >= 0)
     anchors, contexts = (np.fromiter(packing.split_columns(each), object, len(sources)) for each in words)
-    return Batch(len(pages), sources[counts], targets[counts], anchors[counts], contexts[counts])
+    return LinkBatch(len(pages), sources[counts], targets[counts], anchors[counts], contexts[counts])
 
 
 def _nodes_of(nodes: Nodes, urls: list[bytes]) -> Array:

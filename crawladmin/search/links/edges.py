@@ -1,15 +1,14 @@
 """Builds the link graph from batches of links, and ranks its nodes."""
 
-from collections.abc import Generator
+from collections.abc import Generator, Sequence
 from pathlib import Path
 
 import numpy as np
 from scipy import sparse
 
-from crawladmin.search.links.batches import Batch
+from crawladmin.search.links.batches import LinkBatch
 from crawladmin.search.links.graph import Array, Graph
 from crawladmin.search.links.nodes import Nodes
-from crawladmin.search.links.pagerank import pagerank
 from crawladmin.search.links.partitions import DiskPartitions, pairs, turns
 
 _LOW = 0xFFFFFFFF
@@ -21,7 +20,7 @@ class Edges:
         self._partitions = DiskPartitions(folder, "edges", len(nodes), pages)
         self._links, self._outward_links, self._linking_sites = np.zeros((3, len(nodes)), np.int32)
 
-    def add(self, batch: Batch) -> None:
+    def add(self, batch: LinkBatch) -> None:
         nodes = self._nodes
         edges = np.sort(pairs(batch.sources, nodes.canonical[batch.targets]))
         edges = edges[np.diff(edges, prepend=-1) != 0]
@@ -98,3 +97,31 @@ def _joined(parts: list[Array]) -> Array:
 
 def _tally(counts: Array, nodes: Array) -> None:
     np.add.at(counts, nodes, np.int32(1))
+
+
+DAMPING = 0.85
+TOLERANCE = 1e-5
+MAX_ROUNDS = 100
+
+
+def pagerank(
+    inward: Sequence[sparse.csr_array], links: Array, is_page: Array
+) -> Generator[None, None, Array]:
+    """Ranks on a scale where the average page has 1.
+
+    The matrices add up to the weight, at most 1, of the link from each column to each row; `links` has each
+    column's number of links. Rank that no link carries away jumps to any page, never to an unfetched URL.
+    """
+    pages = np.count_nonzero(is_page)
+    jump = (is_page / max(pages, 1)).astype(np.float32)
+    share = (DAMPING / np.maximum(links, 1)).astype(np.float32)
+    ranks = jump
+    for _ in range(MAX_ROUNDS):
+        passed = ranks * share
+        following = np.add.reduce([matrix @ passed for matrix in inward])
+        following += jump * (1 - following.sum())
+        change, ranks = np.abs(following - ranks).sum(), following
+        if change < TOLERANCE:
+            break
+        yield
+    return ranks / ranks[is_page].mean() if pages else ranks

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
-from crawladmin.search.links.batches import Batch
+from crawladmin.search.links.batches import LinkBatch
 from crawladmin.search.links.graph import Array
 from crawladmin.search.links.nodes import Nodes
 from crawladmin.search.links.partitions import DiskPartitions, pairs, turns
@@ -24,13 +24,13 @@ _VAGUE_HASHES = [
 
 
 @dataclass(frozen=True, slots=True)
-class Budget:
+class TextBudget:
     for_each_target: int  # always granted, in each of its two lanes
     for_the_crawl: int  # up to this many, targets get more
 
 
-ANCHORS = Budget(8, 100_000)
-CONTEXTS = Budget(2, 20_000)
+ANCHORS = TextBudget(8, 100_000)
+CONTEXTS = TextBudget(2, 20_000)
 
 
 class LinkWords:
@@ -42,7 +42,7 @@ class LinkWords:
         self._partitions = DiskPartitions(folder, "words", len(nodes), pages)
         self._taken = {budget: np.zeros(2 * len(nodes), np.int32) for budget in (ANCHORS, CONTEXTS)}
 
-    def add(self, batch: Batch) -> None:
+    def add(self, batch: LinkBatch) -> None:
         nodes, sources = self._nodes, batch.sources
         targets = nodes.described[batch.targets]
         counts = self._is_findable[targets] & (nodes.canonical[sources] != targets)
@@ -90,12 +90,12 @@ class LinkWords:
         outer = np.flatnonzero(sites[sources[rows]] != sites[targets[rows]])
         return np.delete(rows, outer[turns(speakers[rows[outer]]) >= ANCHOR_TEXTS_PER_OTHER_SITE])
 
-    def _may_have_room(self, budget: Budget, lanes: Array, allowance: int) -> Array:
+    def _may_have_room(self, budget: TextBudget, lanes: Array, allowance: int) -> Array:
         """Spares the work on lanes that are full, when those that are not would use the whole allowance."""
         has_room = self._taken[budget][lanes] < budget.for_each_target
         return has_room | (np.count_nonzero(has_room) < allowance)
 
-    def _within(self, budget: Budget, lanes: Array, allowance: int) -> Array:
+    def _within(self, budget: TextBudget, lanes: Array, allowance: int) -> Array:
         taken = self._taken[budget]
         places = taken[lanes] + turns(lanes)
         level = np.partition(places, allowance)[allowance] if allowance < len(places) else MAX_PER_TARGET

@@ -10,8 +10,8 @@ import numpy as np
 from crawladmin.crawls.models import PAGE, Mirror, Page, Url
 from crawladmin.db import sql
 from crawladmin.frontier.links import followed_kinds
+from crawladmin.search.index.schema import key_of
 from crawladmin.search.links.graph import Array, positions
-from crawladmin.search.schema import key_of
 from fetcher import urls
 from fetcher.documents.document import LinkKind
 from fetcher.domains import site_of

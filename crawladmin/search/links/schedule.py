@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from crawladmin.crawls.models import Crawl, Job, Tally
 from crawladmin.db import clock, sql
-from crawladmin.search import storage
+from crawladmin.search.index import storage
 
 JOB = "links"
 GROWTH = 2
@@ -22,7 +22,7 @@ _LONG_REST_FACTOR = 50
 
 
 @dataclass(frozen=True, slots=True)
-class Standing:
+class CrawlSnapshot:
     """A crawl as it is now, to hold against the note that its last analysis left."""
 
     crawl_id: int
@@ -54,7 +54,7 @@ class Standing:
         )
 
 
-def standings(only_crawl_id: int | None) -> list[Standing]:
+def snapshots(only_crawl_id: int | None) -> list[CrawlSnapshot]:
     tallies: dict[int, dict[str, int]] = defaultdict(dict)
     counts = "SELECT crawl_id, name, count FROM crawls_tally WHERE host = '' AND crawl_id IN ({})"
     crawls = Crawl.visible().only("state", "state_changed_at", "waiting_since")
@@ -64,7 +64,7 @@ def standings(only_crawl_id: int | None) -> list[Standing]:
     jobs: dict[int, dict[str, tuple[int, str]]] = defaultdict(dict)
     for crawl_id, kind, pk, state in sql.rows("SELECT crawl_id, kind, id, state FROM crawls_job ORDER BY id"):
         jobs[crawl_id][kind] = pk, state
-    return [_standing(crawl, tallies[pk], jobs[pk]) for pk, crawl in found.items()]
+    return [_snapshot(crawl, tallies[pk], jobs[pk]) for pk, crawl in found.items()]
 
 
 def sound_note(crawl_id: int) -> storage.Note | None:
@@ -83,9 +83,9 @@ def array_sizes(folder: Path) -> dict[str, int]:
         return {}
 
 
-def _standing(crawl: Crawl, tally: dict[str, int], jobs: dict[str, tuple[int, str]]) -> Standing:
+def _snapshot(crawl: Crawl, tally: dict[str, int], jobs: dict[str, tuple[int, str]]) -> CrawlSnapshot:
     applied, reevaluated, links = (jobs.get(kind, (0, "")) for kind in ("apply", "settle", JOB))
-    return Standing(
+    return CrawlSnapshot(
         crawl.pk,
         is_running=crawl.state == Crawl.State.RUNNING and not crawl.waiting_since,
         seconds_in_state=(timezone.now() - crawl.state_changed_at).total_seconds(),

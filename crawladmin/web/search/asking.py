@@ -8,14 +8,12 @@ from django.http import Http404, HttpRequest, HttpResponse, HttpResponseRedirect
 from django.shortcuts import render
 
 from crawladmin.crawls.models import Crawl, Installation, Url
-from crawladmin.search import clicks
-from crawladmin.search.cached import cached_copy
-from crawladmin.search.lookup import highlighter_for
-from crawladmin.search.ranking import SIGNALS
-from crawladmin.search.results import Result, listings_of
-from crawladmin.search.service import Answer, search
-from crawladmin.search.syntax import parse
-from crawladmin.search.visibility import Visibility
+from crawladmin.search.query.syntax import parse
+from crawladmin.search.ranking import clicks
+from crawladmin.search.ranking.signals import SIGNALS
+from crawladmin.search.results.cached import cached_copy
+from crawladmin.search.results.pages import Result, Visibility, visible_pages
+from crawladmin.search.service import SearchResponse, highlighter_for, search
 from crawladmin.web.search.visitors import visitor_of
 from crawladmin.web.views.common import typed
 from fetcher.rules.restrictions import Restriction
@@ -35,14 +33,14 @@ def crawls_to_search(named: list[int]) -> list[int]:
     return [default_id] if default_id else list(Crawl.visible().order_by("name").values_list("pk", flat=True))
 
 
-def ask(request: HttpRequest, crawl_ids: Sequence[int], withheld: Restriction) -> Answer:
+def ask(request: HttpRequest, crawl_ids: Sequence[int], withheld: Restriction) -> SearchResponse:
     offset, topic = (_page(request) - 1) * PAGE_SIZE, _number(request, "topic")
     return search(
         crawl_ids, typed(request, "q"), limit=PAGE_SIZE, offset=offset, topic=topic, withheld=withheld
     )
 
 
-def shown(request: HttpRequest, answer: Answer) -> dict[str, Any]:
+def shown(request: HttpRequest, answer: SearchResponse) -> dict[str, Any]:
     """What search/results.html needs."""
     page, digest = _page(request), clicks.digest_of(parse(answer.query))
     return {
@@ -72,17 +70,17 @@ def follow(request: HttpRequest, is_offered: Callable[[Url], bool] = lambda _: T
 
 def show_cached(request: HttpRequest, crawl_id: int, url_id: int, withheld: Restriction) -> HttpResponse:
     url = Url.objects.filter(crawl_id=crawl_id, pk=url_id).first()
-    listing = listings_of([url.pk], Visibility.of([crawl_id], withheld)).get(url.pk) if url else None
-    if listing is None or not listing.has_cached_copy:
+    page = visible_pages([url.pk], Visibility.of([crawl_id], withheld)).get(url.pk) if url else None
+    if page is None or not page.has_cached_copy:
         raise Http404("There is no cached copy of this page.")
-    copy = cached_copy(listing, highlighter_for(crawl_id, typed(request, "q")))
-    response = render(request, "search/cached.html", {"listing": listing, "url": url, "copy": copy})
+    copy = cached_copy(page, highlighter_for(crawl_id, typed(request, "q")))
+    response = render(request, "search/cached.html", {"page": page, "url": url, "copy": copy})
     response["Content-Security-Policy"] = _SANDBOX
     return response
 
 
 def _click_token(result: Result, digest: int) -> str:
-    return signing.Signer(salt=_CLICK_SALT).sign_object([result.listing.url_id, digest, result.position])
+    return signing.Signer(salt=_CLICK_SALT).sign_object([result.page.url_id, digest, result.position])
 
 
 def _reasons(result: Result) -> list[tuple[str, float]]:

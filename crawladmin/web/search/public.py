@@ -13,8 +13,7 @@ from django.views.decorators.http import require_safe
 
 from crawladmin.crawls.models import Url
 from crawladmin.search.models import PublicSearch
-from crawladmin.search.results import listings_of
-from crawladmin.search.visibility import Visibility
+from crawladmin.search.results.pages import Visibility, visible_pages
 from crawladmin.web.search import asking
 from crawladmin.web.search.visitors import RateLimit, visitor_of
 
@@ -28,7 +27,7 @@ class Offer:
 
     def includes(self, url: Url) -> bool:
         visibility = Visibility.of([self.crawl_id], self.settings.withheld)
-        return url.crawl_id == self.crawl_id and url.pk in listings_of([url.pk], visibility)
+        return url.crawl_id == self.crawl_id and url.pk in visible_pages([url.pk], visibility)
 
 
 def public(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:

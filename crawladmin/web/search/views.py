@@ -8,7 +8,7 @@ from django.shortcuts import redirect, render
 
 from crawladmin.crawls.models import Crawl, Url
 from crawladmin.reports.live.lists import Paged, paged
-from crawladmin.search import corrections as correcting
+from crawladmin.search.curation import corrections as correcting
 from crawladmin.search.models import Correction, PublicSearch
 from crawladmin.web.roles import Role, requires
 from crawladmin.web.search import asking

@@ -17,7 +17,7 @@ from crawladmin.reports.live.host_list import top_hosts
 from crawladmin.reports.live.seed_advice import current_advice
 from crawladmin.reports.live.status import recent_urls, status_of, totals_of
 from crawladmin.runtime.deletion import failed_deletions
-from crawladmin.search import publishing
+from crawladmin.search.curation import publishing
 from crawladmin.web.actions import ACTIONS, clone_as, refusal_shown
 from crawladmin.web.chart import chart_of
 from crawladmin.web.middleware import is_htmx

@@ -6,7 +6,7 @@ from django.utils.text import slugify
 
 from crawladmin.crawls.models import Crawl
 from crawladmin.exchange import export
-from crawladmin.search.lookup import matching_url_ids
+from crawladmin.search.service import matching_url_ids
 from crawladmin.web.roles import Role, requires
 from crawladmin.web.views.common import crawl_or_404, typed
 from crawladmin.web.views.pages import filter_in

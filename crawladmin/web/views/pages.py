@@ -6,7 +6,7 @@ from django.shortcuts import render
 from crawladmin.crawls.models import Crawl, Page, Url
 from crawladmin.reports.live.host_list import counts_of
 from crawladmin.reports.live.lists import UrlFilter, list_among, list_urls
-from crawladmin.search.lookup import matching_url_ids
+from crawladmin.search.service import matching_url_ids
 from crawladmin.web.roles import Role, requires
 from crawladmin.web.views.common import crawl_or_404, typed, typed_host
 from crawladmin.wording import GROUP_LABELS, GROUPS

@@ -2,8 +2,8 @@ import pytest
 from django.test import Client
 
 from crawladmin.crawling.freshness.refresh import refresh_now
-from crawladmin.search import publishing
 from crawladmin.search.catch_up import catch_up
+from crawladmin.search.curation import publishing
 from crawladmin.search.models import PublicSearch
 from crawladmin.search.service import search
 from crawladmin.web.search.visitors import RateLimit
@@ -50,7 +50,7 @@ def titles(crawler):
             catch_up(crawl_id)
         answer = search(crawl_ids, query)
         assert answer.total == len(answer.results)
-        return {each.listing.url: each.listing.title for each in answer.results}
+        return {each.page.url: each.page.title for each in answer.results}
 
     return found
 

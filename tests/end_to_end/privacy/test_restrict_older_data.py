@@ -6,7 +6,7 @@ from django.db.migrations.executor import MigrationExecutor
 
 from crawladmin.crawls.models import Mirror, Url, Visit
 from crawladmin.exchange import export
-from crawladmin.search import storage
+from crawladmin.search.index import storage
 from crawladmin.search.models import Correction, PublicSearch
 from tests.support.warc import import_into
 from tests.support.web import html, prose, redirect

@@ -2,7 +2,7 @@ import pytest
 
 from crawladmin.crawls.models import Mirror
 from crawladmin.exchange import export
-from crawladmin.search import publishing
+from crawladmin.search.curation import publishing
 from crawladmin.search.models import PublicSearch
 from fetcher.rules.restrictions import is_private
 from tests.support import warc

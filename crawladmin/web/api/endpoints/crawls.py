@@ -10,7 +10,7 @@ from crawladmin.crawls.settings.validation import DEFAULTS
 from crawladmin.reports.live.lists import PAGE_SIZE, number_in, paged
 from crawladmin.reports.live.seed_advice import check_seeds, current_advice
 from crawladmin.reports.live.status import status_of, totals_of
-from crawladmin.search import publishing
+from crawladmin.search.curation import publishing
 from crawladmin.search.models import PublicSearch
 from crawladmin.tuning.revisions import create_crawl as create
 from crawladmin.web.actions import ACTIONS, clone_as

@@ -9,7 +9,7 @@ from crawladmin.crawls import models
 from crawladmin.crawls.models import Tally
 from crawladmin.crawls.reasons import reason_of
 from crawladmin.reports.live import details, host_list, lists
-from crawladmin.search.lookup import matching_url_ids
+from crawladmin.search.service import matching_url_ids
 from crawladmin.tuning.orders import order_fetch, order_purge, order_retry
 from crawladmin.tuning.refetch import retry
 from crawladmin.web.api.endpoints.tuning import valid_url

@@ -1,7 +1,7 @@
 from django.http import HttpRequest
 from ninja import Router
 
-from crawladmin.search import publishing
+from crawladmin.search.curation import publishing
 from crawladmin.search.models import PublicSearch
 from crawladmin.web.api.schemas.search import Publication
 from crawladmin.web.roles import Role, requires

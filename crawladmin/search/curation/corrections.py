@@ -8,7 +8,7 @@ from django.db import transaction
 
 from crawladmin.crawls.models import Url
 from crawladmin.db.concurrency import lock_crawl
-from crawladmin.search import successors
+from crawladmin.search.curation import successors
 from crawladmin.search.models import Correction
 from fetcher.documents.document import Document
 

@@ -11,9 +11,8 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from crawladmin.search.candidates import Candidate
-from crawladmin.search.clustering import cluster
 from crawladmin.search.links.graph import Array, Graph, positions
+from crawladmin.search.ranking.candidates import Candidate
 from fetcher.rules.restrictions import Restriction
 
 MIN_SITES_CITED = 2
@@ -58,11 +57,11 @@ def find_communities(
     around = _neighbourhood(graph, nodes[nodes >= 0], withheld)
     if not len(around.sources):
         return [], {}
-    standing = _standing(graph, around)
-    votes = _votes(around, standing)
+    expertise = _expertise(graph, around)
+    votes = _votes(around, expertise)
     labels = _labels(around)
     communities = [
-        _community(graph, around, labels == label, standing, votes)
+        _community(graph, around, labels == label, expertise, votes)
         for label in np.flatnonzero(np.bincount(labels[labels >= 0]) >= MIN_COMMUNITY)
     ]
     voted = np.flatnonzero(votes)
@@ -83,7 +82,7 @@ def _neighbourhood(graph: Graph, matches: Array, withheld: Restriction) -> _Neig
     return _Neighbourhood(nodes, graph.sites[nodes].astype(np.int64), len(matches), sources, targets)
 
 
-def _standing(graph: Graph, around: _Neighbourhood) -> Array:
+def _expertise(graph: Graph, around: _Neighbourhood) -> Array:
     """How much of an expert each page is, from 0 to 1."""
     links = around.by_source().clip(min=1)
     _, first = np.unique(around.sources << 32 | around.sites[around.targets], return_index=True)
@@ -94,18 +93,18 @@ def _standing(graph: Graph, around: _Neighbourhood) -> Array:
     # A link farm's pages mostly link to pages that lead back to them.
     _, circles = connected_components(around.matrix(np.ones(len(around.sources))), connection="strong")
     independence = 1 - around.by_source(circles[around.sources] == circles[around.targets]) / (links + 0.5)
-    standing = breadth * focus * np.where(is_on_topic, 1, _OFF_TOPIC) * independence**2
+    expertise = breadth * focus * np.where(is_on_topic, 1, _OFF_TOPIC) * independence**2
     # A good page is one that other experts cite too.
-    seconded = (_votes(around, standing)[around.targets] - standing[around.sources]).clip(0, 1)
-    return standing * (0.2 + 0.8 * around.by_source(seconded) / links)
+    seconded = (_votes(around, expertise)[around.targets] - expertise[around.sources]).clip(0, 1)
+    return expertise * (0.2 + 0.8 * around.by_source(seconded) / links)
 
 
-def _votes(around: _Neighbourhood, standing: Array) -> Array:
+def _votes(around: _Neighbourhood, expertise: Array) -> Array:
     """A site votes once for a page, through its best expert."""
-    order = np.argsort(-standing[around.sources], kind="stable")
+    order = np.argsort(-expertise[around.sources], kind="stable")
     sources, targets = around.sources[order], around.targets[order]
     _, first = np.unique(around.sites[sources] << 32 | targets, return_index=True)
-    return np.bincount(targets[first], standing[sources[first]], around.matches)
+    return np.bincount(targets[first], expertise[sources[first]], around.matches)
 
 
 def _labels(around: _Neighbourhood) -> Array:
@@ -124,12 +123,12 @@ def _labels(around: _Neighbourhood) -> Array:
 
 
 def _community(
-    graph: Graph, around: _Neighbourhood, is_member: Array, standing: Array, votes: Array
+    graph: Graph, around: _Neighbourhood, is_member: Array, expertise: Array, votes: Array
 ) -> Community:
     members = np.flatnonzero(is_member)
     members = around.nodes[members[np.argsort(-votes[members], kind="stable")]]
     cited = around.by_source(is_member[around.targets])
-    merit = standing * cited * (cited >= MIN_SITES_CITED) * (standing >= _LEAST_LISTED)
+    merit = expertise * cited * (cited >= MIN_SITES_CITED) * (expertise >= _LEAST_LISTED)
     best = np.argsort(-merit, kind="stable")[: np.count_nonzero(merit > merit.max() / 10)]
     _, first_of_site = np.unique(around.sites[best], return_index=True)
     experts = best[np.sort(first_of_site)][:MAX_EXPERTS]
@@ -138,3 +137,28 @@ def _community(
         [(int(graph.url_ids[around.nodes[each]]), int(cited[each])) for each in experts],
         float(votes[is_member].sum()),
     )
+
+
+# Below 1, so that one loosely knit subject is not split in two.
+RESOLUTION = 0.6
+
+
+def cluster(affinity: Array) -> Array:
+    """A label for each node of the symmetric matrix. A node with no ties has -1."""
+    labels = np.full(len(affinity), -1)
+    tied = np.flatnonzero(affinity.any(axis=1))
+    if not len(tied):
+        return labels
+    ties = affinity[np.ix_(tied, tied)] / affinity.sum()
+    gains = ties - RESOLUTION * np.outer(ties.sum(axis=0), ties.sum(axis=0))
+    np.fill_diagonal(gains, -np.inf)
+    groups = np.arange(len(tied))
+    while True:
+        kept, merged = divmod(int(gains.argmax()), len(tied))
+        if gains[kept, merged] <= 0:
+            break
+        gains[kept] = gains[:, kept] = gains[kept] + gains[merged]
+        gains[merged] = gains[:, merged] = -np.inf
+        groups[groups == merged] = kept
+    labels[tied] = groups
+    return labels

@@ -7,8 +7,8 @@ from bs4 import BeautifulSoup, Tag
 from selectolax.lexbor import LexborHTMLParser
 
 from crawladmin.db import sql
-from crawladmin.search.highlighting import Highlighter
-from crawladmin.search.results import Listing
+from crawladmin.search.results.highlighting import Highlighter
+from crawladmin.search.results.pages import VisiblePage
 from fetcher import urls
 from fetcher.documents.text import decode
 from fetcher.parse import packing
@@ -26,10 +26,10 @@ _ATTRIBUTES = {
 _UNSEEN = {"script", "style", "title", "template", "iframe", "noframes", "noembed", "textarea", "svg"}
 
 
-def cached_copy(listing: Listing, highlighter: Highlighter) -> str:
-    markup = _stored_markup(listing)
-    clean = nh3.clean(markup, _TAGS, _UNSEEN, _ATTRIBUTES) or _paragraphs(listing.document.text)
-    soup, base = BeautifulSoup(clean, "html.parser"), _base_of(markup, listing.url)
+def cached_copy(page: VisiblePage, highlighter: Highlighter) -> str:
+    markup = _stored_markup(page)
+    clean = nh3.clean(markup, _TAGS, _UNSEEN, _ATTRIBUTES) or _paragraphs(page.document.text)
+    soup, base = BeautifulSoup(clean, "html.parser"), _base_of(markup, page.url)
     for image in soup.select("img"):
         image.replace_with(f"[{image['alt']}]" if image.get("alt") else "")
     for link in soup.select("a[href]"):
@@ -42,11 +42,11 @@ def cached_copy(listing: Listing, highlighter: Highlighter) -> str:
     return str(soup)
 
 
-def _stored_markup(listing: Listing) -> str:
+def _stored_markup(page: VisiblePage) -> str:
     statement = (
         "SELECT content_type, body FROM crawls_page WHERE url_id = %s AND format = 'html' AND NOT has_frames"
     )
-    for content_type, packed in sql.rows(statement, listing.url_id):
+    for content_type, packed in sql.rows(statement, page.url_id):
         if (body := packing.unpack_body(bytes(packed))).count(b"<") <= 2 * MAX_TAGS:
             return decode(content_type, body)
     return ""

@@ -6,9 +6,9 @@ from collections import defaultdict
 from django.utils.crypto import salted_hmac
 
 from crawladmin.db import clock, sql
+from crawladmin.search.index.schema import key_of
 from crawladmin.search.models import Click
-from crawladmin.search.schema import key_of
-from crawladmin.search.syntax import ParsedQuery
+from crawladmin.search.query.syntax import ParsedQuery
 
 MIN_VISITORS = 3
 HALF_LIFE_DAYS = 30

@@ -6,10 +6,9 @@ from itertools import chain, islice, zip_longest
 
 from tantivy import Filter, TextAnalyzerBuilder, Tokenizer
 
-from crawladmin.search.experts import MAX_COMMUNITIES, MAX_EXPERTS, Community
-from crawladmin.search.highlighting import Highlighter
-from crawladmin.search.results import Listing, listings_of
-from crawladmin.search.visibility import Visibility
+from crawladmin.search.ranking.experts import MAX_COMMUNITIES, MAX_EXPERTS, Community
+from crawladmin.search.results.highlighting import Highlighter
+from crawladmin.search.results.pages import Visibility, VisiblePage, visible_pages
 
 _SAMPLE_PAGES = 8
 _SAMPLE_LENGTH = 1500
@@ -41,8 +40,8 @@ def describe_topics(
     if len(communities) < 2:
         return []
     samples = [list(islice(each.members.values(), _SAMPLE_PAGES)) for each in communities]
-    listings = listings_of(list(chain(*samples)), visibility)
-    shares = [_word_shares([listings[pk] for pk in sample if pk in listings]) for sample in samples]
+    pages = visible_pages(list(chain(*samples)), visibility)
+    shares = [_word_shares([pages[pk] for pk in sample if pk in pages]) for sample in samples]
     topics = []
     for community, own in zip(communities, shares, strict=True):
         if label := _label(own, [each for each in shares if each is not own], highlighter):
@@ -56,13 +55,11 @@ def list_experts(communities: list[Community], visibility: Visibility) -> list[E
     """The topics take turns."""
     turns = filter(None, chain(*zip_longest(*(each.experts for each in communities))))
     cited = dict(islice(turns, 2 * MAX_EXPERTS))
-    listings = listings_of(list(cited), visibility)
-    return [Expert(listings[pk].url, listings[pk].title, cited[pk]) for pk in cited if pk in listings][
-        :MAX_EXPERTS
-    ]
+    pages = visible_pages(list(cited), visibility)
+    return [Expert(pages[pk].url, pages[pk].title, cited[pk]) for pk in cited if pk in pages][:MAX_EXPERTS]
 
 
-def _word_shares(listings: list[Listing]) -> dict[str, float]:
+def _word_shares(pages: list[VisiblePage]) -> dict[str, float]:
     """On what share of the pages each word stands. One in a title counts for more."""
     builder = TextAnalyzerBuilder(Tokenizer.simple()).filter(Filter.lowercase())
     for language in _STOP_WORDS:
@@ -70,12 +67,12 @@ def _word_shares(listings: list[Listing]) -> dict[str, float]:
     split = builder.build().analyze
     in_text: Counter[str] = Counter()
     in_title: Counter[str] = Counter()
-    for each in listings:
+    for each in pages:
         text = each.document.text[:_SAMPLE_LENGTH] if each.is_quotable else ""
         in_text.update(dict.fromkeys(split(f"{each.document.title} {text}"), 1))
         in_title.update(dict.fromkeys(split(each.document.title), 1))
     return {
-        word: (count + _TITLE_BONUS * in_title[word]) / len(listings)
+        word: (count + _TITLE_BONUS * in_title[word]) / len(pages)
         for word, count in in_text.items()
         if word.isalpha() and (len(word) > 2 or not word.isascii()) and len(word) < 25
     }

@@ -10,11 +10,12 @@ from urllib.parse import unquote
 import xxhash
 from tantivy import Document, Index, Schema, SchemaBuilder
 
-from crawladmin.search import words
+from crawladmin.search.index import words
 from fetcher import urls
 from fetcher.rules.restrictions import RESTRICTIONS
 
 FACETS = ("host", "type", "language")
+_TYPE_NAMES = {"txt": "text", "htm": "html", "jpeg": "jpg", "tiff": "tif"}
 
 
 def _schema() -> Schema:
@@ -54,6 +55,11 @@ def _ready(index: Index) -> Index:
 def key_of(text: str) -> int:
     """Stands for a URL or host in the indexes and the link graph. It is the same in every crawl."""
     return xxhash.xxh3_64_intdigest(text.encode()) >> 1
+
+
+def type_name(name: str) -> str:
+    name = name.lower().lstrip(".")
+    return _TYPE_NAMES.get(name, name)
 
 
 def new_entry(key: int, readers: Collection[int]) -> Document:

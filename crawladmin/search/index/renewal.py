@@ -9,7 +9,7 @@ from typing import Any
 from crawladmin.crawls import jobs
 from crawladmin.crawls.jobs import Steps, writing_step
 from crawladmin.crawls.models import IndexChange, Job, Tally, Url
-from crawladmin.search import storage
+from crawladmin.search.index import storage
 from fetcher.outcomes import Outcome
 
 JOB = "reindex"

@@ -9,9 +9,9 @@ import tantivy
 
 from crawladmin.crawls import stored_pages
 from crawladmin.db import sql
-from crawladmin.search import schema
-from crawladmin.search.corrections import UNCORRECTED, corrections_in
-from crawladmin.search.words import prepared, prepared_lines
+from crawladmin.search.curation.corrections import UNCORRECTED, corrections_in
+from crawladmin.search.index import schema
+from crawladmin.search.index.words import prepared, prepared_lines
 from fetcher.documents.document import Document
 from fetcher.outcomes import Outcome
 

@@ -11,9 +11,10 @@ from django.db import transaction
 
 from crawladmin.crawls.models import IndexChange
 from crawladmin.db import sql
-from crawladmin.search import schema, storage, successors
-from crawladmin.search.entries import entries_of
-from crawladmin.search.storage import PAGES
+from crawladmin.search.curation import successors
+from crawladmin.search.index import schema, storage
+from crawladmin.search.index.entries import entries_of
+from crawladmin.search.index.storage import PAGES
 
 PAGES_AT_ONCE = 200
 _HEAP_BYTES = 200_000_000

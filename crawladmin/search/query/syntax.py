@@ -5,7 +5,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
-from crawladmin.search.words import words_of
+from crawladmin.search.index.schema import type_name
+from crawladmin.search.index.words import words_of
 from fetcher import urls
 from fetcher.documents.text import one_line
 from fetcher.domains import without_www
@@ -21,7 +22,6 @@ _TOKEN = re.compile(
     re.IGNORECASE | re.ASCII,
 )
 _DATE = re.compile(r"(\d{4})(?:[-/](\d\d?)(?:[-/](\d\d?))?)?", re.ASCII)
-_TYPE_NAMES = {"txt": "text", "htm": "html", "jpeg": "jpg", "tiff": "tif"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,11 +70,6 @@ def parse(typed: str) -> ParsedQuery:
         clauses.append((*clauses.pop(), term) if follows_or else (term,))
         follows_or = False
     return ParsedQuery(text, tuple(clauses), tuple(dict.fromkeys(notices)))
-
-
-def type_name(name: str) -> str:
-    name = name.lower().lstrip(".")
-    return _TYPE_NAMES.get(name, name)
 
 
 def _term(token: re.Match[str], notices: list[str], room: int) -> Term:

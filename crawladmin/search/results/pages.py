@@ -6,19 +6,20 @@ from urllib.parse import unquote
 
 from crawladmin.crawls import stored_pages
 from crawladmin.db import sql
-from crawladmin.search.candidates import Candidate
-from crawladmin.search.highlighting import Highlighter, Marked, plain
-from crawladmin.search.schema import key_of
-from crawladmin.search.visibility import Visibility
+from crawladmin.search.curation.corrections import UNCORRECTED, Corrected, corrections_in
+from crawladmin.search.index.schema import key_of
+from crawladmin.search.ranking.candidates import Candidate
+from crawladmin.search.results.highlighting import Highlighter, Marked, plain
 from fetcher.documents.document import Document
 from fetcher.outcomes import Directive, Outcome
+from fetcher.rules.restrictions import Restriction
 
 _ROWS = "SELECT id, crawl_id, url, outcome, directives, restriction FROM crawls_url WHERE id IN ({})"
 _FILE = "file"
 
 
 @dataclass(frozen=True, slots=True)
-class Listing:
+class VisiblePage:
     """A page or file that the asker may see, as corrected by the operator."""
 
     crawl_id: int
@@ -44,13 +45,13 @@ class Listing:
     def has_cached_copy(self) -> bool:
         return not self.is_file and Directive.NOARCHIVE not in self.directives
 
-    def without_text(self) -> Listing:
+    def without_text(self) -> VisiblePage:
         return replace(self, document=replace(self.document, text="", boilerplate="", headings=""))
 
 
 @dataclass(frozen=True, slots=True)
 class Result:
-    listing: Listing
+    page: VisiblePage
     position: int  # from 1
     title: Marked
     snippet: Marked
@@ -58,15 +59,15 @@ class Result:
 
     def as_dict(self, *, why: bool) -> dict[str, object]:
         return {
-            "url": self.listing.url,
+            "url": self.page.url,
             "title": plain(self.title),
             "snippet": plain(self.snippet),
-            **({"linked_file": True} if self.listing.is_file else {}),
+            **({"linked_file": True} if self.page.is_file else {}),
             **({"why": {name: round(value, 4) for name, value in self.signals.items()}} if why else {}),
         }
 
 
-def listings_of(url_ids: Sequence[int], visibility: Visibility) -> dict[int, Listing]:
+def visible_pages(url_ids: Sequence[int], visibility: Visibility) -> dict[int, VisiblePage]:
     documents = stored_pages.documents_of(url_ids, withheld=visibility.withheld)
     found = {}
     for pk, crawl_id, url, outcome, directives, restriction in sql.rows_in(_ROWS, url_ids):
@@ -80,7 +81,9 @@ def listings_of(url_ids: Sequence[int], visibility: Visibility) -> dict[int, Lis
         else:
             continue
         document = corrected.applied_to(document)
-        found[pk] = Listing(crawl_id, pk, url, document, Directive(directives), bool(corrected.description))
+        found[pk] = VisiblePage(
+            crawl_id, pk, url, document, Directive(directives), bool(corrected.description)
+        )
     return found
 
 
@@ -89,21 +92,37 @@ def results_of(
 ) -> Iterator[Result]:
     position = offset
     for chunk in sql.chunks(candidates, 100):
-        listings = listings_of([each.url_id for each in chunk], visibility)
+        pages = visible_pages([each.url_id for each in chunk], visibility)
         for each in chunk:
             position += 1
-            if (listing := listings.get(each.url_id)) and key_of(listing.url) == each.key:
-                title, snippet = highlighter.mark(listing.title), _snippet(listing, highlighter)
-                yield Result(listing.without_text(), position, title, snippet, each.signals)
+            if (page := pages.get(each.url_id)) and key_of(page.url) == each.key:
+                title, snippet = highlighter.mark(page.title), _snippet(page, highlighter)
+                yield Result(page.without_text(), position, title, snippet, each.signals)
 
 
-def _snippet(listing: Listing, highlighter: Highlighter) -> Marked:
-    document = listing.document
-    if listing.has_own_description:
+def _snippet(page: VisiblePage, highlighter: Highlighter) -> Marked:
+    document = page.document
+    if page.has_own_description:
         return highlighter.mark(document.description)
-    if not listing.is_quotable:
+    if not page.is_quotable:
         return ()
     texts = [f"{document.description}\n{document.text}"]
     if not highlighter.occurs_in(document.title):
         texts.append(document.boilerplate)
     return highlighter.snippet(texts, document.description or document.text)
+
+
+@dataclass(frozen=True, slots=True)
+class Visibility:
+    withheld: Restriction
+    corrections: dict[int, dict[str, Corrected]]  # by crawl and URL
+
+    @classmethod
+    def of(cls, crawl_ids: Sequence[int], withheld: Restriction) -> Visibility:
+        return cls(withheld, corrections_in(crawl_ids))
+
+    def correction_of(self, crawl_id: int, url: str) -> Corrected:
+        return self.corrections.get(crawl_id, {}).get(url, UNCORRECTED)
+
+    def hidden_keys(self, crawl_id: int) -> list[int]:
+        return [key_of(url) for url, each in self.corrections[crawl_id].items() if each.hidden]

@@ -45,13 +45,13 @@ _ACCENTED_ENDINGS = {
 
 
 @dataclass(frozen=True, slots=True)
-class Form:
+class WordForm:
     word: str
     pages: int
     languages: tuple[str, ...]  # in which it has the stem of the word that was typed
 
 
-def other_forms(searcher: Searcher, word: str, languages: Collection[str]) -> list[Form]:
+def other_forms(searcher: Searcher, word: str, languages: Collection[str]) -> list[WordForm]:
     """The commonest first."""
     stemmers = {STEMMERS[language] for language in languages}
     if len(word) < _SHORTEST or not word.isalpha() or not stemmers:
@@ -67,7 +67,9 @@ def other_forms(searcher: Searcher, word: str, languages: Collection[str]) -> li
         for other, other_stem in zip(pages, _stems(stemmer, list(pages)), strict=True):
             if other_stem == stem:
                 agreeing[other] += [code for code, name in STEMMERS.items() if name == stemmer]
-    return [Form(other, pages[other], tuple(codes)) for other, codes in agreeing.items() if codes][:MAX_FORMS]
+    return [WordForm(other, pages[other], tuple(codes)) for other, codes in agreeing.items() if codes][
+        :MAX_FORMS
+    ]
 
 
 def _stems(stemmer: str, words: list[str]) -> list[str]:

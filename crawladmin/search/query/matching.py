@@ -11,13 +11,13 @@ from functools import cached_property
 
 from tantivy import FieldType, Query
 
-from crawladmin.search import reader, stems
-from crawladmin.search.clauses import all_of, any_of, best_of, equal, one_of, unscored, within, words_in
-from crawladmin.search.reader import CrawlIndex
-from crawladmin.search.schema import SCHEMA, key_of
-from crawladmin.search.syntax import FILTERS, ParsedQuery, Term
+from crawladmin.search.index.schema import SCHEMA, key_of
+from crawladmin.search.index.words import EDGE
+from crawladmin.search.query import reader, stems
+from crawladmin.search.query.clauses import all_of, any_of, best_of, equal, one_of, unscored, within, words_in
+from crawladmin.search.query.reader import CrawlIndex
+from crawladmin.search.query.syntax import FILTERS, ParsedQuery, Term
 from crawladmin.search.weights import LINE_WORTHS, Weights
-from crawladmin.search.words import EDGE
 from fetcher.rules.restrictions import Restriction
 
 MAX_BY_ANCHORS = 1000  # pages that one term can match by anchors alone
@@ -141,7 +141,7 @@ class Matcher:
                 ways.append(other if is_everywhere else within(other, one_of("language", form.languages)))
         return best_of(ways)
 
-    def _weighed_forms(self, word: str) -> Iterator[tuple[stems.Form, float]]:
+    def _weighed_forms(self, word: str) -> Iterator[tuple[stems.WordForm, float]]:
         """BM25 favours rare words, but a rare form of a common word is no better a match."""
         pages = self.index.pages
         commonest = max([pages.doc_freq("body", word), *(form.pages for form in self.forms[word])])

@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 
 from tantivy import Query, Searcher
 
-from crawladmin.search import reader
-from crawladmin.search.clauses import all_of, equal, one_of, within
-from crawladmin.search.matching import Matcher
-from crawladmin.search.schema import FACETS
+from crawladmin.search.index.schema import FACETS
+from crawladmin.search.query import reader
+from crawladmin.search.query.clauses import all_of, equal, one_of, within
+from crawladmin.search.query.matching import Matcher
 
 RERANKED = 200
 PER_HOST = 3  # of each ten results, while other hosts have matches

@@ -7,15 +7,18 @@ search/<crawl>/links.json   which analysis is in use
 """
 
 import json
+import logging
 import os
 import shutil
 import zlib
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 from django.conf import settings
+from django.db import Error as DatabaseError
 
 # Raised when the schema, the treatment of words or the link files change. Older files are then rebuilt.
 VERSION = 3
@@ -76,21 +79,21 @@ def is_built(crawl_id: int) -> bool:
 def count_entries(crawl_id: int) -> int:
     """In the page index, with the removed ones that still take space."""
     try:
-        listing = json.loads((folder_of(crawl_id) / PAGES / "meta.json").read_bytes())
-        return sum(segment["max_doc"] for segment in listing["segments"])
+        meta = json.loads((folder_of(crawl_id) / PAGES / "meta.json").read_bytes())
+        return sum(segment["max_doc"] for segment in meta["segments"])
     except OSError, ValueError, LookupError, TypeError:
         return 0
 
 
 def is_intact(index: Path, *, thorough: bool = False) -> bool:
     """Segments never change once listed, so only a file newer than the list need be read."""
-    listing = index / "meta.json"
+    meta = index / "meta.json"
     try:
-        listed_at = listing.stat().st_mtime_ns
+        listed_at = meta.stat().st_mtime_ns
     except OSError:
         return False
     try:
-        for path in _segment_files(index, json.loads(listing.read_bytes())):
+        for path in _segment_files(index, json.loads(meta.read_bytes())):
             status = path.stat()
             if thorough and not _matches_checksum(path):
                 return False
@@ -98,7 +101,7 @@ def is_intact(index: Path, *, thorough: bool = False) -> bool:
                 return False
     except OSError, ValueError, LookupError, TypeError:
         # A merge may have replaced the segments meanwhile.
-        return listing.exists() and listing.stat().st_mtime_ns != listed_at
+        return meta.exists() and meta.stat().st_mtime_ns != listed_at
     return True
 
 
@@ -106,9 +109,9 @@ def _note_path(crawl_id: int, name: str) -> Path:
     return folder_of(crawl_id) / f"{name}.json"
 
 
-def _segment_files(index: Path, listing: Note) -> list[Path]:
+def _segment_files(index: Path, meta: Note) -> list[Path]:
     names = []
-    for segment in listing["segments"]:
+    for segment in meta["segments"]:
         stem = segment["segment_id"].replace("-", "")
         names += [f"{stem}.{part}" for part in _SEGMENT_PARTS]
         if deletes := segment["deletes"]:
@@ -133,3 +136,24 @@ def _matches_checksum(path: Path) -> bool:
         for start in range(0, size, _BLOCK):
             checksum = zlib.crc32(file.read(min(_BLOCK, size - start)), checksum)
     return checksum == expected
+
+
+logger = logging.getLogger(__name__)
+
+
+class IndexDamaged(Exception):
+    """The files have been condemned, and will be built again from the database."""
+
+
+@contextmanager
+def watching_for_damage(crawl_id: int, name: str, index: Path) -> Iterator[None]:
+    try:
+        yield
+    except KeyboardInterrupt, SystemExit, DatabaseError, IndexDamaged:
+        raise
+    except BaseException as error:  # a panic in tantivy is no Exception
+        if is_intact(index, thorough=True):
+            raise
+        logger.warning("The search index in %s is damaged, and will be rebuilt: %s", index, error)
+        condemn(crawl_id, name)
+        raise IndexDamaged from error

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from tantivy import Occur, Query
 
-from crawladmin.search.schema import SCHEMA
+from crawladmin.search.index.schema import SCHEMA
 
 
 def equal(field: str, value: object) -> Query:

@@ -3,10 +3,10 @@
 from collections.abc import Iterable
 from string import ascii_lowercase
 
-from crawladmin.search import reader
-from crawladmin.search.clauses import words_in
-from crawladmin.search.matching import Matcher
-from crawladmin.search.syntax import Term
+from crawladmin.search.query import reader
+from crawladmin.search.query.clauses import words_in
+from crawladmin.search.query.matching import Matcher
+from crawladmin.search.query.syntax import Term
 
 FEW_RESULTS = 3
 _LIKELIER = 20  # how many times commoner a word must be, to replace one that does occur

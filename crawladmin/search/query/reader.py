@@ -10,8 +10,8 @@ from typing import Any
 
 from tantivy import Query, Searcher
 
-from crawladmin.search import schema, storage
-from crawladmin.search.damage import IndexDamaged, watching_for_damage
+from crawladmin.search.index import schema, storage
+from crawladmin.search.index.storage import IndexDamaged, watching_for_damage
 from crawladmin.search.links import schedule
 from crawladmin.search.links.graph import Graph
 
@@ -23,7 +23,7 @@ _sweeper = threading.Thread()
 
 
 @dataclass(frozen=True, slots=True)
-class Links:
+class LinkIndex:
     graph: Graph
     anchors: Searcher
 
@@ -32,7 +32,7 @@ class Links:
 class CrawlIndex:
     crawl_id: int
     pages: Searcher
-    links: Links | None  # until the first analysis
+    links: LinkIndex | None  # until the first analysis
     is_whole: bool  # false during a rebuild
 
 
@@ -72,11 +72,11 @@ def _searcher(folder: Path) -> Searcher:
     return schema.open_index(folder).searcher()
 
 
-def _open_links(crawl_id: int, folder: Path) -> Links | None:
+def _open_links(crawl_id: int, folder: Path) -> LinkIndex | None:
     if schedule.sound_note(crawl_id) is None:
         return None
     try:
-        return Links(Graph.load(folder), _searcher(folder / "anchors"))
+        return LinkIndex(Graph.load(folder), _searcher(folder / "anchors"))
     except (OSError, ValueError) as error:
         if folder.exists():  # or else a newer analysis has just replaced it
             storage.condemn(crawl_id, storage.LINKS)
@@ -84,8 +84,8 @@ def _open_links(crawl_id: int, folder: Path) -> Links | None:
 
 
 def _version_of(index: Path) -> tuple[int, int]:
-    listing = (index / "meta.json").stat()
-    return listing.st_ino, listing.st_mtime_ns
+    meta = (index / "meta.json").stat()
+    return meta.st_ino, meta.st_mtime_ns
 
 
 def _cached[T](home: Path, name: str, version: object, load: Callable[[], T]) -> T:

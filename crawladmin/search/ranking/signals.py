@@ -5,8 +5,8 @@ from collections.abc import Iterable, Mapping
 
 import numpy as np
 
-from crawladmin.search.candidates import PER_HOST, Candidate
 from crawladmin.search.links.graph import Graph, positions
+from crawladmin.search.ranking.candidates import PER_HOST, Candidate
 from crawladmin.search.weights import Weights
 
 SIGNALS = {

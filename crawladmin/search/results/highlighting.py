@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import islice
 
-from crawladmin.search.words import UNSPACED, is_unspaced, words_of
+from crawladmin.search.index.words import UNSPACED, is_unspaced, words_of
 from fetcher.rules.folding import fold
 
 SNIPPET_LENGTH = 220

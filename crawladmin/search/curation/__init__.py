@@ -1,0 +1,1 @@
+"""The operator's changes to search: corrections of results, and which crawl is public."""

@@ -1,0 +1,1 @@
+"""What a searcher sees: results with snippets, topics and cached copies."""
