@@ -1,15 +1,20 @@
 import shutil
 import socket
 import subprocess
+from pathlib import Path
 
 import pytest
 from django.contrib.auth.models import User
 
+from crawladmin.crawls.models import Recipients
+from crawladmin.search.catch_up import catch_up
+from crawladmin.search.service import search
 from crawladmin.web.roles import Role, set_role
 from tests.support.browser import PASSWORD
 from tests.support.crawler import Crawler
 from tests.support.keeper import Keeper
 from tests.support.product import Product
+from tests.support.receivers import Webhook, receiving
 from tests.support.web import Web
 
 
@@ -81,6 +86,33 @@ def log_in(client, transactional_db):
 @pytest.fixture
 def admin(log_in):
     return log_in(Role.ADMINISTRATOR)
+
+
+@pytest.fixture
+def ask(crawler):
+    def answer(query, **options):
+        catch_up(crawler.crawl.pk)
+        return search([crawler.crawl.pk], query, **options)
+
+    return answer
+
+
+@pytest.fixture
+def find(ask):
+    return lambda query, **options: [each.page.url for each in ask(query, **options).results]
+
+
+@pytest.fixture
+def sample():
+    return lambda name: (Path(__file__).parent / "support" / "samples" / name).read_text("utf-8")
+
+
+@pytest.fixture
+def hook(crawler):
+    with receiving(Webhook) as server:
+        address = f"http://127.0.0.1:{server.port}/hook?sid=0123456789abcdef0123456789abcdef"
+        Recipients.objects.create(pk=1, webhook=address, private_networks="127.0.0.1")
+        yield server
 
 
 def pytest_make_parametrize_id(val, argname):

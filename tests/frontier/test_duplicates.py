@@ -3,6 +3,7 @@ import random
 import pytest
 
 from crawladmin.crawls.models import Crawl, Mirror
+from tests.support.sites import mirrored
 from tests.support.web import Reply, html, prose, redirect
 
 ARTICLE = prose("article", 300)
@@ -61,16 +62,6 @@ def test_pages_that_share_a_large_menu_or_differ_only_in_their_address_are_disti
         web[f"http://a.test/{number}"] = f"<title>Club</title>{menu}<p>{prose(f'own {number}', 25)}</p>"
         web[f"http://a.test/n/{number}"] = f"<title>Item</title><p>This is the item at /n/{number}</p>"
     assert set(crawler.crawl_from(*web.routes).values()) == {"indexed"}
-
-
-def mirrored(web, *roots, pages=120):
-    for number in range(pages):
-        page = html(
-            prose(number), [f"/{2 * number + 1}", f"/{2 * number + 2}"] if number < pages // 2 - 1 else []
-        )
-        page = page.replace("</ul>", '<a href="http://a-mirror.test/0">mirror</a></ul>')
-        web.routes.update({f"{root}/{number}": page for root in roots})
-    return {f"{roots[0]}/{number}" for number in range(pages - 1)}
 
 
 def test_a_mirror_is_noticed_and_the_seeds_host_is_the_one_crawled(crawler, web):

@@ -9,36 +9,11 @@ from collections import Counter
 import pytest
 
 from tests.support.product import descendants, kill_all, living
+from tests.support.sites import HOSTS, QUOTA, tangled_web
 from tests.support.waiting import wait_until
-from tests.support.web import Reply, html, prose, redirect
+from tests.support.web import Reply, html, prose
 
 DELAY = 0.1
-HOSTS = [f"h{number}.test" for number in range(4)]
-QUOTA = 15
-
-
-def tangled_web(web, pages):
-    """Gives each URL's outcome after an undisturbed crawl, those under the quota aside."""
-    expected = {}
-    for host, next_host in zip(HOSTS, [*HOSTS[1:], HOSTS[0]], strict=True):
-        for number in range(pages):
-            children = [f"/{child}" for child in (2 * number + 1, 2 * number + 2) if child < pages]
-            links = [
-                *children,
-                f"http://{next_host}/{number}",
-                "/moved",
-                "/copy",
-                f"http://news.test/{number}",
-            ]
-            expected[web.page(f"http://{host}/{number}", "everywhere", links, delay=0.01)] = "indexed"
-            web.page(f"http://news.test/{number}")
-        web[f"http://{host}/moved"] = redirect(web.page(f"http://{host}/target", "everywhere"), 302)
-        web[f"http://{host}/copy"] = web.routes[f"http://{host}/1"]
-        expected |= {f"http://{host}/{path}": outcome for path, outcome in MORE.items()}
-    return expected
-
-
-MORE = {"moved": "redirect", "target": "indexed", "copy": "duplicate"}
 
 
 def victims(chance, run):

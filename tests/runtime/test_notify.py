@@ -1,28 +1,13 @@
-import pytest
-
 from crawladmin.crawls import control
 from crawladmin.crawls.models import Notification, Recipients
 from crawladmin.db import disk
 from crawladmin.runtime.notifications import outbox
 from crawladmin.runtime.notifications.channels import send_test
 from crawladmin.runtime.notifications.monitor import STALL_SECONDS, StallMonitor
-from tests.support.receivers import MailServer, Webhook, receiving
+from tests.support.receivers import MailServer, events, receiving
 from tests.support.web import text
 
 A = "http://a.test"
-
-
-@pytest.fixture
-def hook(crawler):
-    with receiving(Webhook) as server:
-        address = f"http://127.0.0.1:{server.port}/hook?sid=0123456789abcdef0123456789abcdef"
-        Recipients.objects.create(pk=1, webhook=address, private_networks="127.0.0.1")
-        yield server
-
-
-def events(hook):
-    outbox.send_due()
-    return [message["event"] for message in hook.received]
 
 
 def watch_for_a_while(crawler):

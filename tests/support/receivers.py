@@ -10,6 +10,8 @@ from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler
 from socketserver import StreamRequestHandler, ThreadingTCPServer
 
+from crawladmin.runtime.notifications import outbox
+
 
 class Webhook(BaseHTTPRequestHandler):
     """Answers with each of `server.statuses`, and then with 204."""
@@ -87,3 +89,8 @@ def receiving(handler, tls=None):
             yield server
         finally:
             server.shutdown()
+
+
+def events(hook):
+    outbox.send_due()
+    return [message["event"] for message in hook.received]

@@ -6,9 +6,9 @@ from django.urls import reverse
 from crawladmin.crawls.models import Crawl
 from crawladmin.runtime.notifications.monitor import StallMonitor
 from crawladmin.web.roles import Role
-from tests.runtime.test_notify import events, hook  # noqa: F401
 from tests.support.api import Api
 from tests.support.outages import break_site
+from tests.support.receivers import events
 from tests.support.web import HANG_UP, html
 
 ROOT, HOST = "http://a.test", "a.test"
@@ -67,7 +67,7 @@ def test_the_api_gives_the_trouble_and_the_refresh(crawler, web, keeper, pages):
     api.post(f"{root}/host/remove", host=HOST, expect=409)
 
 
-def test_trouble_is_told_once_and_the_finish_reports_the_refresh(crawler, web, keeper, pages, hook):  # noqa: F811
+def test_trouble_is_told_once_and_the_finish_reports_the_refresh(crawler, web, keeper, pages, hook):
     keeper.refresh()
     crawler.keep_running(3600)
     StallMonitor(None).look()
@@ -81,7 +81,7 @@ def test_trouble_is_told_once_and_the_finish_reports_the_refresh(crawler, web, k
     assert hook.received[1]["reason"] == "The refresh checked 5 URLs: 1 changed, 0 new, 0 gone."
 
 
-def test_a_seeds_host_is_told_of_while_the_rest_of_the_crawl_goes_on(crawler, web, hook):  # noqa: F811
+def test_a_seeds_host_is_told_of_while_the_rest_of_the_crawl_goes_on(crawler, web, hook):
     web.site("http://b.test", 3)
     break_site(web, HOST, "502")
     crawler.crawl_from(ROOT, "b.test", disallowed=["b.test#1"])

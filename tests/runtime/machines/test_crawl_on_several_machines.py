@@ -7,9 +7,9 @@ from contextlib import suppress
 
 import pytest
 
-from tests.management.test_faults import HOSTS, QUOTA, tangled_web
 from tests.support import postgres
 from tests.support.product import descendants, kill_all
+from tests.support.sites import HOSTS, QUOTA, tangled_web
 from tests.support.waiting import wait_until
 from tests.support.web import redirect, text
 

@@ -13,6 +13,15 @@ TOP_SITES = "rank,domain\n" + "".join(
 )
 
 
+@pytest.fixture
+def operator(client, crawler, django_user_model, monkeypatch):
+    # A new crawl has no proxy, and its seeds' names must not go to a real name server.
+    monkeypatch.setattr("crawladmin.reports.live.seed_advice.resolve_seeds", lambda rules: {})
+    user = django_user_model.objects.create(username="operator", is_staff=True)
+    client.force_login(user, "django.contrib.auth.backends.ModelBackend")
+    return client
+
+
 def bring(client, text, *crawl_id):
     return client.post(reverse("import", args=crawl_id), {"kind": "seeds", "text": text}).url
 

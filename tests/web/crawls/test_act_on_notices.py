@@ -6,7 +6,7 @@ from crawladmin.crawls import jobs
 from crawladmin.crawls.models import Job
 from crawladmin.db import disk
 from crawladmin.web.roles import Role
-from tests.frontier.test_duplicates import mirrored
+from tests.support.sites import mirrored
 
 
 def press(client, path, label):
