@@ -92,7 +92,7 @@ class FetchPipeline[E]:
         for is_heavy, backlog in self._unstored.items():
             backlog.remove(sum(each.memory_bytes for each in fetches if each.download.is_heavy == is_heavy))
 
-    def widen(self) -> float:
+    def raise_concurrency(self) -> float:
         """Call when there is no room. Gives the seconds after which there may be some.
 
         Quick answers need few threads, and more would only fight over the interpreter. So a few more may run

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 from fetcher.compare.similarity import words_of
 from fetcher.documents.document import Document
-from fetcher.documents.volatile_text import is_advertisement, without_passing
+from fetcher.documents.volatile_text import is_advertisement, without_volatile
 
 _MOST_CHANGED_LINES = 20
 _LONGEST_ADVERTISEMENT = 200
@@ -40,8 +40,8 @@ def _lasting_part(line: str) -> str:
         return ""
     # A date or time may be the very news, unless it runs to seconds.
     if len(line) <= _LONGEST_CLOCK and _SECONDS.search(line):
-        return without_passing(line, is_article=True)
-    rest = without_passing(line, is_article=False)
+        return without_volatile(line, is_article=True)
+    rest = without_volatile(line, is_article=False)
     if len(rest.split()) <= _LABEL_WORDS:
         return rest
     # Among more words, a month or a weekday is part of what the line says.

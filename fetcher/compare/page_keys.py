@@ -35,7 +35,7 @@ def page_keys(url: str, document: Document) -> PageKeys:
     if len(content) > _VERY_LONG or document.format not in NOTICE_FORMATS:
         key = _digest(content if document.text else url)
         return PageKeys(key, key, is_short=False)
-    is_long, content = len(content) > _LONG, lasting_text(url, document)
+    is_long, content = len(content) > _LONG, stable_text(url, document)
     if is_long:
         key = _digest(content)
         return PageKeys(key, key, is_short=False)
@@ -46,7 +46,7 @@ def page_keys(url: str, document: Document) -> PageKeys:
     return PageKeys(key, outline, is_short=len(content) <= _SHORT and not frames)
 
 
-def lasting_text(url: str, document: Document) -> str:
+def stable_text(url: str, document: Document) -> str:
     """Its title and text, less stamps and echoes of its own address."""
     content = _content(document)
     is_long, content = len(content) > _LONG, _without_address(content, url)

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from xxhash import xxh3_64_intdigest
 
 from fetcher.documents.document import Document
-from fetcher.documents.volatile_text import CALENDAR_WORDS, is_advertisement, is_stamp, without_passing
+from fetcher.documents.volatile_text import CALENDAR_WORDS, is_advertisement, is_stamp, without_volatile
 from fetcher.urls import split
 
 _Hashes = NDArray[np.uint64]
@@ -136,7 +136,7 @@ def _prose_words(lines: set[str], a: Document, b: Document) -> int:
 
 def _lasting_changes(a_lines: list[str], b_lines: list[str], is_article: bool) -> tuple[list[str], list[str]]:
     """The lines of each page that the other lacks, even with passing details set aside."""
-    a_keys, b_keys = ([without_passing(line, is_article) for line in lines] for lines in (a_lines, b_lines))
+    a_keys, b_keys = ([without_volatile(line, is_article) for line in lines] for lines in (a_lines, b_lines))
     a_only, b_only = Counter(a_keys) - Counter(b_keys), Counter(b_keys) - Counter(a_keys)
     return (
         [line for line, key in zip(a_lines, a_keys, strict=True) if key in a_only],

@@ -8,7 +8,7 @@ from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNod
 from fetcher.documents.directives import parse_directives, split_refresh, timed_redirect
 from fetcher.documents.document import Document, LinkKind, Redirect
 from fetcher.documents.language import detect_language
-from fetcher.documents.layout import Elements, Layout, ancestors, gather, is_script_notice, lay_out
+from fetcher.documents.layout import Elements, VisibleText, ancestors, gather, is_script_notice, lay_out
 from fetcher.documents.links import LinkCollector
 from fetcher.documents.text import MAX_DESCRIPTION, MAX_TITLE, decode, one_line, tidy_lines
 from fetcher.identity import ROBOTS_TOKEN
@@ -104,7 +104,7 @@ def _resolve(candidates: list[tuple[LexborNode, str]], collector: LinkCollector)
     return links
 
 
-def _collect(links: list[_Link], layout: Layout, collector: LinkCollector) -> None:
+def _collect(links: list[_Link], layout: VisibleText, collector: LinkCollector) -> None:
     words, add = layout.link_words, collector.add_target
     for index, (node, target, kind) in enumerate(links):
         anchor, context = words[index]

@@ -53,7 +53,7 @@ Elements = dict[str | None, list[LexborNode]]
 
 
 @dataclass(frozen=True, slots=True)
-class Layout:
+class VisibleText:
     """Not yet tidied: blocks are on their own lines, with the source's spacing."""
 
     text: str
@@ -86,7 +86,7 @@ def is_script_notice(text: str) -> bool:
     return len(text) < _LONGEST_SCRIPT_NOTICE and "javascript" in text.lower()
 
 
-def lay_out(tree: LexborHTMLParser, elements: Elements, links: list[LexborNode]) -> Layout:
+def lay_out(tree: LexborHTMLParser, elements: Elements, links: list[LexborNode]) -> VisibleText:
     """Leaves marks in the tree. The links must be in document order."""
     # A later mark lands closer to its element, so a hidden link's marks lie inside its region's.
     regions = _regions(tree, elements)
@@ -145,7 +145,7 @@ def ancestors(node: LexborNode) -> Iterator[LexborNode]:
         node = parent
 
 
-def _cut(marked: str) -> Layout:
+def _cut(marked: str) -> VisibleText:
     main, boilerplate, hidden = _Flow(), _Flow(), _Flow()
     headings, loose = [], []
     stack = ["", ""]  # at each depth, the letters of the regions that are open
@@ -173,7 +173,7 @@ def _cut(marked: str) -> Layout:
     words: dict[int, tuple[str, str]] = {}
     _read_menus(hidden, words)
     text, menus = _read_flow(main, words), _read_menus(boilerplate, words)
-    return Layout(text, menus, _unmarked("".join(headings)), _unmarked("".join(loose)), words)
+    return VisibleText(text, menus, _unmarked("".join(headings)), _unmarked("".join(loose)), words)
 
 
 def _read_menus(flow: _Flow, link_words: dict[int, tuple[str, str]]) -> str:

@@ -47,7 +47,7 @@ _ADVERTISEMENT = re.compile(
 )
 
 
-def without_passing(line: str, is_article: bool) -> str:
+def without_volatile(line: str, is_article: bool) -> str:
     """The line less its passing details.
 
     A number passes when a word near it says so, as in "1,024 views". In an article a date, time or
@@ -84,7 +84,7 @@ def _is_calendar_word(word: str) -> bool:
 
 def is_stamp(line: str) -> bool:
     """Whether a line is little more than a labelled timestamp or counter."""
-    kept = without_passing(line, is_article=False)
+    kept = without_volatile(line, is_article=False)
     return kept != line and len(kept.split()) <= _CUE_REACH
 
 

@@ -17,7 +17,7 @@ from queue import SimpleQueue
 import fetcher
 from fetcher.outcomes import Outcome, Verdict
 from fetcher.parse.parsed_page import ParsedPage, ParseRequest
-from fetcher.processes import ASLEEP, STOPPED, Stillness
+from fetcher.processes import ASLEEP, STOPPED, FreezeDetector
 
 logger = logging.getLogger(__name__)
 
@@ -118,14 +118,14 @@ class _Parser:
         threading.Thread(target=self._watch, name="parser-watch", daemon=True).start()
 
     def _watch(self) -> None:
-        stillness, answered, silent_looks = Stillness(), 0, 0
+        detector, answered, silent_looks = FreezeDetector(), 0, 0
         while self.process.poll() is None:
-            stillness.look([self.process.pid])
+            detector.check([self.process.pid])
             silent_looks = silent_looks + 1 if self.has_orders and answered == self.answered else 0
             answered = self.answered
-            self.was_stopped = stillness.longest(STOPPED) >= _STOPPED_LOOKS
+            self.was_stopped = detector.longest(STOPPED) >= _STOPPED_LOOKS
             # One that is slow or starved is ready to run, or waits for the disk. It is not asleep.
-            if self.was_stopped or min(silent_looks, stillness.longest(ASLEEP)) >= _HUNG_LOOKS:
+            if self.was_stopped or min(silent_looks, detector.longest(ASLEEP)) >= _HUNG_LOOKS:
                 logger.warning("A parser froze, and is being replaced.")
                 self.process.kill()
                 self.process.wait()

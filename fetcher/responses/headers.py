@@ -1,4 +1,4 @@
-"""Response headers as they are stored: with their secrets masked. Screens, the API and exports show these."""
+"""Response headers as they are stored: with secrets masked for display, and as validators for a revisit."""
 
 import base64
 import re
@@ -8,11 +8,15 @@ from dataclasses import dataclass
 from functools import lru_cache
 from urllib.parse import quote, unquote
 
+from fetcher.download import Response
 from fetcher.rules.access import MASK
 
 Headers = list[tuple[str, str]]
 MAX_STORED_LENGTH = 16_384
+NOT_MODIFIED = 304
 
+_CONDITIONS = {"etag": "If-None-Match", "last-modified": "If-Modified-Since"}
+_SENDABLE = re.compile(r"[!-~][ -~]{0,255}")
 # These describe the page or the server, though their names or values may look like secrets.
 _DESCRIPTIVE = re.compile(
     r"accept-ranges|access-control-[a-z-]+|age|allow|alt-svc|cache-(control|status)|connection"
@@ -84,6 +88,14 @@ def stored_headers(headers: Headers, secrets: Secrets) -> str:
     issued = [value for each in cookies if len(value := _cookie_value(each)) >= _SHORTEST_UNMISTAKABLE]
     lines = (f"{name}: {_cleaned(name.lower(), value, secrets, issued)}" for name, value in headers)
     return "\n".join(lines)[:MAX_STORED_LENGTH]
+
+
+def conditions_from(answer: Response) -> str:
+    """Returns the request headers that make the next visit a conditional GET, as "Name: value" lines."""
+    values = {
+        _CONDITIONS[key]: value for name, value in answer.headers if (key := name.lower()) in _CONDITIONS
+    }
+    return "\n".join([f"{name}: {value}" for name, value in values.items() if _SENDABLE.fullmatch(value)])
 
 
 def is_credential(name: str) -> bool:

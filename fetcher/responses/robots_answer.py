@@ -10,12 +10,11 @@ from fetcher.responses.page_answer import REDIRECTS, redirect_in
 from fetcher.responses.redirect_chain import MAX_HOPS as MAX_PAGE_HOPS
 from fetcher.responses.redirect_chain import RedirectChain
 from fetcher.rules.judge import UrlRules
-from fetcher.rules.robots import MAX_ROBOTS_BYTES, decode_robots
+from fetcher.rules.robots import decode_robots
 from fetcher.scheduling.politeness import is_transient
 
 MAX_HOPS = 5
 _REFRESH_WITHIN = 4096  # bytes; more is not parsed, since no parser process guards this
-MAX_BYTES = MAX_ROBOTS_BYTES  # decoding knows a file that was cut off by this very length
 
 
 @dataclass(frozen=True, slots=True)

@@ -20,7 +20,7 @@ from fetcher import urls
 from fetcher.identity import ROBOTS_TOKEN
 from fetcher.rules.globs import GlobMap
 
-MAX_ROBOTS_BYTES = 500 * 1024
+MAX_ROBOTS_BYTES = 500 * 1024  # download exactly this many: the length tells that a file was cut off
 
 # With the misspellings and missing colons that real files have.
 _RECORD = re.compile(

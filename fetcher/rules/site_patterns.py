@@ -23,7 +23,7 @@ _STARS = re.compile(r"\*{2,}")
 _NON_ASCII_ESCAPES = re.compile(r"(?:%[89a-f][0-9a-f])+")
 
 
-class Reach(NamedTuple):
+class PatternGlobs(NamedTuple):
     host: str  # a glob for the host name with a dot before it, so that `*.ca` takes in `ca`
     port: str  # digits, DEFAULT_PORT or ANY
     path: str  # a glob for the path and query, as `comparable` spells them
@@ -51,7 +51,7 @@ def is_address_with_no_port(site: str) -> bool:
     return bool(parts and parts["path"] and not parts["domain"] and parts["port"] is None)
 
 
-def reach_of(pattern: str) -> Reach:
+def globs_of(pattern: str) -> PatternGlobs:
     is_domain = pattern.startswith(_DOMAIN)
     authority, _, path = pattern[7:].partition("/")  # “domain:” and “http://” are as long
     host, port = split_port(authority)
@@ -59,7 +59,7 @@ def reach_of(pattern: str) -> Reach:
         port = ANY
     if host != ANY:
         host = f".{host}" if not is_domain else f".*{host}" if host[0] == "." else f"*.{host}"
-    return Reach(host, port, f"/{path[:-1]}" if path.endswith("$") else f"/{path.removesuffix(ANY)}*")
+    return PatternGlobs(host, port, f"/{path[:-1]}" if path.endswith("$") else f"/{path.removesuffix(ANY)}*")
 
 
 def split_port(authority: str) -> tuple[str, str | None]:

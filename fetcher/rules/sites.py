@@ -5,7 +5,7 @@ from functools import cached_property
 from operator import attrgetter
 
 from fetcher.rules.globs import GlobMap, PrefixMap, glob_matches, globs_overlap
-from fetcher.rules.site_patterns import ANY, DEFAULT_PORT, bare_rule_host, comparable, reach_of, split_port
+from fetcher.rules.site_patterns import ANY, DEFAULT_PORT, bare_rule_host, comparable, globs_of, split_port
 from fetcher.rules.site_rule import SiteRule, parse_site_rules
 
 __all__ = ["SiteList", "SiteRule", "covers", "may_overlap", "parse_site_rules"]
@@ -17,7 +17,7 @@ _line = attrgetter("line")
 
 def covers(outer: SiteRule, inner: SiteRule) -> bool:
     """Whether `outer` certainly matches every URL that `inner` does."""
-    wide, narrow = reach_of(outer.pattern), reach_of(inner.pattern)
+    wide, narrow = globs_of(outer.pattern), globs_of(inner.pattern)
     return (
         wide.port in (ANY, narrow.port)
         and any(glob_matches(wide.host, name) for name in _names(narrow.host))
@@ -27,7 +27,7 @@ def covers(outer: SiteRule, inner: SiteRule) -> bool:
 
 def may_overlap(a: SiteRule, b: SiteRule) -> bool:
     """False only when no URL matches both."""
-    first, second = reach_of(a.pattern), reach_of(b.pattern)
+    first, second = globs_of(a.pattern), globs_of(b.pattern)
     return (
         _ports_overlap(first.port, second.port)
         and _hosts_overlap(first.host, second.host)
@@ -83,7 +83,7 @@ class SiteList:
     def __init__(self, rules: Iterable[SiteRule]) -> None:
         self._by_host: dict[str, list[tuple[str, str, SiteRule]]] = {}
         for rule in rules:
-            host, port, path = reach_of(rule.pattern)
+            host, port, path = globs_of(rule.pattern)
             self._by_host.setdefault(host, []).append((port, path, rule))
         self._wild_hosts = GlobMap({host: host for host in self._by_host if not _is_plain(host)})
         self._grouped: dict[str, dict[str, _Paths]] = {}
@@ -110,12 +110,12 @@ class SiteList:
 
     def covering(self, rule: SiteRule) -> SiteRule | None:
         """The first rule in the list that covers this one, which may be itself."""
-        host, port, path = reach_of(rule.pattern)
+        host, port, path = globs_of(rule.pattern)
         found = self._rules_for(host, port).matching(path)
         return found[0] if found else None
 
     def overlaps(self, rule: SiteRule) -> bool:
-        host, port, path = reach_of(rule.pattern)
+        host, port, path = globs_of(rule.pattern)
         return any(
             _ports_overlap(port, other_port) and paths.overlap(path)
             for other_host in self._host_endings.related(_ending(host))

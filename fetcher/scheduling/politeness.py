@@ -26,13 +26,13 @@ GRACE_SECONDS_WHEN_DOWN = 30 * DAY
 
 
 @dataclass(frozen=True, slots=True)
-class Pace:
+class Pause:
     pause: float  # all told
     asked: float  # the part that the site asked for, which no setting can shorten
     backoff: float
 
 
-def pace_after(answer: Response | Failure, delay: float, crawl_delay: float, backoff: float) -> Pace:
+def pause_after(answer: Response | Failure, delay: float, crawl_delay: float, backoff: float) -> Pause:
     retry_after = answer.retry_after() if isinstance(answer, Response) and answer.status >= 400 else None
     if answer.status in OVERLOADED and retry_after is None:
         backoff = min(max(2 * backoff, 2), MAX_BACKOFF)
@@ -42,7 +42,7 @@ def pace_after(answer: Response | Failure, delay: float, crawl_delay: float, bac
         backoff = backoff / 2 if backoff > 0.2 else 0
     asked = max(crawl_delay, backoff, min(retry_after or 0, MAX_RETRY_AFTER))
     for_slowness = min(SLOW_HOST_FACTOR * answer.seconds, MAX_SLOW_PAUSE) if delay else 0
-    return Pace(max(delay, for_slowness, asked), asked, backoff)
+    return Pause(max(delay, for_slowness, asked), asked, backoff)
 
 
 def is_transient(answer: Response | Failure) -> bool:

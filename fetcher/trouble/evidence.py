@@ -40,7 +40,7 @@ class Undo(StrEnum):
     WITHDRAW = "withdraw"  # its result is erased too
 
 
-class Answer(NamedTuple):
+class NewAnswer(NamedTuple):
     url_id: int  # negated for the page at the end of a probe's redirect
     folder: str
     signature: Signature
@@ -55,7 +55,7 @@ class Answer(NamedTuple):
     edited_key: str = ""  # the key of the stored page, if this keeps most of it
 
 
-class Seen(NamedTuple):
+class PastAnswer(NamedTuple):
     """An answer since the last proof."""
 
     url_id: int
@@ -78,14 +78,14 @@ class Seen(NamedTuple):
 class Repeat(NamedTuple):
     """A URL that is being asked again. Its answer also decides for the `others` that gave the same."""
 
-    seen: Seen
-    others: list[Seen]
+    seen: PastAnswer
+    others: list[PastAnswer]
 
 
 @dataclass(slots=True)
 class Evidence:
     in_doubt: bool = False
-    recent: list[Seen] = field(default_factory=list)
+    recent: list[PastAnswer] = field(default_factory=list)
     repeats: dict[int, Repeat] = field(default_factory=dict)
     tolerance: dict[str, int] = field(default_factory=dict)  # runs of an answer that a folder may well give
     good_url_id: int = 0  # the last that proved the origin
@@ -95,16 +95,16 @@ class Evidence:
     cookie_check: str = ""  # the key of a redirect that led a probe back to its page
     hop: list[Any] = field(default_factory=list)  # a probe that follows a redirect: its id, target and trail
     label: str = ""  # what the last probe got
-    to_undo: list[Seen] = field(default_factory=list)  # for the caller to act on; never stored
+    to_undo: list[PastAnswer] = field(default_factory=list)  # for the caller to act on; never stored
 
     @classmethod
     def load(cls, stored: str, in_doubt: bool) -> Evidence:
         if not stored:
             return cls(in_doubt)
         values = json.loads(stored)
-        values["recent"] = [Seen(*seen) for seen in values["recent"]]
+        values["recent"] = [PastAnswer(*seen) for seen in values["recent"]]
         values["repeats"] = {
-            seen[0]: Repeat(Seen(*seen), [Seen(*other) for other in others])
+            seen[0]: Repeat(PastAnswer(*seen), [PastAnswer(*other) for other in others])
             for seen, others in values["repeats"]
         }
         values["notice"] = values["notice"] and Notice(*values["notice"])
@@ -136,7 +136,7 @@ class Evidence:
             self.notice = page
         return page.key
 
-    def weigh(self, answer: Answer, can_check: Callable[[Seen], bool]) -> bool:
+    def weigh(self, answer: NewAnswer, can_check: Callable[[PastAnswer], bool]) -> bool:
         """Whether to store the answer. `can_check` says if some page is known to answer otherwise."""
         repeat = self.repeats.pop(answer.url_id, None)
         seen = self._seen(answer, repeat)
@@ -165,7 +165,7 @@ class Evidence:
         return not is_deferred
 
     @property
-    def suspects(self) -> list[Seen]:
+    def suspects(self) -> list[PastAnswer]:
         """The recent answers, less those that may be good: lone pages and a front page's lone redirect."""
         return [
             seen
@@ -217,14 +217,14 @@ class Evidence:
         # Only a page that kept its own key has an outline.
         return any(seen.url_id == url_id and seen.outline and seen.key != key for seen in earlier)
 
-    def _seen(self, answer: Answer, repeat: Repeat | None) -> Seen:
+    def _seen(self, answer: NewAnswer, repeat: Repeat | None) -> PastAnswer:
         kind, key, _, needed, outline = answer.signature
         if repeat and outline and repeat.seen.outline == outline and repeat.seen.key != key:
             self.noisy = outline
         # Pages are read in another process, so an error may overtake the page before it.
         is_late = answer.at < self.latest_at < answer.at + _OUT_OF_ORDER_SECONDS
         self.latest_at = self.latest_at if is_late else answer.at
-        return Seen(
+        return PastAnswer(
             answer.url_id,
             answer.folder,
             kind,
@@ -241,7 +241,7 @@ class Evidence:
             edited_key=answer.edited_key,
         )
 
-    def _compare_with_earlier(self, seen: Seen, is_probe: bool) -> None:
+    def _compare_with_earlier(self, seen: PastAnswer, is_probe: bool) -> None:
         """Content that one URL alone gave is proven by a different answer after it."""
         strong = [earlier for earlier in self.recent if not earlier.is_weak]
         if seen.is_weak or seen.kind in ERRORS or not strong:
@@ -264,7 +264,7 @@ class Evidence:
             self.recent[:count] = [each._replace(is_deferred=each.url_id > 0) for each in self.recent[:count]]
         self._prove(count, good)
 
-    def _prove(self, count: int, good: Seen | None = None, *, is_chosen: bool = False) -> None:
+    def _prove(self, count: int, good: PastAnswer | None = None, *, is_chosen: bool = False) -> None:
         """The origin worked after the first `count` recent answers."""
         earlier, self.recent = self.recent[:count], self.recent[count:]
         unclaimed = [seen for seen in earlier if not seen.is_deferred]
@@ -280,7 +280,7 @@ class Evidence:
         if good and good.kind == Kind.PAGE and (good.folder or is_chosen):
             self.good_url_id = good.url_id
 
-    def _accept(self, seen: Seen, repeat: Repeat, stake: Stake) -> None:
+    def _accept(self, seen: PastAnswer, repeat: Repeat, stake: Stake) -> None:
         if repeat.others:
             self._tolerate([seen, *repeat.others])
         if seen.kind == Kind.DOWN:
@@ -289,7 +289,7 @@ class Evidence:
         if (seen.kind == Kind.DOWN) != (stake is Stake.HIGH):
             self.repeats[seen.url_id] = Repeat(seen._replace(tries=0), [])
 
-    def _ends_run(self, seen: Seen, needed: int, can_check: Callable[[Seen], bool]) -> bool:
+    def _ends_run(self, seen: PastAnswer, needed: int, can_check: Callable[[PastAnswer], bool]) -> bool:
         run = [other for other in self._others_with(seen) if not other.tries]
         if len(run) + 1 < max(needed, self.tolerance.get(f"{seen.folder} {seen.key}", 0)):
             return False
@@ -299,37 +299,37 @@ class Evidence:
         self.recent = [other for other in self.recent if other.key != seen.key]
         return False
 
-    def _tolerate(self, run: list[Seen]) -> None:
+    def _tolerate(self, run: list[PastAnswer]) -> None:
         for name in {f"{seen.folder} {seen.key}" for seen in run}:
             self.tolerance[name] = min(max(2 * len(run), self.tolerance.pop(name, 0)), MAX_TOLERANCE)
         self.tolerance = dict(list(self.tolerance.items())[-_MAX_TOLERATED:])
 
-    def _undo(self, answers: list[Seen]) -> None:
+    def _undo(self, answers: list[PastAnswer]) -> None:
         self.to_undo += [seen for seen in answers if seen.undo]
 
-    def _undo_of(self, seen: Seen) -> str:
+    def _undo_of(self, seen: PastAnswer) -> str:
         """A lone page stays. If it is short it may have been the first sign, and is asked for again."""
         if seen.undo and not seen.is_deferred and self._is_lone_page(seen):
             return Undo.ASK_AGAIN if seen.is_short else Undo.NOTHING
         return seen.undo
 
-    def _add(self, seen: Seen) -> None:
+    def _add(self, seen: PastAnswer) -> None:
         if earlier := next((other for other in self.recent if other.url_id == seen.url_id), None):
             if not seen.undo:
                 seen = seen._replace(undo=self._undo_of(earlier), last_url_id=earlier.last_url_id)
             self.recent.remove(earlier)
         self.recent = [*self.recent[1 - MAX_KEPT :], seen]
 
-    def _is_lone_page(self, seen: Seen) -> bool:
+    def _is_lone_page(self, seen: PastAnswer) -> bool:
         return seen.kind == Kind.PAGE and not self._others_with(seen)
 
-    def _others_with(self, seen: Seen) -> list[Seen]:
+    def _others_with(self, seen: PastAnswer) -> list[PastAnswer]:
         """Less those whose pages were alike before, and have had the same edit."""
         others = [other for other in self.recent if other.key == seen.key and other.url_id != seen.url_id]
         return [other for other in others if not seen.edited_key or other.edited_key != seen.edited_key]
 
-    def _is_lone_content(self, seen: Seen) -> bool:
+    def _is_lone_content(self, seen: PastAnswer) -> bool:
         return seen.kind in CONTENT and not self._others_with(seen)
 
-    def _is_ever_changing(self, seen: Seen) -> bool:
+    def _is_ever_changing(self, seen: PastAnswer) -> bool:
         return seen.tries + 1 >= _MOST_TRIES and self._is_lone_content(seen)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from xxhash import xxh32_intdigest
 
 from fetcher.compare.changes import word_pairs
-from fetcher.compare.page_keys import lasting_text
+from fetcher.compare.page_keys import stable_text
 from fetcher.compare.similarity import words_of
 from fetcher.documents.document import Document
 
@@ -32,7 +32,7 @@ class Notice(NamedTuple):
         pairs = word_pairs(page)
         if len(pairs) > _MOST_PAIRS:
             return cls(key, [], 0, [], [])
-        words = set(words_of(lasting_text(url, page)))
+        words = set(words_of(stable_text(url, page)))
         new_words = words.difference(words_of(f"{stored.title}\n{stored.text}")) if stored else words
         slack = min(lost_pairs // _LOST_FOR_EACH_DIFFERING, _MOST_SLACK) if stored else _MOST_SLACK
         return cls(key, _hashes(map(" ".join, pairs)), slack, _hashes(words), _hashes(new_words))

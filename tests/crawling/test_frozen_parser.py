@@ -68,6 +68,6 @@ def test_a_parser_that_hangs_asleep_is_replaced(crawler, web, parsers, monkeypat
 
 
 def test_ps_tells_the_same_as_proc(monkeypatch, tmp_path):
-    monkeypatch.setattr(processes, "_PROC", tmp_path)
+    monkeypatch.setattr(processes, "PROC", tmp_path)
     assert os.getpid() in processes.members_of(os.getpgid(0))
     assert [status.state in "RS" for status in processes.statuses_of([os.getpid()])] == [True]

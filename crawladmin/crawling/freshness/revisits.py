@@ -18,7 +18,7 @@ from fetcher.download import Failure, Response
 from fetcher.outcomes import Verdict
 from fetcher.parse import packing
 from fetcher.parse.parsed_page import ParsedPage
-from fetcher.responses.conditions import NOT_MODIFIED, conditions_from
+from fetcher.responses.headers import NOT_MODIFIED, conditions_from
 from fetcher.scheduling import politeness
 
 # With any of these the page must be judged again, though its text is the same.

@@ -17,7 +17,7 @@ from fetcher.outcomes import Verdict
 from fetcher.parse import packing
 from fetcher.parse.parsed_page import LISTINGS, ParsedPage
 from fetcher.responses import page_answer
-from fetcher.responses.conditions import conditions_from
+from fetcher.responses.headers import conditions_from
 from fetcher.scheduling import politeness
 
 

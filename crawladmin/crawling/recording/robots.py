@@ -21,7 +21,7 @@ from fetcher.responses.redirect_chain import RedirectChain
 from fetcher.responses.robots_answer import Hop, Meaning, Private, Read, TurnedAway, Unavailable
 from fetcher.rules.robots import Robots
 from fetcher.scheduling.politeness import DAY
-from fetcher.trouble.evidence import Answer, Stake
+from fetcher.trouble.evidence import NewAnswer, Stake
 from fetcher.trouble.signatures import Kind, Signature
 
 MAX_SITEMAPS = 1000
@@ -79,7 +79,7 @@ def _is_deferred(health: Health, meaning: Meaning) -> bool:
     is_sent_away = isinstance(meaning, TurnedAway) and not (meaning.is_deliberate or origin.turned_away)
     if not (loses_rules or (is_sent_away and origin.robots_read_at is not None)):
         return False
-    answer = Answer(ROBOTS_ID, "", _NO_FILE, Stake.HIGH, health.frontier.now)
+    answer = NewAnswer(ROBOTS_ID, "", _NO_FILE, Stake.HIGH, health.frontier.now)
     return not health.evidence.weigh(answer, lambda _: True)
 
 

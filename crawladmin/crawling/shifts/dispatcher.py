@@ -14,9 +14,9 @@ from crawladmin.frontier.fetch_task import Fetch, FetchTask
 from fetcher.documents.formats import wanted_body
 from fetcher.download import Downloader, Request
 from fetcher.pipeline import Downloaded, FetchPipeline, ParseOptions
-from fetcher.responses import robots_answer
-from fetcher.responses.conditions import headers_of
+from fetcher.responses.headers import parse_stored
 from fetcher.responses.redirect_chain import RedirectChain
+from fetcher.rules.robots import MAX_ROBOTS_BYTES
 
 
 class Dispatcher:
@@ -50,7 +50,7 @@ class Dispatcher:
             # The crawl with the fewest requests in flight goes first, so a small one is never crowded out.
             crawl_id = min(ready, key=self._downloading.__getitem__)
             self._start(self._hosts[heapq.heappop(self._waiting[crawl_id])[1]], now)
-        return self.pipeline.widen()
+        return self.pipeline.raise_concurrency()
 
     def collect(self, timeout: float) -> None:
         for event in self.pipeline.events(timeout):
@@ -96,10 +96,10 @@ def _request(task: FetchTask, admit: Callable[[str], bool]) -> tuple[Request, Pa
     if task.redirect_chain and (cookies := RedirectChain.load(task.redirect_chain).cookie_header(task.url)):
         headers = headers | {"Cookie": "; ".join(filter(None, (headers.get("Cookie"), cookies)))}
     if task.url_id is None:
-        limit = robots_answer.MAX_BYTES
+        limit = MAX_ROBOTS_BYTES
         return Request(task.url, rules.access, headers, max_bytes=limit, truncate=True, admit=admit), None
     if task.conditions:
-        headers = headers | headers_of(task.conditions)
+        headers = headers | dict(parse_stored(task.conditions))
     formats = rules.settings.file_types
     request = Request(
         task.url, rules.access, headers, partial(wanted_body, url=task.url, formats=formats), admit=admit

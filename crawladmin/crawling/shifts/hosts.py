@@ -7,7 +7,7 @@ from itertools import chain
 from crawladmin.crawls.models import Host
 from crawladmin.frontier.fetch_task import FetchTask
 from fetcher.download import Failure, FailureKind, Response
-from fetcher.responses.conditions import NOT_MODIFIED
+from fetcher.responses.headers import NOT_MODIFIED
 from fetcher.responses.page_answer import redirect_in
 from fetcher.scheduling import politeness
 
@@ -83,7 +83,7 @@ class LeasedHost:
             return
         # Probes have a back-off of their own. Both together would keep a mended host waiting.
         backoff = row.backoff / 2 if task.is_probe else row.backoff
-        kept = politeness.pace_after(answer, task.delay, task.crawl_delay, backoff)
+        kept = politeness.pause_after(answer, task.delay, task.crawl_delay, backoff)
         row.answered_at, row.next_at, row.asked_until = now, now + kept.pause, now + kept.asked
         row.pause, row.backoff, row.crawl_delay = kept.pause, kept.backoff, task.crawl_delay
         if task.url_id is None or task.is_probe or self._may_be_trouble(task, answer, size):

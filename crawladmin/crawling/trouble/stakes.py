@@ -11,7 +11,7 @@ from fetcher.download import Failure, Response
 from fetcher.outcomes import Outcome, Verdict
 from fetcher.parse import packing
 from fetcher.parse.parsed_page import LISTINGS, ParsedPage
-from fetcher.responses.conditions import NOT_MODIFIED
+from fetcher.responses.headers import NOT_MODIFIED
 from fetcher.scheduling import politeness
 from fetcher.trouble.evidence import Stake
 from fetcher.trouble.notices import Notice

@@ -6,14 +6,14 @@ from crawladmin.db import sql
 from crawladmin.frontier import FrontierTransaction
 from crawladmin.frontier.flush import forget_known_links, reevaluate_origins
 from crawladmin.tuning.orphans import find_adopters
-from fetcher.trouble.evidence import Seen, Undo
+from fetcher.trouble.evidence import PastAnswer, Undo
 
 _VISITS_SEARCHED = 2000
 _LINKS_DEEP = 3
 _STORING_SECONDS = 120  # visits are stored out of order by less than this
 
 
-def take_back(frontier: FrontierTransaction, answers: list[Seen]) -> None:
+def take_back(frontier: FrontierTransaction, answers: list[PastAnswer]) -> None:
     frontier.finish()
     found = {url.pk: url for url in frontier.book.by_ids([seen.url_id for seen in answers])}
     false = [seen for seen in answers if seen.undo == Undo.WITHDRAW and seen.url_id in found]

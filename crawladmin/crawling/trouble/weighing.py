@@ -16,10 +16,10 @@ from fetcher.download import Failure, Response
 from fetcher.outcomes import Verdict
 from fetcher.parse.parsed_page import ParsedPage
 from fetcher.responses import page_answer
-from fetcher.responses.conditions import NOT_MODIFIED
+from fetcher.responses.headers import NOT_MODIFIED
 from fetcher.responses.redirect_chain import RedirectChain
 from fetcher.scheduling import politeness
-from fetcher.trouble.evidence import Answer, Stake, Undo
+from fetcher.trouble.evidence import NewAnswer, Stake, Undo
 from fetcher.trouble.signatures import Kind, Signature, signature_of
 
 Meaning = ParsedPage | Redirect | Verdict
@@ -211,11 +211,11 @@ class Weighing:
 
     def _answer(
         self, url: Url, task: FetchTask, signature: Signature, stake: Stake, meaning: Meaning
-    ) -> Answer:
+    ) -> NewAnswer:
         undo = Undo.NOTHING if url.result else Undo.WITHDRAW
         if url.result and (signature.kind is Kind.DOWN or stake is Stake.EDITED):
             undo = Undo.ASK_AGAIN
-        return Answer(
+        return NewAnswer(
             url.pk,
             folder_of(url.url),
             signature,

@@ -23,6 +23,7 @@ from fetcher.outcomes import Outcome
 from fetcher.pipeline import CompletedFetch, FetchPipeline, ParseOptions
 from fetcher.responses import robots_answer
 from fetcher.rules.restrictions import BINDING
+from fetcher.rules.robots import MAX_ROBOTS_BYTES
 from fetcher.scheduling import politeness
 
 _BYTES_AT_ONCE = 32 * 1024**2
@@ -123,9 +124,7 @@ class Replay:
             if capture is None or capture.at <= (origin.robots_read_at or 0):
                 return None
             self._captures[capture.url] = capture
-            request = Request(
-                capture.url, frontier.rules.access, max_bytes=robots_answer.MAX_BYTES, truncate=True
-            )
+            request = Request(capture.url, frontier.rules.access, max_bytes=MAX_ROBOTS_BYTES, truncate=True)
             answer = self._replayer.download(request)
             meaning = robots_answer.interpret(origin.host, capture.url, hops, answer, frontier.rules.urls)
             hops += 1

@@ -7,7 +7,7 @@ import logging
 import threading
 
 from crawladmin.runtime.supervision.cluster import Cluster
-from fetcher.processes import STOPPED, Stillness, members_of
+from fetcher.processes import STOPPED, FreezeDetector, members_of
 
 logger = logging.getLogger(__name__)
 
@@ -19,12 +19,12 @@ class FreezeMonitor:
     def __init__(self, patience: dict[Cluster, int]) -> None:
         """`patience` gives each cluster the number of looks for which a process may be stopped."""
         self._patience = patience
-        self._stillness = {cluster: Stillness() for cluster in patience}
+        self._detectors = {cluster: FreezeDetector() for cluster in patience}
         self._is_over = threading.Event()
 
     @property
     def sees_a_freeze(self) -> bool:
-        return any(each.longest(STOPPED) >= _LOOKS_TO_REPORT for each in self._stillness.values())
+        return any(each.longest(STOPPED) >= _LOOKS_TO_REPORT for each in self._detectors.values())
 
     def start(self) -> None:
         threading.Thread(target=self._run, name="freeze-watch", daemon=True).start()
@@ -33,9 +33,9 @@ class FreezeMonitor:
         self._is_over.set()
 
     def look(self) -> None:
-        for cluster, stillness in self._stillness.items():
-            stillness.look(members_of(group_id) if (group_id := cluster.group_id) else ())
-            if stillness.longest(STOPPED) >= self._patience[cluster]:
+        for cluster, detector in self._detectors.items():
+            detector.check(members_of(group_id) if (group_id := cluster.group_id) else ())
+            if detector.longest(STOPPED) >= self._patience[cluster]:
                 logger.warning("One of the %s workers froze, and they are being restarted.", cluster.queue)
                 cluster.send_kill()
 
