@@ -54,7 +54,7 @@ INSTALLED_APPS = [
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
-    "crawladmin.web.middleware.content_security_policy",
+    "crawladmin.web.shared.middleware.content_security_policy",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
@@ -64,8 +64,8 @@ MIDDLEWARE = [
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
-    "crawladmin.web.middleware.reload_when_logged_out",
-    "crawladmin.web.roles.RoleMiddleware",
+    "crawladmin.web.shared.middleware.reload_when_logged_out",
+    "crawladmin.web.shared.roles.RoleMiddleware",
     "axes.middleware.AxesMiddleware",
 ]
 
@@ -81,10 +81,11 @@ TEMPLATES = [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
-                "crawladmin.web.roles.abilities",
+                "crawladmin.web.shared.roles.abilities",
             ],
             "builtins": [
-                "crawladmin.web.templatetags.screens",
+                "crawladmin.web.shared.tags",
+                "crawladmin.web.reports.tags",
                 "django.contrib.humanize.templatetags.humanize",
             ],
         },

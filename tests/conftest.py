@@ -9,7 +9,7 @@ from django.contrib.auth.models import User
 from crawladmin.crawls.models import Recipients
 from crawladmin.search.catch_up import catch_up
 from crawladmin.search.service import search
-from crawladmin.web.roles import Role, set_role
+from crawladmin.web.shared.roles import Role, set_role
 from tests.support.browser import PASSWORD
 from tests.support.crawler import Crawler
 from tests.support.keeper import Keeper

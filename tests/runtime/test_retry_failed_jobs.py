@@ -15,7 +15,7 @@ from crawladmin.search.index import storage
 from crawladmin.search.service import search
 from crawladmin.tuning.orders import order_purge
 from crawladmin.tuning.revisions import save_settings
-from crawladmin.web.roles import Role
+from crawladmin.web.shared.roles import Role
 from tests.support import postgres
 from tests.support.api import Api
 

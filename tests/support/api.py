@@ -6,7 +6,7 @@ from django.contrib.auth.models import User
 from django.test import Client
 
 from crawladmin.web.models import Token
-from crawladmin.web.roles import set_role
+from crawladmin.web.shared.roles import set_role
 
 
 class Api:

@@ -12,7 +12,7 @@ from django.urls import URLResolver, get_resolver
 
 from crawladmin.crawls.models import Installation, Queue
 from crawladmin.search.models import PublicSearch
-from crawladmin.web.roles import Role
+from crawladmin.web.shared.roles import Role
 from tests.support.api import Api
 
 METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE")

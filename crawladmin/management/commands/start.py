@@ -18,7 +18,7 @@ from crawladmin.demo.tour import demo_web, things_to_try
 from crawladmin.management.base import ProductCommand, add_workers_argument, bounded
 from crawladmin.runtime.database.joining import join_to_serve
 from crawladmin.runtime.supervision.supervisor import Supervisor
-from crawladmin.web.first_run import setup_path
+from crawladmin.web.accounts.views import setup_path
 
 _WEB_THREADS = 8
 _KEY_LENGTH = 50

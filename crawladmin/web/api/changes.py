@@ -8,7 +8,7 @@ from crawladmin.crawls.settings.options import OPTIONS, CrawlSettings
 from crawladmin.crawls.settings.validation import DEFAULTS, InvalidSettings, Problem, validate
 from crawladmin.tuning.advice import Fix
 from crawladmin.web.api.schemas.settings import Change, as_json
-from crawladmin.web.roles import check_options, locked_options, refuse_option
+from crawladmin.web.shared.roles import check_options, locked_options, refuse_option
 
 
 def replaced(request: HttpRequest, values: dict[str, Any], stored: CrawlSettings) -> CrawlSettings:

@@ -5,8 +5,9 @@ from http import HTTPStatus
 
 from django.http import HttpRequest, HttpResponse, JsonResponse
 
-from crawladmin.web.middleware import Handler, bearer_token
 from crawladmin.web.models import Token
+from crawladmin.web.shared.middleware import Handler
+from crawladmin.web.shared.shortcuts import bearer_token
 
 _HINTS = {404: "There is no such call. /api/openapi.json lists them; none ends in a slash."}
 

@@ -16,7 +16,7 @@ from crawladmin.web.api.bodies import StrictParser
 from crawladmin.web.api.endpoints import crawls, pages, publishing, reports, search, settings, tuning
 from crawladmin.web.api.errors import add_error_handlers
 from crawladmin.web.api.schemas.common import Error
-from crawladmin.web.roles import Role, check_access, requires
+from crawladmin.web.shared.roles import Role, check_access, requires
 
 
 class BearerToken(HttpBearer):

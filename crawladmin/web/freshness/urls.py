@@ -1,11 +1,10 @@
-from django.urls import path
-
 from crawladmin.web.freshness import views
+from crawladmin.web.shared.shortcuts import crawl_path
 
 urlpatterns = [
-    path("freshness/", views.layers, name="freshness"),
-    path("freshness/<slug:layer>/", views.layer_urls, name="layer"),
-    path("changes/", views.changes, name="changes"),
-    path("changes/<int:url_id>/", views.difference, name="difference"),
-    path("holds/<int:hold_id>/", views.held_removals, name="hold"),
+    crawl_path("freshness/", views.layers, name="freshness"),
+    crawl_path("freshness/<slug:layer>/", views.layer_urls, name="layer"),
+    crawl_path("changes/", views.changes, name="changes"),
+    crawl_path("changes/<int:url_id>/", views.difference, name="difference"),
+    crawl_path("holds/<int:hold_id>/", views.held_removals, name="hold"),
 ]

@@ -8,19 +8,17 @@ from django.shortcuts import redirect, render
 
 from crawladmin.crawling.freshness import holds
 from crawladmin.crawling.freshness.changes import difference_of
-from crawladmin.crawls.models import Change, RemovalHold
+from crawladmin.crawls.models import Change, Crawl, RemovalHold
 from crawladmin.crawls.settings.rows import settings_of
 from crawladmin.reports.live import freshness
 from crawladmin.tuning.revisions import save_settings
-from crawladmin.web.actions import refusal_shown
-from crawladmin.web.roles import Role, requires
-from crawladmin.web.views.common import crawl_or_404, typed
+from crawladmin.web.shared.roles import Role, requires
+from crawladmin.web.shared.shortcuts import refusal_shown, typed
 from fetcher.scheduling.revisits import Layer
 
 
 @requires(Role.VIEWER, Role.OPERATOR)
-def layers(request: HttpRequest, crawl_id: int) -> HttpResponse:
-    crawl = crawl_or_404(crawl_id)
+def layers(request: HttpRequest, crawl: Crawl) -> HttpResponse:
     if request.method == "POST":
         settings = replace(settings_of(crawl), stay_fresh=request.POST.get("stay_fresh") == "on")
         save_settings(crawl, settings, request.user.get_username())
@@ -34,8 +32,7 @@ def layers(request: HttpRequest, crawl_id: int) -> HttpResponse:
 
 
 @requires(Role.VIEWER)
-def layer_urls(request: HttpRequest, crawl_id: int, layer: str) -> HttpResponse:
-    crawl = crawl_or_404(crawl_id)
+def layer_urls(request: HttpRequest, crawl: Crawl, layer: str) -> HttpResponse:
     if layer not in freshness.LABELS:
         raise Http404("There is no such layer.")
     listing = freshness.list_layer(crawl.pk, layer, typed(request, "after"))
@@ -44,8 +41,8 @@ def layer_urls(request: HttpRequest, crawl_id: int, layer: str) -> HttpResponse:
 
 
 @requires(Role.VIEWER)
-def changes(request: HttpRequest, crawl_id: int) -> HttpResponse:
-    crawl, kind = crawl_or_404(crawl_id), typed(request, "kind")
+def changes(request: HttpRequest, crawl: Crawl) -> HttpResponse:
+    kind = typed(request, "kind")
     listing = freshness.list_changes(crawl.pk, kind, typed(request, "after"))
     context = {
         "crawl": crawl,
@@ -57,8 +54,7 @@ def changes(request: HttpRequest, crawl_id: int) -> HttpResponse:
 
 
 @requires(Role.VIEWER)
-def difference(request: HttpRequest, crawl_id: int, url_id: int) -> HttpResponse:
-    crawl = crawl_or_404(crawl_id)
+def difference(request: HttpRequest, crawl: Crawl, url_id: int) -> HttpResponse:
     if (change := Change.objects.filter(crawl=crawl, url_id=url_id).select_related("url").first()) is None:
         raise Http404("No change of this page has been seen.")
     context = {"crawl": crawl, "change": change, "difference": difference_of(change)}
@@ -66,8 +62,7 @@ def difference(request: HttpRequest, crawl_id: int, url_id: int) -> HttpResponse
 
 
 @requires(Role.VIEWER, Role.OPERATOR)
-def held_removals(request: HttpRequest, crawl_id: int, hold_id: int) -> HttpResponse:
-    crawl = crawl_or_404(crawl_id)
+def held_removals(request: HttpRequest, crawl: Crawl, hold_id: int) -> HttpResponse:
     if (hold := crawl.holds.filter(pk=hold_id, state=RemovalHold.State.HELD).first()) is None:
         raise Http404("These removals are no longer held.")
     if request.method != "POST":

@@ -1,1 +1,0 @@
-"""The screens for yield, suggestions and comparing two crawls."""

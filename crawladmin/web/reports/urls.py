@@ -1,9 +1,8 @@
-from django.urls import path
-
 from crawladmin.web.reports import views
+from crawladmin.web.shared.shortcuts import crawl_path
 
 urlpatterns = [
-    path("yield/", views.yield_report, name="yield"),
-    path("suggestions/", views.suggestions, name="suggestions"),
-    path("compare/", views.compare, name="compare"),
+    crawl_path("yield/", views.yield_report, name="yield"),
+    crawl_path("suggestions/", views.suggestions, name="suggestions"),
+    crawl_path("compare/", views.compare, name="compare"),
 ]

@@ -11,13 +11,13 @@ from crawladmin.reports.analysis.tables import MAX_ROWS
 from crawladmin.reports.live.lists import number_in
 from crawladmin.search.comparison import DEPTH, SHOWN, TooManyQueries, compare_queries
 from crawladmin.web.reports import labels
-from crawladmin.web.roles import Role, requires
-from crawladmin.web.views.common import crawl_or_404, typed
+from crawladmin.web.shared.roles import Role, requires
+from crawladmin.web.shared.shortcuts import typed
 
 
 @requires(Role.VIEWER)
-def yield_report(request: HttpRequest, crawl_id: int) -> HttpResponse:
-    crawl, name = crawl_or_404(crawl_id), typed(request, "table")
+def yield_report(request: HttpRequest, crawl: Crawl) -> HttpResponse:
+    name = typed(request, "table")
     name = name if name in reports.YIELD_TABLES else ""
     report = reports.yield_report(crawl, name, typed(request, "find"), typed(request, "after"))
     context = {"crawl": crawl, "name": name, **labels.tables(labels.YIELD, name, report)}
@@ -25,15 +25,14 @@ def yield_report(request: HttpRequest, crawl_id: int) -> HttpResponse:
 
 
 @requires(Role.VIEWER)
-def suggestions(request: HttpRequest, crawl_id: int) -> HttpResponse:
-    crawl = crawl_or_404(crawl_id)
+def suggestions(request: HttpRequest, crawl: Crawl) -> HttpResponse:
     report = reports.suggestions(crawl, typed(request, "find"), typed(request, "after"))
     return _live(request, "reports/suggestions.html", report | {"crawl": crawl})
 
 
 @requires(Role.VIEWER)
-def compare(request: HttpRequest, crawl_id: int) -> HttpResponse:
-    crawl, part = crawl_or_404(crawl_id), typed(request, "part")
+def compare(request: HttpRequest, crawl: Crawl) -> HttpResponse:
+    part = typed(request, "part")
     others = Crawl.visible().exclude(pk=crawl.pk).order_by("name")
     other = others.filter(pk=number_in(typed(request, "other"))).first()
     context = {"crawl": crawl, "other": other, "others": others.values("pk", "name"), "part": part}

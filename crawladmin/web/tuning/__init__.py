@@ -1,1 +1,0 @@
-"""The screens of the tuning loop: explain, preview, history and review."""

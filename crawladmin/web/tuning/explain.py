@@ -12,29 +12,29 @@ from crawladmin.crawls.settings.rows import settings_of
 from crawladmin.reports.live.details import details_of, list_links
 from crawladmin.reports.live.lists import urls_by_text
 from crawladmin.tuning.drafts import drafted_settings
-from crawladmin.tuning.explain import explain
+from crawladmin.tuning.explain import Explanation, explain
 from crawladmin.tuning.lines import host_line, ways_to_disallow, wildcard_warning
 from crawladmin.tuning.orders import order_fetch
-from crawladmin.web.roles import Role, requires
-from crawladmin.web.templatetags.screens import link
-from crawladmin.web.tuning.judgement import judgement_of
-from crawladmin.web.tuning.proposing import draft_in_query
-from crawladmin.web.views.common import back, crawl_or_404, typed, url_or_404
+from crawladmin.web.shared.roles import Role, requires
+from crawladmin.web.shared.shortcuts import back, typed, url_or_404
+from crawladmin.web.shared.tags import link
+from crawladmin.web.tuning.preview import draft_in_query
 from fetcher import urls
+from fetcher.rules.words import RuleTrace
 
 _TEXT_SHOWN = 20_000
+WORD_RULES_SHOWN = 100
 
 
 @requires(Role.VIEWER)
-def known_url(request: HttpRequest, crawl_id: int, url_id: int) -> HttpResponse:
-    crawl = crawl_or_404(crawl_id)
+def known_url(request: HttpRequest, crawl: Crawl, url_id: int) -> HttpResponse:
     return _explained(request, crawl, url_or_404(crawl, url_id).url, None)
 
 
 @requires(Role.VIEWER)
-def any_url(request: HttpRequest, crawl_id: int) -> HttpResponse:
+def any_url(request: HttpRequest, crawl: Crawl) -> HttpResponse:
     """With `draft`, under its unsaved rules."""
-    crawl, given = crawl_or_404(crawl_id), typed(request, "url")
+    given = typed(request, "url")
     draft = draft_in_query(request, crawl)
     try:
         text = spelled(crawl, given)
@@ -46,8 +46,7 @@ def any_url(request: HttpRequest, crawl_id: int) -> HttpResponse:
 
 @requires(Role.OPERATOR)
 @require_POST
-def fetch(request: HttpRequest, crawl_id: int) -> HttpResponse:
-    crawl = crawl_or_404(crawl_id)
+def fetch(request: HttpRequest, crawl: Crawl) -> HttpResponse:
     try:
         text = urls.from_typed(request.POST.get("url", ""))
     except ValueError as error:
@@ -86,7 +85,7 @@ def _explained(request: HttpRequest, crawl: Crawl, text: str, draft: Draft | Non
         "wildcard_warning": wildcard_warning([text]),
     }
     context |= judgement_of(explain(crawl, text, proposed)) | (_stored(request, url) if url else {})
-    return render(request, "pages/show.html", context)
+    return render(request, "tuning/explain.html", context)
 
 
 def _stored(request: HttpRequest, url: Url) -> dict[str, object]:
@@ -101,3 +100,21 @@ def _stored(request: HttpRequest, url: Url) -> dict[str, object]:
         "links": links,
         "link_count": link_count,
     }
+
+
+def judgement_of(explanation: Explanation) -> dict[str, object]:
+    deciding = next((check for check in explanation.checks if not check.passed), None)
+    return {"explanation": explanation, "deciding": deciding} | word_rules_of(explanation.word_rules)
+
+
+def word_rules_of(traces: list[RuleTrace]) -> dict[str, object]:
+    """In their order. Of a long filter, those that tell most about this page."""
+    shown = sorted(traces, key=_tells_least)[:WORD_RULES_SHOWN]
+    return {
+        "word_rules": sorted(shown, key=lambda trace: trace.rule.line),
+        "word_rules_left_out": len(traces) - len(shown),
+    }
+
+
+def _tells_least(trace: RuleTrace) -> tuple[bool, bool, bool]:
+    return not trace.fired, not trace.applies, not any(term.count for term in trace.conditions)

@@ -13,17 +13,15 @@ from crawladmin.reports.live.lists import Paged, number_in, paged
 from crawladmin.tuning.drafts import restoring
 from crawladmin.tuning.orders import order_purge
 from crawladmin.tuning.purge import REFUSED
-from crawladmin.web.middleware import is_htmx
-from crawladmin.web.roles import Role, locked_options, requires
-from crawladmin.web.tuning.proposing import propose
-from crawladmin.web.views.common import crawl_or_404, local_path, revision_or_404, typed
+from crawladmin.web.shared.roles import Role, locked_options, requires
+from crawladmin.web.shared.shortcuts import is_htmx, local_path, revision_or_404, typed
+from crawladmin.web.tuning.preview import propose
 
 _REVISIONS_SHOWN = 20
 
 
 @requires(Role.VIEWER)
-def index(request: HttpRequest, crawl_id: int) -> HttpResponse:
-    crawl = crawl_or_404(crawl_id)
+def index(request: HttpRequest, crawl: Crawl) -> HttpResponse:
     context = {
         "crawl": crawl,
         "listing": list_revisions(crawl, typed(request, "after"), _REVISIONS_SHOWN),
@@ -33,8 +31,7 @@ def index(request: HttpRequest, crawl_id: int) -> HttpResponse:
 
 
 @requires(Role.VIEWER)
-def applying(request: HttpRequest, crawl_id: int) -> HttpResponse:
-    crawl = crawl_or_404(crawl_id)
+def applying(request: HttpRequest, crawl: Crawl) -> HttpResponse:
     return render(request, "tuning/applying.html", {"crawl": crawl} | progress_of_applying(crawl))
 
 
@@ -52,8 +49,7 @@ def progress_of_applying(crawl: Crawl) -> dict[str, object]:
 
 @requires(Role.OPERATOR)
 @require_POST
-def restore(request: HttpRequest, crawl_id: int, number: int) -> HttpResponse:
-    crawl = crawl_or_404(crawl_id)
+def restore(request: HttpRequest, crawl: Crawl, number: int) -> HttpResponse:
     revision, stored = revision_or_404(crawl, number), settings_of(crawl)
     try:
         proposal = restoring(revision.settings, stored, locked_options(request.user))
@@ -70,8 +66,7 @@ def restore(request: HttpRequest, crawl_id: int, number: int) -> HttpResponse:
 
 
 @requires(Role.OPERATOR)
-def purge(request: HttpRequest, crawl_id: int) -> HttpResponse:
-    crawl = crawl_or_404(crawl_id)
+def purge(request: HttpRequest, crawl: Crawl) -> HttpResponse:
     job = crawl.jobs.filter(kind="purge").first()
     if request.method == "POST":
         try:

@@ -1,33 +1,28 @@
 """The preview of a change, and what may be done with it."""
 
+from collections.abc import Iterable
 from urllib.parse import urlencode
 
+from django import forms
 from django.contrib import messages
-from django.http import HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_POST
 
-from crawladmin.crawls.models import Tally
+from crawladmin.crawls.models import Crawl, Draft, Tally
+from crawladmin.crawls.settings.options import OPTIONS, CrawlSettings
 from crawladmin.crawls.settings.rows import settings_of
+from crawladmin.reports.live.lists import number_in
 from crawladmin.reports.live.seed_advice import check_seeds
 from crawladmin.tuning.advice import Fix
-from crawladmin.tuning.drafts import drafted_settings, end_draft, follow_job, on_latest
+from crawladmin.tuning.drafts import begin_draft, drafted_settings, end_draft, follow_job, on_latest
 from crawladmin.tuning.effects import KINDS
 from crawladmin.tuning.lines import quota_fixes
 from crawladmin.tuning.revisions import StaleRevision, save_settings
-from crawladmin.web.middleware import is_htmx
-from crawladmin.web.roles import Role, check_options, requires
-from crawladmin.web.tuning.proposing import (
-    FixForm,
-    QuotaForm,
-    draft_or_404,
-    find_draft,
-    is_valid_list,
-    propose,
-    propose_fixes,
-)
-from crawladmin.web.views.common import back, crawl_or_404
+from crawladmin.web.shared.roles import Role, check_options, requires
+from crawladmin.web.shared.shortcuts import back, is_htmx, referring_path, typed
+from crawladmin.web.tuning.forms import FixForm, QuotaForm
 from fetcher.outcomes import Outcome
 
 _TONES = {"leave_index": "errors", "enter_index": "kept", "join_queue": "waiting", "leave_queue": "refused"}
@@ -35,9 +30,8 @@ _TONES = {"leave_index": "errors", "enter_index": "kept", "join_queue": "waiting
 
 @requires(Role.OPERATOR)
 @require_POST
-def of_a_fix(request: HttpRequest, crawl_id: int) -> HttpResponse:
+def of_a_fix(request: HttpRequest, crawl: Crawl) -> HttpResponse:
     """With `quota`, the line names the sites that are to have it."""
-    crawl = crawl_or_404(crawl_id)
     form, quota = FixForm(request.POST), QuotaForm(request.POST)
     if not (form.is_valid() and quota.is_valid()):
         return render(request, "400.html", status=400)
@@ -53,8 +47,7 @@ def of_a_fix(request: HttpRequest, crawl_id: int) -> HttpResponse:
 
 
 @requires(Role.OPERATOR)
-def show(request: HttpRequest, crawl_id: int, draft_id: int) -> HttpResponse:
-    crawl = crawl_or_404(crawl_id)
+def show(request: HttpRequest, crawl: Crawl, draft_id: int) -> HttpResponse:
     draft = draft_or_404(request, crawl, draft_id)
     job = follow_job(draft)
     effects = [
@@ -82,8 +75,7 @@ def show(request: HttpRequest, crawl_id: int, draft_id: int) -> HttpResponse:
 
 @requires(Role.OPERATOR)
 @require_POST
-def save(request: HttpRequest, crawl_id: int, draft_id: int) -> HttpResponse:
-    crawl = crawl_or_404(crawl_id)
+def save(request: HttpRequest, crawl: Crawl, draft_id: int) -> HttpResponse:
     if (draft := find_draft(request, crawl, draft_id)) is None:
         messages.warning(request, "That preview was already saved or discarded, or has expired.")
         return redirect("history", crawl.pk)
@@ -105,8 +97,7 @@ def save(request: HttpRequest, crawl_id: int, draft_id: int) -> HttpResponse:
 
 @requires(Role.OPERATOR)
 @require_POST
-def again(request: HttpRequest, crawl_id: int, draft_id: int) -> HttpResponse:
-    crawl = crawl_or_404(crawl_id)
+def again(request: HttpRequest, crawl: Crawl, draft_id: int) -> HttpResponse:
     draft, stored = draft_or_404(request, crawl, draft_id), settings_of(crawl)
     proposal = on_latest(draft, stored)
     if not is_valid_list(request, "seeds", proposal.settings.seeds):
@@ -121,8 +112,60 @@ def again(request: HttpRequest, crawl_id: int, draft_id: int) -> HttpResponse:
 
 @requires(Role.OPERATOR)
 @require_POST
-def discard(request: HttpRequest, crawl_id: int, draft_id: int) -> HttpResponse:
-    crawl = crawl_or_404(crawl_id)
+def discard(request: HttpRequest, crawl: Crawl, draft_id: int) -> HttpResponse:
     draft = draft_or_404(request, crawl, draft_id)
     end_draft(draft)
     return redirect(draft.came_from) if draft.came_from else redirect("options", crawl.pk)
+
+
+def propose(
+    request: HttpRequest,
+    crawl: Crawl,
+    stored: CrawlSettings,
+    proposed: CrawlSettings,
+    came_from: str | None = None,
+) -> HttpResponse:
+    """Leads to the preview of valid settings."""
+    check_options(request.user, proposed, stored)
+    came_from = referring_path(request) if came_from is None else came_from
+    if proposed == stored:
+        messages.info(request, "The options already say that, so there is nothing to preview.")
+        return redirect(came_from) if came_from else redirect("options", crawl.pk)
+    draft = begin_draft(crawl, stored, proposed, request.user.get_username(), came_from)
+    return redirect("preview", crawl.pk, draft.pk)
+
+
+def propose_fixes(request: HttpRequest, crawl: Crawl, option: str, fixes: Iterable[Fix]) -> HttpResponse:
+    stored = proposed = settings_of(crawl)
+    for fix in fixes:
+        proposed = fix.applied_to(proposed)
+    check_options(request.user, proposed, stored)
+    if not is_valid_list(request, option, getattr(proposed, option)):
+        return back(request, crawl)
+    return propose(request, crawl, stored, proposed)
+
+
+def is_valid_list(request: HttpRequest, option: str, text: str) -> bool:
+    """If it is not, the next screen says why."""
+    try:
+        OPTIONS[option].clean(text)
+    except forms.ValidationError as error:
+        messages.error(request, f"{OPTIONS[option].label} was not changed: {error.messages[0]}")
+        return False
+    return True
+
+
+def find_draft(request: HttpRequest, crawl: Crawl, draft_id: int) -> Draft | None:
+    """Only its author sees a draft."""
+    return crawl.drafts.filter(pk=draft_id, author=request.user.get_username()).defer("changes").first()
+
+
+def draft_or_404(request: HttpRequest, crawl: Crawl, draft_id: int) -> Draft:
+    if draft := find_draft(request, crawl, draft_id):
+        return draft
+    raise Http404("This preview was saved or discarded, has expired, or is someone else’s.")
+
+
+def draft_in_query(request: HttpRequest, crawl: Crawl) -> Draft | None:
+    named = typed(request, "draft")
+    return draft_or_404(request, crawl, number_in(named)) if named else None

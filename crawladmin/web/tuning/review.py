@@ -13,10 +13,10 @@ from crawladmin.tuning.advice import Fix
 from crawladmin.tuning.lines import exact_line, host_line, wildcard_warning
 from crawladmin.tuning.orders import order_retry
 from crawladmin.tuning.refetch import retry
-from crawladmin.web.roles import Role, requires
-from crawladmin.web.tuning.proposing import propose_fixes
-from crawladmin.web.views.common import back, crawl_or_404, typed_host, url_or_404
-from crawladmin.web.views.pages import listed
+from crawladmin.web.pages.views import listed
+from crawladmin.web.shared.roles import Role, requires
+from crawladmin.web.shared.shortcuts import back, typed_host, url_or_404
+from crawladmin.web.tuning.preview import propose_fixes
 from crawladmin.wording import counted
 from fetcher.outcomes import Outcome
 from fetcher.urls import MAX_URL_LENGTH
@@ -25,15 +25,13 @@ _TEXT_SHOWN = 5000
 
 
 @requires(Role.VIEWER)
-def index(request: HttpRequest, crawl_id: int) -> HttpResponse:
-    crawl = crawl_or_404(crawl_id)
+def index(request: HttpRequest, crawl: Crawl) -> HttpResponse:
     failed = Tally.of(crawl.pk, typed_host(request)).get(Outcome.FAILED, 0)
     return render(request, "tuning/review.html", listed(request, crawl) | {"failed": failed})
 
 
 @requires(Role.VIEWER)
-def glance(request: HttpRequest, crawl_id: int, url_id: int) -> HttpResponse:
-    crawl = crawl_or_404(crawl_id)
+def glance(request: HttpRequest, crawl: Crawl, url_id: int) -> HttpResponse:
     url = url_or_404(crawl, url_id)
     document = stored_pages.documents_of([url.pk]).get(url.pk)
     context = {"crawl": crawl, "url": url, "document": document, "shown": _TEXT_SHOWN}
@@ -42,8 +40,7 @@ def glance(request: HttpRequest, crawl_id: int, url_id: int) -> HttpResponse:
 
 @requires(Role.OPERATOR)
 @require_POST
-def act_on_ticked(request: HttpRequest, crawl_id: int) -> HttpResponse:
-    crawl = crawl_or_404(crawl_id)
+def act_on_ticked(request: HttpRequest, crawl: Crawl) -> HttpResponse:
     if (action := _ACTIONS.get(request.POST.get("do", ""))) is None:
         return render(request, "400.html", status=400)
     ids = [number_in(each) for each in request.POST.getlist("ticked")]
@@ -55,9 +52,9 @@ def act_on_ticked(request: HttpRequest, crawl_id: int) -> HttpResponse:
 
 @requires(Role.OPERATOR)
 @require_POST
-def retry_all(request: HttpRequest, crawl_id: int) -> HttpResponse:
+def retry_all(request: HttpRequest, crawl: Crawl) -> HttpResponse:
     """Of the host in the query, or else of the crawl."""
-    crawl, host = crawl_or_404(crawl_id), typed_host(request)
+    host = typed_host(request)
     failed = Tally.of(crawl.pk, host).get(Outcome.FAILED, 0)
     try:
         order_retry(crawl, host)

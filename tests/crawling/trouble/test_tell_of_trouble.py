@@ -5,7 +5,7 @@ from django.urls import reverse
 
 from crawladmin.crawls.models import Crawl
 from crawladmin.runtime.notifications.monitor import StallMonitor
-from crawladmin.web.roles import Role
+from crawladmin.web.shared.roles import Role
 from tests.support.api import Api
 from tests.support.outages import break_site
 from tests.support.receivers import events

@@ -6,7 +6,7 @@ from crawladmin.search.catch_up import catch_up
 from crawladmin.search.curation import publishing
 from crawladmin.search.models import PublicSearch
 from crawladmin.search.service import search
-from crawladmin.web.search.visitors import RateLimit
+from crawladmin.web.shared.visitors import RateLimit
 
 
 class Public:
@@ -36,7 +36,7 @@ class Public:
 
 @pytest.fixture
 def public(crawler, monkeypatch):
-    monkeypatch.setattr("crawladmin.web.search.public.RATE_LIMIT", RateLimit())
+    monkeypatch.setattr("crawladmin.web.search.views.RATE_LIMIT", RateLimit())
     return Public(crawler)
 
 

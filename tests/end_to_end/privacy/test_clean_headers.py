@@ -2,7 +2,7 @@ import pytest
 
 from crawladmin.crawls.secrets import secrets_in
 from crawladmin.exchange import export
-from crawladmin.web.roles import Role
+from crawladmin.web.shared.roles import Role
 from fetcher.responses.headers import stored_headers
 from tests.support.api import Api
 

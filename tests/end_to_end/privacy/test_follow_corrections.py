@@ -2,7 +2,7 @@ import pytest
 from django.urls import reverse
 
 from crawladmin.search.curation.corrections import Corrected, correct
-from crawladmin.web.roles import Role
+from crawladmin.web.shared.roles import Role
 from tests.support.api import Api
 from tests.support.web import Reply, html, prose, redirect
 

@@ -5,7 +5,7 @@ from django.test import Client
 from crawladmin.crawls import control
 from crawladmin.search.catch_up import catch_up
 from crawladmin.search.models import PublicSearch
-from crawladmin.web.roles import Role
+from crawladmin.web.shared.roles import Role
 from tests.support.api import Api
 
 

@@ -2,8 +2,9 @@ from django.contrib.auth.models import User
 from django.test import Client
 
 from crawladmin.crawls.models import Installation
-from crawladmin.web.first_run import SetupForm, setup_path
-from crawladmin.web.roles import Role, role_of
+from crawladmin.web.accounts.forms import SetupForm
+from crawladmin.web.accounts.views import setup_path
+from crawladmin.web.shared.roles import Role, role_of
 from tests.support.api import Api
 from tests.support.browser import PASSWORD
 

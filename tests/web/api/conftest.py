@@ -1,7 +1,7 @@
 import pytest
 
 from crawladmin.search.catch_up import catch_up
-from crawladmin.web.roles import Role
+from crawladmin.web.shared.roles import Role
 from tests.support.api import Api
 
 

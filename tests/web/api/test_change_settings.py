@@ -2,7 +2,7 @@ import pytest
 
 from crawladmin.crawls.settings.options import OPTIONS
 from crawladmin.crawls.settings.rows import settings_of
-from crawladmin.web.roles import Role
+from crawladmin.web.shared.roles import Role
 from tests.support.api import Api
 
 ACCESS = "[a.test]\nlogin = me:hunter2"

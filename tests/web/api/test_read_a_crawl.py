@@ -3,7 +3,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from crawladmin.search.catch_up import catch_up
-from crawladmin.web.roles import Role
+from crawladmin.web.shared.roles import Role
 from tests.support.api import Api
 
 

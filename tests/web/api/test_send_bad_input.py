@@ -6,7 +6,7 @@ import re
 import pytest
 
 from crawladmin.crawls.settings.options import OPTIONS
-from crawladmin.web.roles import Role
+from crawladmin.web.shared.roles import Role
 from tests.support.api import Api
 
 SAMPLES = 4

@@ -8,7 +8,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from crawladmin.web.models import Token
-from crawladmin.web.roles import Role, set_role
+from crawladmin.web.shared.roles import Role, set_role
 from tests.support.api import Api
 from tests.support.product import ROOT
 

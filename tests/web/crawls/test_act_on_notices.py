@@ -5,7 +5,7 @@ from bs4 import BeautifulSoup
 from crawladmin.crawls import jobs
 from crawladmin.crawls.models import Job
 from crawladmin.db import disk
-from crawladmin.web.roles import Role
+from crawladmin.web.shared.roles import Role
 from tests.support.sites import mirrored
 
 

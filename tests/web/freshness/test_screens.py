@@ -2,7 +2,7 @@ from django.urls import reverse
 
 from crawladmin.crawls.models import RemovalHold
 from crawladmin.reports.live.freshness import list_layer
-from crawladmin.web.roles import Role
+from crawladmin.web.shared.roles import Role
 
 HOME = "http://site.test/"
 

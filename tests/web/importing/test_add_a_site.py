@@ -5,7 +5,7 @@ from django.test import Client
 
 from crawladmin.crawls.models import Installation, Submission
 from crawladmin.exchange import submissions
-from crawladmin.web.roles import Role
+from crawladmin.web.shared.roles import Role
 
 FORM = "/add-a-site/"
 

@@ -1,5 +1,5 @@
 from crawladmin.crawls.models import Crawl
-from crawladmin.web.roles import Role
+from crawladmin.web.shared.roles import Role
 from tests.support.warc import page, write
 
 IMPORT = "/crawls/archive/"

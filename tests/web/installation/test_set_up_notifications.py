@@ -1,5 +1,5 @@
 from crawladmin.crawls.models import Recipients
-from crawladmin.web.roles import Role
+from crawladmin.web.shared.roles import Role
 from tests.support.receivers import MailServer, Webhook, receiving
 
 PATH = "/settings/notifications/"

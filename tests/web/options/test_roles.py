@@ -1,6 +1,6 @@
 from crawladmin.crawls.models import Crawl
 from crawladmin.crawls.settings.rows import settings_of
-from crawladmin.web.roles import Role
+from crawladmin.web.shared.roles import Role
 
 
 def test_an_operator_sets_no_administrator_option_by_form_fix_or_clone(crawler, log_in):

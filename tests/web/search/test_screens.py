@@ -6,14 +6,14 @@ from django.urls import reverse
 
 from crawladmin.crawls import control
 from crawladmin.search.models import PublicSearch
-from crawladmin.web.search.visitors import RateLimit
+from crawladmin.web.shared.visitors import RateLimit
 
 HOME, INNER = "http://a.test/", "http://a.test/inner"
 
 
 @pytest.fixture
 def site(crawler, web, ask, monkeypatch):
-    monkeypatch.setattr("crawladmin.web.search.public.RATE_LIMIT", RateLimit())
+    monkeypatch.setattr("crawladmin.web.search.views.RATE_LIMIT", RateLimit())
     web.page(HOME, 'maples &lt;b&gt; <script>alert(1)</script><img src="/x.png" onerror="x()">', [INNER])
     web.page(INNER, 'maple <a href="/">codename</a>', head='<meta name="robots" content="noarchive">')
     crawler.crawl_from(HOME, site_access="[a.test/inner]\nlogin = reader:hunter2")

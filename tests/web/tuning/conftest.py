@@ -1,7 +1,7 @@
 import pytest
 
 from crawladmin.crawls.settings.rows import settings_of
-from crawladmin.web.roles import Role
+from crawladmin.web.shared.roles import Role
 
 
 class Screens:

@@ -13,11 +13,11 @@ from crawladmin.reports.live.status import status_of, totals_of
 from crawladmin.search.curation import publishing
 from crawladmin.search.models import PublicSearch
 from crawladmin.tuning.revisions import create_crawl as create
-from crawladmin.web.actions import ACTIONS, clone_as
 from crawladmin.web.api.changes import replaced
 from crawladmin.web.api.schemas.crawls import Counts, Crawl, Crawls, Deleted, Named, NewCrawl, Status
-from crawladmin.web.roles import Role, requires
-from crawladmin.web.views.common import crawl_or_404
+from crawladmin.web.crawls.views import ACTIONS, clone_as
+from crawladmin.web.shared.roles import Role, requires
+from crawladmin.web.shared.shortcuts import crawl_or_404
 
 router = Router(tags=["Crawls"])
 

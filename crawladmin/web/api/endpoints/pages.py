@@ -29,9 +29,9 @@ from crawladmin.web.api.schemas.pages import (
     Url,
     Urls,
 )
-from crawladmin.web.roles import Role, requires
-from crawladmin.web.views.common import crawl_or_404, host_report_or_404, typed_host, url_or_404
-from crawladmin.web.views.pages import TEXT_MATCHES, filter_in, with_titles
+from crawladmin.web.pages.views import TEXT_MATCHES, filter_in, with_titles
+from crawladmin.web.shared.roles import Role, requires
+from crawladmin.web.shared.shortcuts import crawl_or_404, host_report_or_404, typed_host, url_or_404
 from fetcher.outcomes import Outcome
 
 router = Router(tags=["URLs and pages"])

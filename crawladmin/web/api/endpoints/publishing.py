@@ -4,8 +4,8 @@ from ninja import Router
 from crawladmin.search.curation import publishing
 from crawladmin.search.models import PublicSearch
 from crawladmin.web.api.schemas.search import Publication
-from crawladmin.web.roles import Role, requires
-from crawladmin.web.views.common import crawl_or_404
+from crawladmin.web.shared.roles import Role, requires
+from crawladmin.web.shared.shortcuts import crawl_or_404
 
 router = Router(tags=["Public search"])
 

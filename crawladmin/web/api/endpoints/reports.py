@@ -10,9 +10,9 @@ from crawladmin.search import comparison
 from crawladmin.web.api.schemas.pages import Export
 from crawladmin.web.api.schemas.reports import ComparedOption, ComparedQuery, Report, Suggestions
 from crawladmin.web.api.schemas.settings import one_of
-from crawladmin.web.roles import Role, requires
-from crawladmin.web.views.common import crawl_or_404
-from crawladmin.web.views.exports import streamed
+from crawladmin.web.pages.views import streamed
+from crawladmin.web.shared.roles import Role, requires
+from crawladmin.web.shared.shortcuts import crawl_or_404
 
 router = Router(tags=["Reports"])
 YieldTable: Any = one_of("", *reports.YIELD_TABLES)

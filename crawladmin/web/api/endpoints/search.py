@@ -5,9 +5,9 @@ from ninja import Query, Router
 
 from crawladmin.search.service import search
 from crawladmin.web.api.schemas.search import Answer, Question, QuestionToCrawls
-from crawladmin.web.roles import Role, requires
-from crawladmin.web.search.asking import crawls_to_search
-from crawladmin.web.views.common import crawl_or_404
+from crawladmin.web.search.views import crawls_to_search
+from crawladmin.web.shared.roles import Role, requires
+from crawladmin.web.shared.shortcuts import crawl_or_404
 
 router = Router(tags=["Search"])
 

@@ -21,9 +21,9 @@ from crawladmin.web.api.schemas.settings import (
     Saved,
     shown,
 )
-from crawladmin.web.roles import Role, check_options, locked_options, requires
+from crawladmin.web.shared.roles import Role, check_options, locked_options, requires
+from crawladmin.web.shared.shortcuts import crawl_or_404, revision_or_404
 from crawladmin.web.tuning import history
-from crawladmin.web.views.common import crawl_or_404, revision_or_404
 
 router = Router(tags=["Settings"])
 _UNGUARDED = Guard(revision=None)

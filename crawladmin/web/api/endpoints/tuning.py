@@ -15,10 +15,10 @@ from crawladmin.web.api.changes import patched
 from crawladmin.web.api.endpoints.settings import save
 from crawladmin.web.api.schemas.settings import Patch, Saved
 from crawladmin.web.api.schemas.tuning import Explanation, Preview, Trial, TrialResult
-from crawladmin.web.roles import Role, check_options, requires
+from crawladmin.web.shared.roles import Role, check_options, requires
+from crawladmin.web.shared.shortcuts import crawl_or_404
 from crawladmin.web.tuning.explain import spelled
-from crawladmin.web.tuning.proposing import draft_or_404
-from crawladmin.web.views.common import crawl_or_404
+from crawladmin.web.tuning.preview import draft_or_404
 
 router = Router(tags=["Explain and preview"])
 

@@ -10,7 +10,7 @@ from crawladmin.web.api.schemas.common import Input, Job, Output, Paged, Time
 from crawladmin.web.api.schemas.crawls import Counts, Trouble
 from crawladmin.web.api.schemas.settings import one_of
 from crawladmin.web.api.schemas.tuning import Visit
-from crawladmin.web.views.pages import SELECTIONS
+from crawladmin.web.pages.views import SELECTIONS
 from fetcher.outcomes import Outcome
 
 MAX_RETRIED = 500

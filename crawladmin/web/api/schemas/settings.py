@@ -10,7 +10,7 @@ from crawladmin.crawls.settings.fields import ListField
 from crawladmin.crawls.settings.options import ADMINISTRATOR_OPTIONS, OPTIONS, CrawlSettings
 from crawladmin.tuning.advice import Advice
 from crawladmin.web.api.schemas.common import Input, Output, Paged, Time
-from crawladmin.web.options_form import LIST_OPTIONS
+from crawladmin.web.tuning.forms import LIST_OPTIONS
 
 MAX_FIXES = 100
 

@@ -9,7 +9,7 @@ from crawladmin.tuning.advice import Fix
 from crawladmin.tuning.explain import Check, QuotaState
 from crawladmin.web.api.schemas.common import Output, Time
 from crawladmin.web.api.schemas.settings import Change, OptionChange
-from crawladmin.web.tuning.tester import MAX_PASTED
+from crawladmin.web.options.views import MAX_PASTED
 from fetcher.outcomes import Outcome
 from fetcher.rules.words import ConditionTrace
 

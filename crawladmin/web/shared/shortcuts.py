@@ -1,0 +1,102 @@
+"""What many views share: finding what an address names, reading a query, and the way back."""
+
+import re
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import wraps
+from urllib.parse import urlsplit
+
+from django.contrib import messages
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
+from django.shortcuts import redirect
+from django.urls import URLPattern, path
+from django.utils.http import url_has_allowed_host_and_scheme
+
+from crawladmin.crawls.control import Refused
+from crawladmin.crawls.models import Crawl, Revision, Url
+from crawladmin.crawls.reasons import with_reasons
+from crawladmin.reports.live.host_list import HostReport, report_on
+from crawladmin.reports.live.lists import spelled_host
+
+SAVED_MEANWHILE = "Someone else saved the options just now. Try again."
+
+
+def crawl_path(route: str, view: Callable[..., HttpResponseBase], name: str) -> URLPattern:
+    """Like `path`, for a route under /crawls/ID/. The view gets the crawl itself, as `crawl`."""
+
+    @wraps(view)
+    def with_crawl(request: HttpRequest, crawl_id: int, **arguments: object) -> HttpResponseBase:
+        return view(request, crawl=crawl_or_404(crawl_id), **arguments)
+
+    return path(f"crawls/<int:crawl_id>/{route}", with_crawl, name=name)
+
+
+def crawl_or_404(crawl_id: int) -> Crawl:
+    if crawl := Crawl.visible().filter(pk=crawl_id).first():
+        return crawl
+    raise Http404("There is no such crawl. It may have been deleted.")
+
+
+def url_or_404(crawl: Crawl, url_id: int) -> Url:
+    if url := with_reasons(Url.objects.filter(crawl=crawl, pk=url_id)).first():
+        return url
+    raise Http404("This crawl has no such URL.")
+
+
+def revision_or_404(crawl: Crawl, number: int) -> Revision:
+    if revision := crawl.revisions.filter(number=number).first():
+        return revision
+    raise Http404("This crawl has no such revision.")
+
+
+def host_report_or_404(crawl: Crawl, host: str) -> HostReport:
+    if host and (report := report_on(crawl.pk, host)):
+        return report
+    raise Http404("This crawl has seen no URL of that host.")
+
+
+def back(request: HttpRequest, crawl: Crawl) -> HttpResponse:
+    """To the screen whose button was pressed."""
+    referrer = referring_path(request)
+    return redirect(referrer) if referrer else redirect("dashboard", crawl.pk)
+
+
+def local_path(target: str) -> str:
+    """Empty unless it leads to one of our own screens."""
+    return target if target.startswith("/") and url_has_allowed_host_and_scheme(target, None) else ""
+
+
+def referring_path(request: HttpRequest) -> str:
+    referrer = request.headers.get("Referer", "")
+    if not url_has_allowed_host_and_scheme(referrer, {request.get_host()}):
+        return ""
+    return local_path(urlsplit(referrer)._replace(scheme="", netloc="").geturl())
+
+
+def typed(request: HttpRequest, name: str) -> str:
+    """A value of the query string, less NUL, which PostgreSQL refuses."""
+    return request.GET.get(name, "").replace("\0", "").strip()
+
+
+def typed_host(request: HttpRequest) -> str:
+    """A pasted address stands for its host."""
+    authority = typed(request, "host").split("://", 1)[-1].partition("/")[0]
+    return spelled_host(re.sub(r":\d+$", "", authority))
+
+
+def bearer_token(request: HttpRequest) -> str:
+    scheme, _, token = request.headers.get("Authorization", "").partition(" ")
+    return token.strip() if scheme.lower() == "bearer" else ""
+
+
+def is_htmx(request: HttpRequest) -> bool:
+    return bool(getattr(request, "htmx", False))
+
+
+@contextmanager
+def refusal_shown(request: HttpRequest, crawl: Crawl) -> Iterator[None]:
+    """If the crawl may not go on, the next screen says why."""
+    try:
+        yield
+    except Refused as refusal:
+        messages.error(request, f"{crawl.name} cannot go on. {refusal}")
