@@ -6,7 +6,6 @@ from pathlib import Path
 from crawladmin import environment
 from crawladmin.data_folder import data_folder, secret_key
 from crawladmin.database import postgresql_at, sqlite_in
-from crawladmin.public_address import host_of, origin_of
 
 PACKAGE_DIR = Path(__file__).resolve().parent
 
@@ -18,11 +17,11 @@ METRICS_TOKEN = environment.text("CRAWLADMIN_METRICS_TOKEN")
 DEBUG = False
 NAMED_HOSTS = environment.names("CRAWLADMIN_ALLOWED_HOSTS")
 
-PUBLIC_ORIGIN = origin_of(environment.text("CRAWLADMIN_PUBLIC_URL"))
+PUBLIC_ORIGIN = environment.origin_of(environment.text("CRAWLADMIN_PUBLIC_URL"))
 # Only this peer is believed about a visitor's address and scheme, and only under a public address.
 PROXY_ADDRESS = environment.text("CRAWLADMIN_PROXY_ADDRESS", "127.0.0.1")
 if PUBLIC_ORIGIN:
-    NAMED_HOSTS.append(host_of(PUBLIC_ORIGIN))
+    NAMED_HOSTS.append(environment.host_of(PUBLIC_ORIGIN))
     CSRF_TRUSTED_ORIGINS = [PUBLIC_ORIGIN]
     SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = True
     SECURE_SSL_HOST = PUBLIC_ORIGIN.removeprefix("https://")
@@ -33,7 +32,7 @@ if PUBLIC_ORIGIN:
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *NAMED_HOSTS]
 
 # Where the scheduler of revisits gets link ranks, since crawls may not import search.
-RANK_FINDER = "crawladmin.search.links.importance.rank_finder"
+RANK_FINDER = "crawladmin.search.links.graph.rank_finder"
 
 INSTALLED_APPS = [
     "crawladmin",
@@ -55,7 +54,7 @@ INSTALLED_APPS = [
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
-    "crawladmin.web.middleware.content_security_policy",
+    "crawladmin.web.shared.middleware.content_security_policy",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
@@ -65,8 +64,8 @@ MIDDLEWARE = [
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
-    "crawladmin.web.middleware.reload_when_logged_out",
-    "crawladmin.web.roles.RoleMiddleware",
+    "crawladmin.web.shared.middleware.reload_when_logged_out",
+    "crawladmin.web.shared.roles.RoleMiddleware",
     "axes.middleware.AxesMiddleware",
 ]
 
@@ -82,10 +81,11 @@ TEMPLATES = [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
-                "crawladmin.web.roles.abilities",
+                "crawladmin.web.shared.roles.abilities",
             ],
             "builtins": [
-                "crawladmin.web.templatetags.screens",
+                "crawladmin.web.shared.tags",
+                "crawladmin.web.reports.tags",
                 "django.contrib.humanize.templatetags.humanize",
             ],
         },

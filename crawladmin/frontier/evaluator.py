@@ -1,7 +1,7 @@
 """Applies a crawl's rules to URLs and pages, and works through the consequences.
 
 One change can cause others: a page that is no longer filtered has its links followed, which may find a
-shorter way to another page, and so on. `propagate()` runs these worklists until they are empty (a fixed point).
+shorter way to another page, and so on. `propagate()` runs these worklists until all are empty.
 """
 
 from crawladmin.crawls import stored_pages

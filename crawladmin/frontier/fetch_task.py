@@ -6,8 +6,8 @@ from crawladmin.crawls.rules import CrawlRules
 from fetcher import urls
 from fetcher.download import Response
 from fetcher.pipeline import CompletedFetch
-from fetcher.redirect_chain import RedirectChain
-from fetcher.restrictions import is_private, restriction_of
+from fetcher.responses.redirect_chain import RedirectChain
+from fetcher.rules.restrictions import is_private, restriction_of
 
 
 @dataclass(slots=True)

@@ -1,4 +1,4 @@
-"""Reports which pages have moved to other URLs, for data that is kept by URL, such as search's corrections."""
+"""Reports which pages have moved to other URLs, for data that is kept by URL, like search corrections."""
 
 from crawladmin.crawls.models import PAGE, Url
 from crawladmin.crawls.signals import PageMoves, pages_moved

@@ -5,7 +5,7 @@ from crawladmin.crawls.rules import CrawlRules
 from crawladmin.frontier.row_cache import RowCache
 from fetcher.documents.formats import type_refusal
 from fetcher.outcomes import Directive, Outcome, Verdict
-from fetcher.restrictions import inherited, is_private, restriction_of
+from fetcher.rules.restrictions import inherited, is_private, restriction_of
 
 
 def judge_page(url: Url, page: Page, rules: CrawlRules) -> Verdict | None:

@@ -9,13 +9,13 @@ from crawladmin.db import sql
 from crawladmin.frontier import links, mirrors
 from crawladmin.frontier.evaluator import Evaluator
 from crawladmin.frontier.traps import TrapDetector, skeleton_key
-from fetcher import packing
-from fetcher.conditions import conditions_from
 from fetcher.documents.document import LinkKind
 from fetcher.download import Response
 from fetcher.outcomes import Outcome
+from fetcher.parse import packing
 from fetcher.parse.parsed_page import LISTINGS, ParsedPage
-from fetcher.redirect_chain import MAX_HOPS
+from fetcher.responses.headers import conditions_from
+from fetcher.responses.redirect_chain import MAX_HOPS
 
 _PAGES, _FRAMES = sql.table(Page), sql.table(Frame)
 

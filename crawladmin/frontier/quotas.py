@@ -13,7 +13,7 @@ from crawladmin.crawls.models import Job, QuotaUse
 from crawladmin.crawls.rules import CrawlRules
 from crawladmin.db import sql
 from crawladmin.frontier.fetch_task import FetchTask
-from fetcher.rules.sites import SiteRule
+from fetcher.rules.site_rule import SiteRule
 
 HOUR = 3600
 LATEST_END = 300  # longer than a shift and its last request together

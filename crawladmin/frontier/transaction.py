@@ -21,12 +21,12 @@ from crawladmin.frontier.links import DiscoveredLink
 from crawladmin.frontier.queues import wake_queues
 from crawladmin.frontier.row_cache import DraftRowCache
 from crawladmin.frontier.view import FrontierView
-from fetcher import pace
-from fetcher.conditions import conditions_from
 from fetcher.documents.document import Redirect
 from fetcher.download import Failure, Response
 from fetcher.outcomes import Outcome, Verdict
-from fetcher.restrictions import BINDING
+from fetcher.responses.headers import conditions_from
+from fetcher.rules.restrictions import BINDING
+from fetcher.scheduling import politeness
 
 _MARKED_AT_ONCE = 50
 
@@ -109,8 +109,8 @@ class FrontierTransaction(FrontierView):
 
     def record_failure(self, url: Url, verdict: Verdict, task: FetchTask, answer: Response | Failure) -> None:
         """Plans a retry, or makes the failure the URL's result. A stored page outlasts a transient one."""
-        wait = pace.page_retry_in(answer, url.attempts + 1)
-        if wait is not None or (url.is_stored and pace.is_transient(answer)):
+        wait = politeness.page_retry_in(answer, url.attempts + 1)
+        if wait is not None or (url.is_stored and politeness.is_transient(answer)):
             url.attempts += 1
             url.due_at = None if wait is None else self.now + wait
         else:
@@ -169,7 +169,7 @@ class FrontierTransaction(FrontierView):
         elif is_declared:
             url.link_restriction = 0
         if not url.result:
-            url.attempts = pace.RETRY_AFTER_ATTEMPTS  # an archive has no second answer to give
+            url.attempts = politeness.RETRY_AFTER_ATTEMPTS  # an archive has no second answer to give
             if url.via == Via.LISTED and url.parent_id is None and not url.expect_sitemap:
                 url.via = Via.UNLINKED.value  # so that the first link to it gives its depth and kind
 

@@ -15,7 +15,7 @@ from fetcher import urls
 from fetcher.domains import is_address
 from fetcher.outcomes import Outcome, Verdict
 from fetcher.rules.judge import TRAP_SEPARATOR, Knowledge, UrlFacts, judge_url
-from fetcher.rules.sites import SiteRule
+from fetcher.rules.site_rule import SiteRule
 
 MAX_ADVICE = 20
 _NAMES_RESOLVED = 20

@@ -15,7 +15,8 @@ from crawladmin.crawls.rules import rules_of
 from crawladmin.db import clock, sql
 from crawladmin.db.concurrency import lock_crawl
 from crawladmin.frontier.quotas import HOUR, LATEST_END
-from fetcher.rules.sites import SiteRule, may_overlap
+from fetcher.rules.site_rule import SiteRule
+from fetcher.rules.sites import may_overlap
 
 _AT_ONCE = 500
 _NOTICE_SECONDS = 2  # within this, each shift has seen the edit and booked the requests that it has in flight

@@ -6,7 +6,8 @@ from functools import cached_property
 
 from fetcher import urls
 from fetcher.domains import site_of, without_www
-from fetcher.rules.sites import SiteList, SiteRule, parse_site_rules
+from fetcher.rules.site_rule import SiteRule, parse_site_rules
+from fetcher.rules.sites import SiteList
 
 _OUTSIDE = {
     "folders": "outside the seeds’ folders and the allowed sites",

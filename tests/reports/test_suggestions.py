@@ -9,7 +9,8 @@ from crawladmin.reports.analysis.floods import draft_quota
 from crawladmin.reports.analysis.trap_rules import candidate_lines
 from crawladmin.tuning.advice import Fix
 from fetcher import urls
-from fetcher.rules.sites import SiteList, parse_site_rules
+from fetcher.rules.site_rule import parse_site_rules
+from fetcher.rules.sites import SiteList
 from fetcher.rules.traps import pattern_of
 from tests.support.web import Reply, html, prose
 

@@ -16,7 +16,7 @@ from crawladmin.frontier.fetch_task import Fetch
 from fetcher import urls
 from fetcher.download import Failure, FailureKind
 from fetcher.outcomes import Outcome, Verdict
-from fetcher.pace import NO_CONNECTION
+from fetcher.scheduling.politeness import NO_CONNECTION
 
 logger = logging.getLogger(__name__)
 

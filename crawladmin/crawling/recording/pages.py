@@ -6,14 +6,15 @@ from crawladmin.crawls.models import Page, Url
 from crawladmin.db import sql
 from crawladmin.frontier import FetchedPage, FrontierTransaction
 from crawladmin.frontier.fetch_task import Fetch, FetchTask
-from fetcher import packing, page_answer
 from fetcher.documents.directives import parse_directives
 from fetcher.documents.document import LinkKind, Redirect
 from fetcher.download import Failure, Response
-from fetcher.headers import clean_content_type
 from fetcher.outcomes import Outcome, Verdict
+from fetcher.parse import packing
 from fetcher.parse.parsed_page import ParsedPage, judge_words
-from fetcher.restrictions import Restriction
+from fetcher.responses import page_answer
+from fetcher.responses.headers import clean_content_type
+from fetcher.rules.restrictions import Restriction
 
 
 def record_pages(frontier: FrontierTransaction, fetches: list[Fetch]) -> None:

@@ -10,13 +10,14 @@ from crawladmin.crawls.rules import digest
 from crawladmin.frontier import DiscoveredLink, FrontierTransaction
 from crawladmin.frontier.fetch_task import FetchTask
 from crawladmin.frontier.queues import reevaluate_origins, schedule_robots, wake_queues
-from fetcher import robots_answer, urls
+from fetcher import urls
 from fetcher.download import Failure, Response
-from fetcher.pace import DAY
-from fetcher.redirect_chain import RedirectChain
-from fetcher.robots import Robots
-from fetcher.robots_answer import Hop, Meaning, Private, Read, TurnedAway, Unavailable
-from fetcher.trouble.evidence import Answer, Stake
+from fetcher.responses import robots_answer
+from fetcher.responses.redirect_chain import RedirectChain
+from fetcher.responses.robots_answer import Hop, Meaning, Private, Read, TurnedAway, Unavailable
+from fetcher.rules.robots import Robots
+from fetcher.scheduling.politeness import DAY
+from fetcher.trouble.evidence import NewAnswer, Stake
 from fetcher.trouble.signatures import Kind, Signature
 
 MAX_SITEMAPS = 1000
@@ -73,7 +74,7 @@ def _is_deferred(health: Health, meaning: Meaning) -> bool:
     is_sent_away = isinstance(meaning, TurnedAway) and not (meaning.is_deliberate or origin.turned_away)
     if not (loses_rules or (is_sent_away and origin.robots_read_at is not None)):
         return False
-    answer = Answer(ROBOTS_ID, "", _NO_FILE, Stake.HIGH, health.frontier.now)
+    answer = NewAnswer(ROBOTS_ID, "", _NO_FILE, Stake.HIGH, health.frontier.now)
     return not health.evidence.weigh(answer, lambda _: True)
 
 

@@ -16,7 +16,7 @@ from crawladmin.frontier import FrontierTransaction, facts_of, quotas
 from crawladmin.frontier.fetch_task import FetchTask
 from crawladmin.frontier.queues import FRONT, QUEUES, schedule_robots, wake_queues
 from fetcher.outcomes import Outcome
-from fetcher.robots_answer import hop_refusal
+from fetcher.responses.robots_answer import hop_refusal
 from fetcher.rules.judge import Knowledge, judge_url
 
 MAX_BUFFER_SIZE = 256

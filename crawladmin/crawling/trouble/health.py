@@ -8,7 +8,7 @@ from crawladmin.db import sql
 from crawladmin.frontier import FrontierTransaction
 from crawladmin.frontier.queues import reevaluate_origins, schedule_robots, wake_queues
 from crawladmin.wording import day_and_time
-from fetcher import pace
+from fetcher.scheduling import politeness
 from fetcher.trouble.evidence import Evidence
 
 ROBOTS_ID = 0  # stands for robots.txt among an origin's answers
@@ -36,8 +36,8 @@ class Health:
         origin, now = self.origin, self.frontier.now
         self.evidence.confirm_trouble()
         since = min(origin.trouble_since or now, now)
-        wait = pace.probe_in(now - since, has_answered=origin.robots_read_at is not None)
-        grace_ends_at = since + (pace.GRACE_SECONDS_WHEN_DOWN if is_down else pace.GRACE_SECONDS)
+        wait = politeness.probe_in(now - since, has_answered=origin.robots_read_at is not None)
+        grace_ends_at = since + (politeness.GRACE_SECONDS_WHEN_DOWN if is_down else politeness.GRACE_SECONDS)
         wait = max(min(wait, grace_ends_at - now) if grace_ends_at > now else wait, least_wait)
         self.frontier.update_origin(
             origin,
@@ -45,7 +45,7 @@ class Health:
             failures=origin.failures + 1,
             failure=answer,
             retry_at=now + wait,
-            backed_off=wait > pace.EARLY_PROBE_SECONDS,
+            backed_off=wait > politeness.EARLY_PROBE_SECONDS,
         )
         schedule_robots(origin.pk, now + wait)
         if now >= grace_ends_at:
@@ -100,7 +100,7 @@ def declare_gone(frontier: FrontierTransaction, origin: Origin) -> None:
 def restart_probes(frontier: FrontierTransaction) -> None:
     """After the clock has been set back. One that ran ahead made the trouble seem older than it is."""
     for origin in Origin.objects.defer("robots_text").filter(crawl=frontier.crawl, retry_at__gt=frontier.now):
-        if origin.gone and origin.retry_at > frontier.now + pace.DAY:
+        if origin.gone and origin.retry_at > frontier.now + politeness.DAY:
             # The next probe declares it gone again, if its grace period is really over.
             frontier.update_origin(origin, gone="")
             reevaluate_origins(origin.crawl_id, pk=origin.pk)

@@ -5,14 +5,14 @@ from crawladmin.crawls.models import Url, Via
 from crawladmin.db import sql
 from crawladmin.frontier import FrontierTransaction
 from crawladmin.frontier.queues import reevaluate_origins
-from fetcher.trouble.evidence import Seen, Undo
+from fetcher.trouble.evidence import PastAnswer, Undo
 
 _VISITS_SEARCHED = 2000
 _LINKS_DEEP = 3
 _STORING_SECONDS = 120  # visits are stored out of order by less than this
 
 
-def take_back(frontier: FrontierTransaction, answers: list[Seen]) -> None:
+def take_back(frontier: FrontierTransaction, answers: list[PastAnswer]) -> None:
     frontier.propagate()
     found = {url.pk: url for url in frontier.by_ids([seen.url_id for seen in answers])}
     false = [seen for seen in answers if seen.undo == Undo.WITHDRAW and seen.url_id in found]

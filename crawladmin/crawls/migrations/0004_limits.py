@@ -6,7 +6,7 @@ from django.db import migrations, models
 from django.db.models import F, Min, Value
 from django.db.models.functions import Concat
 
-from fetcher.rules.sites import parse_site_rules
+from fetcher.rules.site_rule import parse_site_rules
 
 _RULE_MODELS = ("AllowedSite", "DisallowedSite", "Quota", "WordRule")
 _RULE_OPTIONS = ("not_traps", "not_mirrors", "realtime_sites", "daily_sites", "base_sites")

@@ -21,7 +21,7 @@ from crawladmin.crawls.settings.fields import (
 from crawladmin.crawls.settings.times import parse_hours, parse_schedule
 from fetcher.documents.formats import FORMATS
 from fetcher.rules.access import MASK, MAX_DELAY_SECONDS, SiteAccess, mask_secrets
-from fetcher.rules.sites import parse_site_rules
+from fetcher.rules.site_rule import parse_site_rules
 from fetcher.rules.words import parse_word_filter
 
 _LARGEST = 2**31 - 1

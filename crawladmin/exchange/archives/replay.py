@@ -14,12 +14,14 @@ from crawladmin.exchange.archives.restrictions import archived_restrictions
 from crawladmin.exchange.archives.spool import Spool
 from crawladmin.frontier import FrontierTransaction, frontier_step
 from crawladmin.frontier.fetch_task import Fetch, FetchTask
-from fetcher import robots_answer, urls
+from fetcher import urls
 from fetcher.documents.formats import wanted_body
 from fetcher.download import Request
 from fetcher.download.replay import Capture, Replayer
 from fetcher.outcomes import Outcome
 from fetcher.pipeline import CompletedFetch, FetchPipeline, ParseOptions
+from fetcher.responses import robots_answer
+from fetcher.rules.robots import MAX_ROBOTS_BYTES
 
 _BYTES_AT_ONCE = 32 * 1024**2
 
@@ -112,9 +114,7 @@ class Replay:
             if capture is None or capture.at <= (origin.robots_read_at or 0):
                 return None
             self._captures[capture.url] = capture
-            request = Request(
-                capture.url, frontier.rules.access, max_bytes=robots_answer.MAX_BYTES, truncate=True
-            )
+            request = Request(capture.url, frontier.rules.access, max_bytes=MAX_ROBOTS_BYTES, truncate=True)
             answer = self._replayer.download(request)
             meaning = robots_answer.interpret(origin.host, capture.url, hops, answer, frontier.rules.urls)
             hops += 1

@@ -18,7 +18,8 @@ from crawladmin.db.file_locks import file_lock
 from crawladmin.management.base import ProductCommand
 from crawladmin.runtime.database import schema
 from crawladmin.runtime.database.copying import copy_all
-from crawladmin.search import storage, upkeep
+from crawladmin.search import upkeep
+from crawladmin.search.index import storage
 
 _SOURCE = "sqlite"
 
@@ -31,7 +32,7 @@ class Command(ProductCommand):
         if not concurrency.is_shared():
             raise CommandError("Set DATABASE_URL to the empty PostgreSQL database to move to.")
         with _source_at_rest() as source, transaction.atomic():
-            concurrency.take(concurrency.Right.TO_MIGRATE)
+            concurrency.acquire(concurrency.AdvisoryLock.MIGRATE)
             if connection.introspection.table_names():
                 raise CommandError(
                     f"The database “{connection.settings_dict['NAME']}” is not empty. "

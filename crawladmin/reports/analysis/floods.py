@@ -12,7 +12,8 @@ from crawladmin.reports.analysis.host_yield import HostCounts
 from crawladmin.reports.analysis.tables import Row, Table
 from crawladmin.tuning.advice import Fix
 from fetcher.rules.site_patterns import bare_rule_host
-from fetcher.rules.sites import SiteList, parse_site_rules
+from fetcher.rules.site_rule import parse_site_rules
+from fetcher.rules.sites import SiteList
 
 # A host's load is its fetched pages and queued URLs. One that floods passes all three.
 MIN_LOAD = 100

@@ -11,7 +11,8 @@ from crawladmin.reports.analysis.tables import Row, Table
 from crawladmin.reports.analysis.walk import Seen
 from fetcher.outcomes import Outcome
 from fetcher.rules.site_patterns import canonical_pattern
-from fetcher.rules.sites import SiteList, SiteRule, covers, parse_site_rules
+from fetcher.rules.site_rule import SiteRule, parse_site_rules
+from fetcher.rules.sites import SiteList, covers
 from fetcher.rules.word_rule import parse_word_rules
 
 EXAMPLES = 3

@@ -2,8 +2,8 @@ import pytest
 
 from crawladmin.crawls.secrets import secrets_in
 from crawladmin.exchange import export
-from crawladmin.web.roles import Role
-from fetcher.headers import stored_headers
+from crawladmin.web.shared.roles import Role
+from fetcher.responses.headers import stored_headers
 from tests.support.api import Api
 
 ACCESS = """[a.test]

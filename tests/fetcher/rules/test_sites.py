@@ -5,8 +5,9 @@ import re
 import pytest
 
 from crawladmin.tuning.reach import Reach
-from fetcher.lines import InvalidLines
-from fetcher.rules.sites import SiteList, covers, may_overlap, parse_site_rules
+from fetcher.rules.lines import InvalidLines
+from fetcher.rules.site_rule import parse_site_rules
+from fetcher.rules.sites import SiteList, covers, may_overlap
 from fetcher.urls import normalize
 
 

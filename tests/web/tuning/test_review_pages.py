@@ -2,7 +2,8 @@ import random
 
 from crawladmin.tuning.lines import exact_line
 from fetcher import urls
-from fetcher.rules.sites import SiteList, parse_site_rules
+from fetcher.rules.site_rule import parse_site_rules
+from fetcher.rules.sites import SiteList
 from tests.support.web import text
 
 

@@ -7,17 +7,17 @@ from ninja import Status as HttpStatus
 
 from crawladmin.crawls import control, models
 from crawladmin.crawls.settings.validation import DEFAULTS
-from crawladmin.reports.live.listing import PAGE_SIZE, number_in, paged
+from crawladmin.reports.live.lists import PAGE_SIZE, number_in, paged
 from crawladmin.reports.live.seed_advice import check_seeds, current_advice
 from crawladmin.reports.live.status import status_of, totals_of
-from crawladmin.search import publishing
+from crawladmin.search.curation import publishing
 from crawladmin.search.models import PublicSearch
 from crawladmin.tuning.revisions import create_crawl as create
-from crawladmin.web.actions import ACTIONS, clone_as
 from crawladmin.web.api.changes import replaced
 from crawladmin.web.api.schemas.crawls import Counts, Crawl, Crawls, Deleted, Named, NewCrawl, Status
-from crawladmin.web.roles import Role, requires
-from crawladmin.web.views.common import crawl_or_404
+from crawladmin.web.crawls.views import ACTIONS, clone_as
+from crawladmin.web.shared.roles import Role, requires
+from crawladmin.web.shared.shortcuts import crawl_or_404
 
 router = Router(tags=["Crawls"])
 

@@ -8,8 +8,8 @@ from crawladmin.crawling.trouble.removal import remove_host
 from crawladmin.crawls import models
 from crawladmin.crawls.models import Tally
 from crawladmin.crawls.reasons import reason_of
-from crawladmin.reports.live import details, host_listing, listing
-from crawladmin.search.lookup import matching_url_ids
+from crawladmin.reports.live import details, host_list, lists
+from crawladmin.search.service import matching_url_ids
 from crawladmin.tuning.orders import order_fetch, order_purge, order_retry
 from crawladmin.tuning.refetch import retry
 from crawladmin.web.api.endpoints.tuning import valid_url
@@ -29,9 +29,9 @@ from crawladmin.web.api.schemas.pages import (
     Url,
     Urls,
 )
-from crawladmin.web.roles import Role, requires
-from crawladmin.web.views.common import crawl_or_404, host_report_or_404, typed_host, url_or_404
-from crawladmin.web.views.pages import TEXT_MATCHES, filter_in, with_titles
+from crawladmin.web.pages.views import TEXT_MATCHES, filter_in, with_titles
+from crawladmin.web.shared.roles import Role, requires
+from crawladmin.web.shared.shortcuts import crawl_or_404, host_report_or_404, typed_host, url_or_404
 from fetcher.outcomes import Outcome
 
 router = Router(tags=["URLs and pages"])
@@ -94,7 +94,7 @@ def fetch_now(request: HttpRequest, crawl_id: int, body: Address) -> Any:
     crawl = crawl_or_404(crawl_id)
     text = valid_url(crawl, body.url)
     order_fetch(crawl, text)
-    return _described(crawl, list(listing.urls_by_text(crawl.pk, [text]).values()))[0]
+    return _described(crawl, list(lists.urls_by_text(crawl.pk, [text]).values()))[0]
 
 
 @router.post("/crawls/{int:crawl_id}/retry", response=Retried)
@@ -134,9 +134,9 @@ def list_hosts(
     """Those with the most of `by` or, given `host`, those whose names start so."""
     crawl, start = crawl_or_404(crawl_id), typed_host(request)
     found = (
-        host_listing.hosts_starting(crawl.pk, start, after)
+        host_list.hosts_starting(crawl.pk, start, after)
         if start
-        else host_listing.top_hosts(crawl.pk, by, after)
+        else host_list.top_hosts(crawl.pk, by, after)
     )
     return {
         "rows": [{"host": each.host, "counts": Counts.of(each.tally)} for each in found.rows],
@@ -168,12 +168,12 @@ def remove_host_in_trouble(request: HttpRequest, crawl_id: int, host: str) -> An
     return read_host(request, crawl_id, host)
 
 
-def _listed(crawl: models.Crawl, wanted: listing.UrlFilter, query: PagedFilters) -> dict[str, Any]:
+def _listed(crawl: models.Crawl, wanted: lists.UrlFilter, query: PagedFilters) -> dict[str, Any]:
     if text := query.text.strip():
         matches = matching_url_ids(crawl.pk, text, host=wanted.host, limit=TEXT_MATCHES)
-        found = listing.list_among(matches, wanted, query.after, query.limit)
+        found = lists.list_among(matches, wanted, query.after, query.limit)
     else:
-        found = listing.list_urls(crawl.pk, wanted, query.after, query.limit)
+        found = lists.list_urls(crawl.pk, wanted, query.after, query.limit)
     return {"rows": _described(crawl, found.rows), "after": found.after}
 
 

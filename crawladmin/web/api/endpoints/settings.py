@@ -6,7 +6,7 @@ from ninja import Router
 from crawladmin.crawls import models
 from crawladmin.crawls.settings.options import CrawlSettings
 from crawladmin.crawls.settings.rows import settings_of
-from crawladmin.reports.live.listing import PAGE_SIZE
+from crawladmin.reports.live.lists import PAGE_SIZE
 from crawladmin.reports.live.seed_advice import check_seeds, current_advice
 from crawladmin.tuning.drafts import restoring
 from crawladmin.tuning.revisions import save_settings
@@ -21,9 +21,9 @@ from crawladmin.web.api.schemas.settings import (
     Saved,
     shown,
 )
-from crawladmin.web.roles import Role, check_options, locked_options, requires
+from crawladmin.web.shared.roles import Role, check_options, locked_options, requires
+from crawladmin.web.shared.shortcuts import crawl_or_404, revision_or_404
 from crawladmin.web.tuning import history
-from crawladmin.web.views.common import crawl_or_404, revision_or_404
 
 router = Router(tags=["Settings"])
 _UNGUARDED = Guard(revision=None)
