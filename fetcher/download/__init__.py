@@ -1,8 +1,11 @@
-"""One HTTP request, with the address guard, the deadline and the size limit."""
+"""One HTTP request, with the address guard, the deadline and the size limit.
+
+`downloader` has the protocol. `client` implements it with requests, and `replay` with a WARC file's records.
+"""
 
 from fetcher.download.addresses import AddressGuard, is_public
-from fetcher.download.downloader import Downloader
-from fetcher.download.messages import Access, Failure, FailureKind, Request, Response
+from fetcher.download.client import HttpDownloader
+from fetcher.download.downloader import Access, Downloader, Failure, FailureKind, Request, Response
 
 __all__ = [
     "Access",
@@ -10,6 +13,7 @@ __all__ = [
     "Downloader",
     "Failure",
     "FailureKind",
+    "HttpDownloader",
     "Request",
     "Response",
     "is_public",

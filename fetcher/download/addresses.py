@@ -26,6 +26,8 @@ def is_public(address: str) -> bool:
 
 
 class AddressGuard:
+    """Refuses addresses that are neither public nor in a listed network, against request forgery (SSRF)."""
+
     def __init__(self, private_networks: Iterable[str]) -> None:
         self._listed = [ip_network(network.strip(), strict=False) for network in private_networks]
         self._refusals = lru_cache(maxsize=1024)(self._judge)
@@ -49,6 +51,9 @@ class AddressGuard:
         if is_public(address) or any(ip in network for network in self._listed):
             return None
         return f"{address} is a private address"
+
+
+guard_for = lru_cache(maxsize=64)(AddressGuard)
 
 
 def _parse(address: str) -> IPv4Address | IPv6Address | None:

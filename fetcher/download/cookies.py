@@ -8,7 +8,7 @@ from typing import Any
 
 from requests.cookies import create_cookie
 
-from fetcher.download.messages import Response
+from fetcher.download.downloader import Response
 
 MAX_COOKIES = 50
 MAX_COOKIE_BYTES = 4096  # one Set-Cookie header, as in browsers

@@ -1,101 +1,139 @@
-"""A request goes in; a response or a failure comes out."""
+"""The downloader protocol: a request goes in, and a response or a failure comes out."""
 
-import logging
-from collections.abc import Callable
+import re
+import time
+from collections.abc import Callable, Mapping
 from contextlib import closing
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
+from email.utils import mktime_tz, parsedate_tz
+from enum import StrEnum
+from typing import Protocol
 
-from fetcher import urls
-from fetcher.download.adapter import ChannelAdapter
-from fetcher.download.body import read_body, skip_body
 from fetcher.download.buffer import BodyBuffer
-from fetcher.download.channel import Channel
-from fetcher.download.idle import IdleChannels
-from fetcher.download.messages import Failure, FailureKind, Request, Response
-from fetcher.download.sockets import guard_for
-from fetcher.download.transfer import Halt, Limits, Transfer
-from fetcher.download.watchdog import Watchdog
 
-logger = logging.getLogger(__name__)
+MAX_BODY_BYTES = 32 * 1024 * 1024
+
+_SECONDS = re.compile(r"[0-9]+(\.[0-9]+)?")
+_LONGEST_WAIT = 1e10  # three centuries: any longer could not be added to a date
 
 
-class Downloader:
-    """Shared by all of a worker's threads. `may_send` is called from them and from the watchdog's."""
+class Downloader(Protocol):
+    """Answers requests from many threads at once. It never retries, follows a redirect or raises."""
 
-    def __init__(
-        self,
-        may_send: Callable[[], bool],
-        connect_seconds: float = 10,
-        idle_seconds: float = 20,
-        total_seconds: float = 60,
-    ) -> None:
-        self._closed = False
-        self._may_send = lambda: not self._closed and may_send()
-        self._limits = Limits(connect_seconds, idle_seconds, total_seconds)
-        self._adapter = ChannelAdapter()
-        self._idle = IdleChannels()
-        self._watchdog = Watchdog(self._may_send)
+    def download_into(self, request: Request, buffer: BodyBuffer) -> Response | Failure:
+        """Writes the decoded body to the buffer. The response's own is then empty, or None if not wanted."""
+
+    def abort(self) -> None:
+        """Makes the downloads in flight fail soon."""
+
+    def close(self) -> None:
+        """Aborts, and frees what the downloader holds."""
 
     def download(self, request: Request) -> Response | Failure:
-        """Sends at most one request, and never raises."""
+        """Like `download_into`, but returns the body in the response."""
         with closing(BodyBuffer()) as buffer:
             answer = self.download_into(request, buffer)
             if isinstance(answer, Failure) or answer.body is None:
                 return answer
             return replace(answer, body=buffer.read())
 
-    def download_into(self, request: Request, buffer: BodyBuffer) -> Response | Failure:
-        """Like `download`, but a body stays in the buffer, and the response's own is then empty."""
-        transfer = Transfer(request, buffer, self._limits, self._may_send)
+
+@dataclass(frozen=True, slots=True)
+class Access:
+    """How a crawl reaches the web. Connections are shared only between equal values."""
+
+    user_agent: str
+    private_networks: tuple[str, ...] = ()
+    proxy: str = field(default="", repr=False)  # it may hold a password
+    ca_file: str = ""  # trusted beside the public authorities
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    url: str
+    access: Access
+    headers: Mapping[str, str] = field(default_factory=dict, repr=False)  # they may hold secrets
+    wants_body: Callable[[str], bool] = lambda content_type: True  # asked only for 2xx
+    max_bytes: int = MAX_BODY_BYTES  # after decompression
+    truncate: bool = False  # keep the first max_bytes of a longer body, and do not fail
+    admit: Callable[[str], bool] | None = None  # given the address, before a new direct connection
+    payload: bytes | None = field(default=None, repr=False)  # makes it a POST
+
+
+@dataclass(frozen=True, slots=True)
+class Response:
+    status: int
+    headers: list[tuple[str, str]]  # read as Latin-1, so that no byte is lost
+    body: bytes | None = field(repr=False)
+    wire_bytes: int
+    seconds: float
+    address: str  # empty behind a proxy
+
+    def header(self, name: str) -> str:
+        values = self.all_headers(name)
+        return values[0] if values else ""
+
+    def all_headers(self, name: str) -> list[str]:
+        name = name.lower()
+        return [value for key, value in self.headers if key.lower() == name]
+
+    @property
+    def location(self) -> str:
+        location = self.header("Location")
         try:
-            return self._download(transfer)
-        except Halt as halt:
-            return transfer.failure(halt)
-        except Exception:  # one bad page must cost that page alone
-            is_secret = request.payload is not None  # as a webhook's address is
-            logger.exception("Unexpected error downloading %r", "a POST" if is_secret else request.url)
-            return transfer.failure(Halt(FailureKind.NO_ANSWER, "an unexpected error; the log has more"))
+            return location.encode("latin-1").decode()
+        except UnicodeError:
+            return location
 
-    def abort(self, predicate: Callable[[Request], bool]) -> None:
-        self._watchdog.abort(predicate)
+    def retry_after(self) -> float | None:
+        """Seconds to wait. A date is measured by the server's own clock, when it tells the time."""
+        value = self.header("Retry-After")
+        if _SECONDS.fullmatch(value):
+            return min(float(value), _LONGEST_WAIT)
+        until = _timestamp(value)
+        if until is None:
+            return None
+        return min(max(0.0, until - (_timestamp(self.header("Date")) or time.time())), _LONGEST_WAIT)
 
-    def close(self) -> None:
-        self._closed = True
-        self.abort(lambda request: True)
-        self._idle.close()
 
-    def _download(self, transfer: Transfer) -> Response:
-        access = transfer.request.access
-        parts = urls.split(transfer.request.url)
-        if access.proxy and (refusal := guard_for(access.private_networks).host_refusal(parts.host)):
-            raise Halt(FailureKind.PRIVATE, refusal)
-        transfer.check_may_send()
-        channel = self._idle.take(parts.origin, access) or Channel(parts.origin, access)
-        reusable = False
-        try:
-            self._watchdog.watch(transfer)
-            response, reusable = self._exchange(transfer, parts, channel)
-            return response
-        finally:
-            self._watchdog.release(transfer)
-            channel.transfer = None
-            if reusable and not transfer.interruption:
-                self._idle.keep(channel)
-            else:
-                channel.close()
+class FailureKind(StrEnum):
+    PRIVATE = "private"
+    UNREACHABLE = "unreachable"  # DNS, connecting, TLS or the proxy
+    NO_ANSWER = "no_answer"  # a reset, silence or nonsense in place of the headers
+    BROKEN_BODY = "broken_body"
+    TOO_LARGE = "too_large"
+    TOO_SLOW = "too_slow"
+    STALE = "stale"  # the server closed a reused connection without answering
+    NOT_SENT = "not_sent"
+    ABORTED = "aborted"
 
-    def _exchange(self, transfer: Transfer, parts: urls.UrlParts, channel: Channel) -> tuple[Response, bool]:
-        request = transfer.request
-        channel.transfer = transfer
-        with closing(self._adapter.get(request, parts, channel)) as head:
-            transfer.status, transfer.wire_bytes = head.status, head.size
-            body = None
-            if head.status < 300 and request.wants_body(head.framing.get("content-type", "")):
-                read_body(head, transfer)
-                body = b""
-            else:
-                skip_body(head, transfer)
-        response = Response(
-            head.status, head.fields, body, transfer.wire_bytes, transfer.seconds, transfer.address
-        )
-        return response, not head.will_close
+
+@dataclass(frozen=True, slots=True)
+class Failure:
+    kind: FailureKind
+    reason: str  # shown to the operator as it stands
+    address: str = ""
+    seconds: float = 0.0
+    wire_bytes: int = 0
+    status: int = 0
+
+
+class DownloadError(Exception):
+    """Ends a download. It is no OSError, so that it passes through requests and urllib3 unchanged."""
+
+    def __init__(self, kind: FailureKind, reason: str) -> None:
+        self.kind = kind
+        self.reason = reason
+
+    @classmethod
+    def too_large(cls, max_bytes: int) -> DownloadError:
+        size = f"{max_bytes / 2**20:.4g} MB" if max_bytes >= 2**20 else f"{max_bytes:,} bytes"
+        return cls(FailureKind.TOO_LARGE, f"larger than {size}")
+
+
+def _timestamp(date: str) -> float | None:
+    try:
+        parts = parsedate_tz(date)
+        return float(mktime_tz(parts)) if parts else None
+    except ValueError, OverflowError, IndexError:
+        return None

@@ -1,84 +1,97 @@
-"""The status line and headers of a response."""
+"""Tidies a response's status line and headers before http.client parses them."""
 
 import http.client
 import re
+from io import BufferedReader, BytesIO
 
-from fetcher.download.messages import FailureKind
-from fetcher.download.transfer import Halt
+from urllib3 import HTTPHeaderDict
+
+from fetcher.download.downloader import DownloadError, FailureKind
+from fetcher.download.transfer import current_transfer
 
 MAX_HEAD_BYTES = 256 * 1024
 
-_STATUS_LINE = re.compile(rb"HTTP/(\d\.\d) +([1-9]\d\d)(?!\d)")
-_LENGTH = re.compile(r"([0-9]{1,18})(?: *, *\1)*")
-_FRAMING = {"connection", "content-encoding", "content-length", "content-type", "transfer-encoding"}
+_STATUS_LINE = re.compile(r"HTTP/(\d(?:\.\d)?) +([1-9]\d\d)(?!\d)")
+_FIELD = re.compile(r"([!-9;-~]+)[ \t]*:(.*)")
+_FRAMING = {"connection", "content-length", "transfer-encoding"}
+_ORDINARY_FIELDS, _ORDINARY_FIELD_BYTES = 90, 60_000  # http.client refuses 100 lines, or one of 64 KB
+
+type Fields = list[tuple[str, str]]
 
 
-class Head(http.client.HTTPResponse):
-    """Leaves only the body to http.client.
+class LenientResponse(http.client.HTTPResponse):
+    """Accepts what browsers do.
 
-    Its own reading of headers goes through the slow email package, takes 103 Early Hints for the
-    answer, refuses more than 100 headers, and drops all that follow a malformed one.
+    Alone, http.client takes 103 Early Hints for the answer, drops every header after a malformed one,
+    refuses many or long headers, and takes headers that were cut off for whole.
     """
 
-    size = 0
-    fields: list[tuple[str, str]]
-    framing: dict[str, str]  # the fields that describe the body, by lower-case name
+    head_bytes = 0
 
     def begin(self) -> None:
-        self.status = 0
-        while self.status < 200:
-            version = self._read_status_line()
-            self.fields = self._read_fields()
-        self.framing = {}
-        for name, value in self.fields:
-            if (key := name.lower()) in _FRAMING:
-                earlier = self.framing.get(key, value)
-                self.framing[key] = (
-                    earlier if earlier == value or key == "content-type" else f"{earlier},{value}"
-                )
-        self._frame_body(version)
-
-    def _frame_body(self, version: bytes) -> None:
-        has_body = self.status not in (204, 304)
-        self.chunked = has_body and "chunked" in self.framing.get("transfer-encoding", "").lower()
-        self.chunk_left = None
-        length = None if self.chunked else _LENGTH.fullmatch(self.framing.get("content-length", ""))
-        self.length = 0 if not has_body else int(length[1]) if length else None
-        connection = self.framing.get("connection", "").lower()
-        stays_open = "close" not in connection if version == b"1.1" else "keep-alive" in connection
-        self.will_close = not stays_open or (self.length is None and not self.chunked)
-
-    def _read_status_line(self) -> bytes:
-        if not self.size and not self.fp.peek(1):
+        if not self.fp.peek(1):
             raise http.client.RemoteDisconnected("no answer")
+        status = 0
+        while status < 200:
+            version, status = self._read_status_line()
+            fields = self._read_fields()
+        current_transfer.get().wire_bytes = self.head_bytes
+        lines, surplus = [f"HTTP/{'1.1' if version == '1.1' else '1.0'} {status}"], []
+        for name, value in self.correct_framing(status, fields):
+            is_ordinary = len(lines) <= _ORDINARY_FIELDS and len(name) + len(value) < _ORDINARY_FIELD_BYTES
+            if is_ordinary or name.lower() in _FRAMING:
+                lines.append(f"{name}: {value}")
+            else:
+                surplus.append((name, value))
+        body, self.fp = self.fp, BufferedReader(BytesIO("\r\n".join(lines).encode("latin-1")))
+        try:
+            super().begin()
+        finally:
+            self.fp = body
+        for name, value in surplus:
+            self.headers[name] = value
+
+    def correct_framing(self, status: int, fields: Fields) -> Fields:
+        """Leaves at most one statement of where the body ends (RFC 9112, section 6.3)."""
+        headers = HTTPHeaderDict([field for field in fields if field[0].lower() in _FRAMING])
+        if len({length.strip() for length in headers.get("Content-Length", "").split(",")}) > 1:
+            fields = without(fields, "content-length")
+        if "chunked" not in headers.get("Transfer-Encoding", "").lower():
+            return fields
+        chunking = [] if status in (204, 304) else [("Transfer-Encoding", "chunked")]
+        return without(fields, "content-length", "transfer-encoding") + chunking
+
+    def _read_status_line(self) -> tuple[str, int]:
         while not (line := self._read_line()):
             pass  # some servers end the body before with one line end too many
-        found = _STATUS_LINE.match(line)
-        if not found:
-            raise Halt(FailureKind.NO_ANSWER, "the answer is not HTTP")
-        self.status = int(found[2])
-        return found[1]
+        if not (found := _STATUS_LINE.match(line)):
+            raise DownloadError(FailureKind.NO_ANSWER, "the answer is not HTTP")
+        return found[1], int(found[2])
 
-    def _read_fields(self) -> list[tuple[str, str]]:
-        fields: list[tuple[str, str]] = []
+    def _read_fields(self) -> Fields:
+        fields: Fields = []
         while line := self._read_line():
-            text = line.decode("latin-1").replace("\0", " ").replace("\r", " ")
-            name, colon, value = text.partition(":")
-            if text[0] in " \t" and fields:
+            if line[0] in " \t" and fields:  # a folded value
                 name, value = fields.pop()
-                fields.append((name, value + " " + text.strip(" \t")))
-            elif colon:
-                fields.append((name.strip(), value.strip(" \t")))
+                fields.append((name, value + " " + line.strip(" \t")))
+            elif found := _FIELD.match(line.lstrip()):
+                fields.append((found[1], found[2].strip(" \t")))
         return fields
 
-    def _read_line(self) -> bytes:
+    def _read_line(self) -> str:
         try:
-            line = self.fp.readline(MAX_HEAD_BYTES + 1 - self.size)
+            line = self.fp.readline(MAX_HEAD_BYTES + 1 - self.head_bytes)
         except ConnectionError:
             line = b""  # the server had begun to answer, so this is no stale connection
-        self.size += len(line)
-        if self.size > MAX_HEAD_BYTES:
-            raise Halt(FailureKind.NO_ANSWER, f"the headers are longer than {MAX_HEAD_BYTES // 1024} KB")
+        self.head_bytes += len(line)
+        if self.head_bytes > MAX_HEAD_BYTES:
+            reason = f"the headers are longer than {MAX_HEAD_BYTES // 1024} KB"
+            raise DownloadError(FailureKind.NO_ANSWER, reason)
         if not line.endswith(b"\n"):
-            raise Halt(FailureKind.NO_ANSWER, "the server closed the connection before the headers ended")
-        return line.rstrip(b"\r\n")
+            reason = "the server closed the connection before the headers ended"
+            raise DownloadError(FailureKind.NO_ANSWER, reason)
+        return line.rstrip(b"\r\n").decode("latin-1").replace("\0", " ").replace("\r", " ")
+
+
+def without(fields: Fields, *names: str) -> Fields:
+    return [field for field in fields if field[0].lower() not in names]

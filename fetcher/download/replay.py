@@ -1,22 +1,29 @@
-"""Answers from an archive. They pass through the same decoding and limits as those from the network."""
+"""The downloader that answers from a WARC file's records, with the same decoding and limits as the web's."""
 
+import math
 import re
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from io import BufferedReader, BytesIO
+from types import SimpleNamespace
+from typing import Any
 
-from fetcher.download.body import read_body
-from fetcher.download.downloader import Downloader
-from fetcher.download.head import Head
-from fetcher.download.messages import FailureKind, Response
-from fetcher.download.transfer import Halt, Transfer
+from urllib3 import HTTPHeaderDict, HTTPResponse
 
-_SHORT_VERSION = re.compile(rb"\AHTTP/([23]) ")
+from fetcher.download.body import read_response
+from fetcher.download.buffer import BodyBuffer
+from fetcher.download.downloader import Downloader, DownloadError, Failure, FailureKind, Request, Response
+from fetcher.download.head import Fields, LenientResponse, without
+from fetcher.download.transfer import Timeouts, Transfer
+
 _CHUNK_SIZE = re.compile(rb"[0-9a-fA-F]+[ \t]*(;[^\n]*)?\r?\n")
+_NO_TIMEOUTS = Timeouts(math.inf, math.inf, math.inf)
 
 
 @dataclass(frozen=True, slots=True)
 class Capture:
+    """One archived response."""
+
     url: str
     at: float
     address: str  # empty if the archive does not say
@@ -25,43 +32,42 @@ class Capture:
     restriction: int | None = None  # None if the archive does not say
 
 
-class Replayer(Downloader):
+class WarcDownloader(Downloader):
     """Opens no socket. `capture_of` is called from the downloading threads."""
 
     def __init__(self, capture_of: Callable[[str], Capture]) -> None:
-        super().__init__(may_send=lambda: True)
         self._capture_of = capture_of
 
-    def _download(self, transfer: Transfer) -> Response:
+    def download_into(self, request: Request, buffer: BodyBuffer) -> Response | Failure:
+        return Transfer(request, buffer, _NO_TIMEOUTS, may_send=lambda: True).run(self._replay)
+
+    def abort(self) -> None:
+        """Nothing waits on a server."""
+
+    def close(self) -> None:
+        """Nothing is held."""
+
+    def _replay(self, transfer: Transfer) -> Response:
         capture = self._capture_of(transfer.request.url)
         if not capture.message:
-            raise Halt(FailureKind.NO_ANSWER, "the archive holds an empty answer")
-        head = Head(_Playback(_SHORT_VERSION.sub(rb"HTTP/\1.0 ", capture.message)))  # type: ignore[arg-type]
-        head.begin()
-        transfer.status, body = head.status, None
-        if head.status < 300 and transfer.request.wants_body(head.framing.get("content-type", "")):
-            if capture.is_cut_off or head.status == 206:
-                raise Halt(FailureKind.BROKEN_BODY, "the archive holds only part of the body")
-            _forget_undone_codings(head)
-            read_body(head, transfer)
-            body = b""
-        return Response(head.status, head.fields, body, 0, 0.0, capture.address)
+            raise DownloadError(FailureKind.NO_ANSWER, "the archive holds an empty answer")
+        stream = BufferedReader(BytesIO(capture.message), len(capture.message))
+        sock: Any = SimpleNamespace(makefile=lambda mode: stream)
+        parsed = _ArchivedResponse(sock)
+        parsed.begin()
+        raw = HTTPResponse(parsed, HTTPHeaderDict(parsed.getheaders()), parsed.status, preload_content=False)
+        response = read_response(raw, transfer, is_partial=capture.is_cut_off or raw.status == 206)
+        return replace(response, wire_bytes=0, seconds=0.0, address=capture.address)
 
 
-def _forget_undone_codings(head: Head) -> None:
-    """Some archivers store the decoded body under the original headers."""
-    start = head.fp.peek(64)
-    if head.chunked and not _CHUNK_SIZE.match(start):
-        head.chunked = False
-    if not head.chunked and head.framing.get("content-encoding") == "gzip" and start[:1] != b"\x1f":
-        head.framing["content-encoding"], head.length = "", None
-
-
-class _Playback:
-    """Stands for the socket."""
-
-    def __init__(self, message: bytes) -> None:
-        self._message = message
-
-    def makefile(self, mode: str) -> BufferedReader:
-        return BufferedReader(BytesIO(self._message), len(self._message))
+class _ArchivedResponse(LenientResponse):
+    def correct_framing(self, status: int, fields: Fields) -> Fields:
+        """Some archivers store the decoded body under the original headers."""
+        headers, start = HTTPHeaderDict(fields), self.fp.peek(64)
+        if "chunked" in headers.get("Transfer-Encoding", "").lower():
+            if _CHUNK_SIZE.match(start):
+                return super().correct_framing(status, fields)
+            fields = without(fields, "transfer-encoding", "content-length")
+        if headers.get("Content-Encoding") == "gzip" and start[:1] != b"\x1f":
+            fields = without(fields, "content-encoding", "content-length")
+        return super().correct_framing(status, fields)

@@ -2,7 +2,7 @@ import time
 
 import pytest
 
-from fetcher.download import Access, Downloader, Request
+from fetcher.download import Access, HttpDownloader, Request
 from tests.support.raw_server import RawServer, make_certificate
 
 
@@ -22,10 +22,10 @@ def serve():
 class Client:
     def __init__(self):
         self.may_send = True
-        self.downloader = Downloader(lambda: self.may_send)
+        self.downloader = HttpDownloader(lambda: self.may_send)
 
     def limit(self, **seconds):
-        self.downloader = Downloader(lambda: self.may_send, **seconds)
+        self.downloader = HttpDownloader(lambda: self.may_send, **seconds)
 
     def get(self, url, networks=("127.0.0.0/8",), proxy="", ca_file="", **options):
         return self.downloader.download(Request(url, Access("TestBot", networks, proxy, ca_file), **options))

@@ -1,6 +1,12 @@
+import socket
+
 import pytest
+import requests
+from urllib3.connection import HTTPConnection, HTTPSConnection
 
 from fetcher.download import AddressGuard, FailureKind, is_public
+from fetcher.download.client import GuardedAdapter
+from fetcher.download.connection import GuardedPool, GuardedTlsPool
 from tests.support.raw_server import answer
 
 PRIVATE = """127.0.0.1 10.1.2.3 172.16.0.1 192.168.0.1 169.254.1.1 100.64.0.1 0.0.0.0 224.0.0.1
@@ -44,3 +50,33 @@ def test_private_address_is_never_connected_to(serve, client, host):
     assert client.get(url).address == "127.0.0.1"
     assert client.get(url, networks=()).kind is FailureKind.PRIVATE
     assert len(server.connections) == len(server.requests) == 1
+
+
+def test_guard_fails_closed_when_urllib3_uses_its_own_connections(serve, client, monkeypatch):
+    monkeypatch.setattr(GuardedPool, "ConnectionCls", HTTPConnection)
+    monkeypatch.setattr(GuardedTlsPool, "ConnectionCls", HTTPSConnection)
+    server = serve(answer())
+    for scheme in ("http", "https"):
+        assert "unexpected" in client.get(f"{scheme}://127.0.0.1:{server.port}/", networks=()).reason
+    assert not server.connections
+
+
+def test_guard_fails_closed_when_it_cannot_judge(serve, client):
+    server = serve(answer())
+    assert "unexpected" in client.get(server.url, networks=("127.0.0.0/8", "nonsense")).reason
+    assert not server.connections
+
+
+def test_adapter_connects_to_nothing_outside_a_download(serve):
+    server = serve(answer())
+    with pytest.raises(LookupError):
+        GuardedAdapter().send(requests.Request("GET", server.url).prepare())
+    assert not server.connections
+
+
+def test_name_is_resolved_once_so_the_checked_address_is_the_one_connected_to(serve, client, monkeypatch):
+    checked, rebound = serve(answer()), serve(answer())
+    answers = iter([[(socket.AF_INET, 0, 0, "", each.server_address)] for each in (checked, rebound)])
+    monkeypatch.setattr(socket, "getaddrinfo", lambda *args, **kwargs: next(answers))
+    assert client.get("http://site.test/").body == b"hello"
+    assert checked.connections and not rebound.connections

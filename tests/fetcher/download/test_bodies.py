@@ -57,6 +57,8 @@ def test_compression_bomb_stops_at_the_limit(serve, client, coding):
         CHUNKED + b"2\r\nhe\r\n3;x=y\r\nllo\r\n0\r\nTrailer: 1\r\n\r\n",
         b"HTTP/1.0 200\n\nhello",
         answer(b"hello", "Content-Length: 5"),
+        answer(b"hello", "Content-Length: 3"),
+        answer(b"5\r\nhello\r\n0\r\n\r\n", "Transfer-Encoding: identity, chunked"),
     ],
 )
 def test_body_is_read_however_it_is_framed(serve, client, reply):
@@ -70,11 +72,44 @@ def test_body_is_read_however_it_is_framed(serve, client, reply):
         CHUNKED + b"5\r\nhello\r\n",
         CHUNKED + b"zz\r\n",
         packed("gzip", b"plain"),
+        packed("gzip", gzip.compress(b"hello")[:-1]),
+        packed("gzip", gzip.compress(b"hel") + gzip.compress(b"lo")[:12]),
         packed("compress", b"x"),
     ],
 )
 def test_short_or_garbled_body_fails(serve, client, reply):
     assert client.get(serve(then_close(reply)).url).kind is FailureKind.BROKEN_BODY
+
+
+@pytest.mark.parametrize("coding", PACKERS)
+def test_compressed_body_may_arrive_a_byte_at_a_time(serve, client, coding):
+    chunks = b"".join(b"1\r\n%c\r\n" % byte for byte in PACKERS[coding](b"hello" * 50_000))
+    head = CHUNKED[:-2] + f"Content-Encoding: {coding}\r\n\r\n".encode()
+    assert client.get(serve(head + chunks + b"0\r\n\r\n").url).body == b"hello" * 50_000
+
+
+@pytest.mark.parametrize("coding", PACKERS)
+def test_truncated_compressed_body_keeps_its_start(serve, client, coding):
+    server = serve(packed(coding, PACKERS[coding](PAGE * 2)))
+    body = client.get(server.url, max_bytes=150_000, truncate=True).body
+    assert body == PAGE[:150_000]
+
+
+def test_every_zstd_frame_is_decoded(serve, client):
+    frames = zstandard.compress(b"hel") + zstandard.compress(b"lo")
+    assert client.get(serve(packed("zstd", frames)).url).body == b"hello"
+
+
+def test_bomb_between_two_codings_is_stopped(serve, client):
+    padded = gzip.compress(b"hello") + bytes(40_000_000)
+    assert client.get(serve(packed("gzip, gzip", gzip.compress(padded))).url).kind is FailureKind.TOO_LARGE
+
+
+@pytest.mark.parametrize("status", ["204 No Content", "304 Not Modified"])
+def test_answer_that_can_have_no_body_is_not_waited_on(serve, client, status):
+    server = serve(f"HTTP/1.1 {status}\r\nTransfer-Encoding: chunked\r\n\r\n".encode())
+    assert [client.get(server.url).status for _ in range(2)] == [int(status[:3])] * 2
+    assert len(server.connections) == 1
 
 
 def test_declared_length_over_the_limit_fails_unread(serve, client):

@@ -3,7 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from fetcher.download import FailureKind, idle
+from fetcher.download import FailureKind
 from tests.support.raw_server import answer, make_certificate, then_close, tunnel_to
 
 LOGIN = "Proxy-Authorization: Basic bWU6c0BjcmV0"  # me:s@cret
@@ -29,7 +29,7 @@ def test_connection_closed_while_idle_is_replaced(serve, client, wait_until):
 
 
 def test_oldest_idle_connection_makes_room(serve, client, wait_until, monkeypatch):
-    monkeypatch.setattr(idle, "MAX_IDLE_CHANNELS", 2)
+    monkeypatch.setattr("fetcher.download.client.MAX_IDLE_CONNECTIONS", 2)
     client.limit()
     servers = [serve(answer()) for _ in range(3)]
     for server in servers:

@@ -58,10 +58,12 @@ def test_permission_lost_while_connecting_sends_nothing(serve, client):
 def test_downloads_in_flight_end_when_aborted_or_when_permission_is_lost(serve, client, wait_until):
     server = serve(OPEN_BODY)
     with ThreadPoolExecutor() as pool:
-        first, second = (pool.submit(client.get, server.url + name) for name in ("first", "second"))
-        wait_until(lambda: len(server.requests) == 2)
-        client.downloader.abort(lambda request: request.url.endswith("first"))
+        first = pool.submit(client.get, server.url)
+        wait_until(lambda: len(server.requests) == 1)
+        client.downloader.abort()
         assert first.result(10).kind is FailureKind.ABORTED
+        second = pool.submit(client.get, server.url)
+        wait_until(lambda: len(server.requests) == 2)
         assert not second.done()
         client.may_send = False
         assert second.result(10).kind is FailureKind.ABORTED

@@ -46,6 +46,17 @@ def test_untidy_headers_are_all_read(serve, client):
     assert len(response.all_headers("set-cookie")) == 150
 
 
+def test_very_long_header_is_read(serve, client):
+    assert client.get(serve(answer(b"hi", "Link: " + "x" * 100_000)).url).header("link") == "x" * 100_000
+
+
+@pytest.mark.parametrize("location", ["http://[broken/", "//", "/50%-off%20"])
+def test_malformed_location_is_returned_as_it_came(serve, client, location):
+    assert (
+        client.get(serve(answer(b"", f"Location: {location}", status="301 Moved")).url).location == location
+    )
+
+
 @pytest.mark.parametrize(
     ("reply", "reason"),
     [

@@ -73,7 +73,7 @@ def test_waiting_for_room_holds_up_no_small_body_and_does_not_count_against_the_
 def test_a_body_that_may_have_been_cut_off_while_it_waited_is_neither_kept_nor_failed(
     serve, client, no_room, monkeypatch, start
 ):
-    monkeypatch.setattr(body, "_HARMLESS_WAIT_SECONDS", 0)
+    monkeypatch.setattr(body, "HARMLESS_WAIT_SECONDS", 0)
     threading.Timer(0.3, no_room.close).start()
     assert client.get(serve(then_close(start + LARGE)).url).kind is FailureKind.ABORTED
 
