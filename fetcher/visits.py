@@ -123,7 +123,7 @@ class Visitor[E]:
             return
 
     def abort(self) -> None:
-        self._downloader.abort(lambda _: True)
+        self._downloader.abort()
 
     def close(self) -> None:
         self._is_closed = True

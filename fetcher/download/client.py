@@ -10,7 +10,7 @@ from typing import Any
 import requests
 from requests.adapters import HTTPAdapter
 from requests.structures import CaseInsensitiveDict
-from urllib3 import HTTPResponse
+from urllib3 import BaseHTTPResponse
 
 from fetcher import urls
 from fetcher.download.addresses import guard_for
@@ -102,7 +102,7 @@ class GuardedAdapter(HTTPAdapter):
     def cert_verify(self, *args: Any, **kwargs: Any) -> None:
         """Sets no authorities, since each connection verifies with the shared TLS context."""
 
-    def build_response(self, req: requests.PreparedRequest, resp: HTTPResponse) -> requests.Response:
+    def build_response(self, req: requests.PreparedRequest, resp: BaseHTTPResponse) -> requests.Response:
         """Leaves out the cookie jar, which is never read and is slow to fill."""
         response = requests.Response()
         response.status_code, response.raw = resp.status, resp

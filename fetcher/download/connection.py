@@ -128,11 +128,11 @@ class GuardedTlsConnection(GuardedConnection, HTTPSConnection):
 
 
 class GuardedPool(HTTPConnectionPool):
-    ConnectionCls = GuardedConnection
+    ConnectionCls = GuardedConnection  # type: ignore[assignment]
 
 
 class GuardedTlsPool(HTTPSConnectionPool):
-    ConnectionCls = GuardedTlsConnection
+    ConnectionCls = GuardedTlsConnection  # type: ignore[assignment]
 
 
 def _open_socket(host: str, port: int, transfer: Transfer) -> socket.socket:

@@ -19,7 +19,7 @@ from crawladmin.crawls.tuning.settle import job_ledger
 from fetcher import pace, robots_answer, urls
 from fetcher.documents.formats import wanted_body
 from fetcher.download import Request
-from fetcher.download.replay import Capture, Replayer
+from fetcher.download.replay import Capture, WarcDownloader
 from fetcher.outcomes import Outcome
 from fetcher.restrictions import BINDING
 from fetcher.visits import HowToRead, Visited, Visitor
@@ -32,8 +32,8 @@ class Replay:
         self._crawl_id = crawl_id
         self._spool = spool
         self._captures: dict[str, Capture] = {}
-        self._replayer = Replayer(self._captures.__getitem__)
-        self._visitor: Visitor[Errand] = Visitor(self._replayer)
+        self._downloader = WarcDownloader(self._captures.__getitem__)
+        self._visitor: Visitor[Errand] = Visitor(self._downloader)
         self._origins_seen: set[str] = set()
 
     def close(self) -> None:
@@ -123,7 +123,7 @@ class Replay:
             request = Request(
                 capture.url, ledger.rules.access, max_bytes=robots_answer.MAX_BYTES, truncate=True
             )
-            answer = self._replayer.download(request)
+            answer = self._downloader.download(request)
             meaning = robots_answer.interpret(origin.host, capture.url, hops, answer, ledger.rules.urls)
             hops += 1
         return meaning if isinstance(meaning, robots_answer.Read) else None

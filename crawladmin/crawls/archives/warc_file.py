@@ -19,7 +19,7 @@ from crawladmin.crawls.archives.warc_fields import RESTRICTION_FIELD, read_restr
 from crawladmin.crawls.jobs import GivingUp
 from fetcher import urls
 from fetcher.domains import is_address
-from fetcher.download.messages import MAX_BODY_BYTES
+from fetcher.download.downloader import MAX_BODY_BYTES
 from fetcher.download.replay import Capture
 from fetcher.headers import is_credential
 from fetcher.restrictions import Restriction

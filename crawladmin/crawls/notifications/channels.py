@@ -17,8 +17,8 @@ from crawladmin.crawls.notifications.events import Message, message_of
 from crawladmin.crawls.settings.fields import parse_networks
 from crawladmin.crawls.terminal import for_terminal
 from fetcher import urls
-from fetcher.download import Access, Downloader, Failure, Request
-from fetcher.download.tls import tolerate_missing_extensions
+from fetcher.download import Access, Failure, HttpDownloader, Request
+from fetcher.download.connection import tolerate_missing_extensions
 
 TIMEOUT_SECONDS = 10
 MAIL_PORTS = {"smtp": 25, "smtp+tls": 587, "smtp+ssl": 465}
@@ -58,7 +58,9 @@ def _post(message: Message, recipients: Recipients) -> str:
         wants_body=lambda _: False,
         payload=prepared.body,  # type: ignore[arg-type]
     )
-    with closing(Downloader(lambda: True, TIMEOUT_SECONDS, TIMEOUT_SECONDS, TIMEOUT_SECONDS)) as downloader:
+    with closing(
+        HttpDownloader(lambda: True, TIMEOUT_SECONDS, TIMEOUT_SECONDS, TIMEOUT_SECONDS)
+    ) as downloader:
         answer = downloader.download(request)
     if isinstance(answer, Failure):
         return answer.reason

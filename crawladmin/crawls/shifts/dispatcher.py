@@ -20,9 +20,9 @@ from fetcher.visits import Downloaded, HowToRead, Visitor
 
 
 class Dispatcher:
-    def __init__(self, hosts: dict[int, LeasedHost], may_send: Callable[[], bool]) -> None:
+    def __init__(self, hosts: dict[int, LeasedHost], downloader: Downloader) -> None:
         self._hosts = hosts
-        self.visitor: Visitor[Errand] = Visitor(Downloader(may_send))
+        self.visitor: Visitor[Errand] = Visitor(downloader)
         self.gate = AddressGate()
         self.visits: list[Visit] = []  # not yet stored
         self.is_starved = False  # some host could go on, once the batch is stored

@@ -19,6 +19,7 @@ from crawladmin.crawls.shifts.dispatcher import Dispatcher
 from crawladmin.crawls.shifts.lease import Lease, LeaseLost
 from crawladmin.crawls.shifts.planner import Planner
 from crawladmin.crawls.shifts.roster import Roster
+from fetcher.download import HttpDownloader
 
 logger = logging.getLogger(__name__)
 
@@ -52,7 +53,7 @@ class RunningShift:
         self._roster = Roster(lease)
         self._meter = Meter(lease.supervisor_id)
         self._jumps = clock.JumpDetector()
-        self._dispatcher = Dispatcher(self._roster.hosts, lease.is_valid)
+        self._dispatcher = Dispatcher(self._roster.hosts, HttpDownloader(lease.is_valid))
         self._dispatcher.visitor.limit_unstored()
         self._started_at = self._busy_at = time.monotonic()
         self._dismissed_at: float | None = None
