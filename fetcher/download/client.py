@@ -102,6 +102,10 @@ class GuardedAdapter(HTTPAdapter):
     def cert_verify(self, *args: Any, **kwargs: Any) -> None:
         """Sets no authorities, since each connection verifies with the shared TLS context."""
 
+    def request_url(self, *args: Any, **kwargs: Any) -> str:
+        """A placeholder. The pool would quote the real target again, so the connection puts that in."""
+        return "/"
+
     def build_response(self, req: requests.PreparedRequest, resp: BaseHTTPResponse) -> requests.Response:
         """Leaves out the cookie jar, which is never read and is slow to fill."""
         response = requests.Response()

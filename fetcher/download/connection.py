@@ -102,7 +102,7 @@ class GuardedConnection(HTTPConnection):
     def request(  # type: ignore[override]
         self, method: str, url: str, body: bytes | None, headers: Mapping[str, str], **kwargs: Any
     ) -> None:
-        """Sends the transfer's own URL, because the pool has quoted `url` again."""
+        """Sends the transfer's URL exactly as it is spelled, in place of `url`."""
         transfer = current_transfer.get()
         if self.is_closed:
             self.connect()

@@ -4,8 +4,6 @@ import http.client
 import re
 from io import BufferedReader, BytesIO
 
-from urllib3 import HTTPHeaderDict
-
 from fetcher.download.downloader import DownloadError, FailureKind
 from fetcher.download.transfer import current_transfer
 
@@ -53,10 +51,9 @@ class LenientResponse(http.client.HTTPResponse):
 
     def correct_framing(self, status: int, fields: Fields) -> Fields:
         """Leaves at most one statement of where the body ends (RFC 9112, section 6.3)."""
-        headers = HTTPHeaderDict([field for field in fields if field[0].lower() in _FRAMING])
-        if len({length.strip() for length in headers.get("Content-Length", "").split(",")}) > 1:
+        if len({length.strip() for length in value_of(fields, "content-length").split(",")}) > 1:
             fields = without(fields, "content-length")
-        if "chunked" not in headers.get("Transfer-Encoding", "").lower():
+        if "chunked" not in value_of(fields, "transfer-encoding"):
             return fields
         chunking = [] if status in (204, 304) else [("Transfer-Encoding", "chunked")]
         return without(fields, "content-length", "transfer-encoding") + chunking
@@ -91,6 +88,10 @@ class LenientResponse(http.client.HTTPResponse):
             reason = "the server closed the connection before the headers ended"
             raise DownloadError(FailureKind.NO_ANSWER, reason)
         return line.rstrip(b"\r\n").decode("latin-1").replace("\0", " ").replace("\r", " ")
+
+
+def value_of(fields: Fields, name: str) -> str:
+    return ",".join(value for key, value in fields if key.lower() == name).lower()
 
 
 def without(fields: Fields, *names: str) -> Fields:

@@ -13,7 +13,7 @@ from urllib3 import HTTPHeaderDict, HTTPResponse
 from fetcher.download.body import read_response
 from fetcher.download.buffer import BodyBuffer
 from fetcher.download.downloader import Downloader, DownloadError, Failure, FailureKind, Request, Response
-from fetcher.download.head import Fields, LenientResponse, without
+from fetcher.download.head import Fields, LenientResponse, value_of, without
 from fetcher.download.transfer import Timeouts, Transfer
 
 _CHUNK_SIZE = re.compile(rb"[0-9a-fA-F]+[ \t]*(;[^\n]*)?\r?\n")
@@ -63,11 +63,11 @@ class WarcDownloader(Downloader):
 class _ArchivedResponse(LenientResponse):
     def correct_framing(self, status: int, fields: Fields) -> Fields:
         """Some archivers store the decoded body under the original headers."""
-        headers, start = HTTPHeaderDict(fields), self.fp.peek(64)
-        if "chunked" in headers.get("Transfer-Encoding", "").lower():
+        start = self.fp.peek(64)
+        if "chunked" in value_of(fields, "transfer-encoding"):
             if _CHUNK_SIZE.match(start):
                 return super().correct_framing(status, fields)
             fields = without(fields, "transfer-encoding", "content-length")
-        if headers.get("Content-Encoding") == "gzip" and start[:1] != b"\x1f":
+        if value_of(fields, "content-encoding") == "gzip" and start[:1] != b"\x1f":
             fields = without(fields, "content-encoding", "content-length")
         return super().correct_framing(status, fields)
