@@ -16,11 +16,11 @@ from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 from django.utils.module_loading import import_string
 
-from crawladmin.crawls import disk, sql
-from crawladmin.crawls.locks import file_lock
-from crawladmin.crawls.machines.sharing import OUTAGES, is_outage
 from crawladmin.crawls.models import Job
-from crawladmin.crawls.space.sqlite import current_log
+from crawladmin.db import disk, sql
+from crawladmin.db.concurrency import OUTAGES, is_outage
+from crawladmin.db.file_locks import file_lock
+from crawladmin.db.space.sqlite import current_log
 
 logger = logging.getLogger(__name__)
 
@@ -31,7 +31,7 @@ INDEXING = "index"  # the indexer runs this kind itself
 _OUTAGE_SECONDS = 2
 _PATIENCE_SECONDS = 30
 _REST_SHARE = 0.25
-_SAVE_SECONDS = 0.25
+SAVE_SECONDS = 0.25
 _kinds: dict[str, str] = {}
 
 
@@ -165,7 +165,7 @@ def _run_steps(job: Job) -> None:
     row = Job.objects.filter(pk=job.pk)
     saved_at = float("-inf")
     for _ in import_string(_kinds[job.kind])(job):
-        if time.monotonic() - saved_at >= _SAVE_SECONDS:
+        if time.monotonic() - saved_at >= SAVE_SECONDS:
             if not row.update(done=job.done, total=job.total, result=job.result, stalls=0):
                 return
             saved_at = time.monotonic()

@@ -3,12 +3,13 @@
 from enum import StrEnum
 from typing import NamedTuple
 
-from fetcher import pace, urls
+from fetcher import urls
 from fetcher.documents.document import Redirect
 from fetcher.download import Failure, FailureKind, Response
 from fetcher.outcomes import Outcome, Verdict
-from fetcher.reading.reading import Reading
-from fetcher.trail import Trail
+from fetcher.parse.parsed_page import ParsedPage
+from fetcher.responses.redirect_chain import RedirectChain
+from fetcher.scheduling import politeness
 
 _LABEL_LENGTH = 200
 
@@ -36,18 +37,18 @@ class Signature(NamedTuple):
 
 
 def signature_of(
-    url: str, trail: str, answer: Response | Failure, meaning: Reading | Redirect | Verdict
+    url: str, chain: str, answer: Response | Failure, meaning: ParsedPage | Redirect | Verdict
 ) -> Signature | None:
     """None for an answer that says nothing about the host."""
-    if isinstance(meaning, Reading):
+    if isinstance(meaning, ParsedPage):
         key, outline, is_short = meaning.keys
         title = f": “{meaning.title[:_LABEL_LENGTH]}”" if meaning.title else ""
         return Signature(Kind.PAGE, key, f"one page for every URL{title}", 2 if is_short else 3, outline)
     if isinstance(meaning, Redirect):
-        return _of_redirect(url, trail, answer, meaning) if isinstance(answer, Response) else None
+        return _of_redirect(url, chain, answer, meaning) if isinstance(answer, Response) else None
     if isinstance(answer, Failure) and answer.kind is FailureKind.TOO_LARGE:
         return None
-    if isinstance(answer, Failure) or pace.is_transient(answer):
+    if isinstance(answer, Failure) or politeness.is_transient(answer):
         # A failing server mixes resets, 502 and 503, so they count as one answer.
         return Signature(Kind.DOWN, Kind.DOWN.value, meaning.reason)
     if answer.status < 300:
@@ -69,8 +70,8 @@ def keeps_path(url: str, redirect: Redirect) -> bool:
     return redirect.permanent and (new.endswith(old) if old else not new)
 
 
-def _of_redirect(url: str, trail: str, answer: Response, redirect: Redirect) -> Signature:
-    if reason := Trail.load(trail).after(url, answer).dead_end(redirect.target):
+def _of_redirect(url: str, chain: str, answer: Response, redirect: Redirect) -> Signature:
+    if reason := RedirectChain.load(chain).after(url, answer).dead_end(redirect.target):
         return Signature(Kind.REFUSED, "loop", reason, 2)
     place = place_of(redirect)
     if redirect.permanent:

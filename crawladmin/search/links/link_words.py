@@ -10,12 +10,12 @@ from pathlib import Path
 
 import numpy as np
 
-from crawladmin.search.links.batches import Batch
+from crawladmin.search.links.batches import LinkBatch
 from crawladmin.search.links.graph import Array
 from crawladmin.search.links.nodes import Nodes
-from crawladmin.search.links.shelves import Shelves, pairs, turns
+from crawladmin.search.links.partitions import DiskPartitions, pairs, turns
 
-SAYINGS_PER_OTHER_SITE = 3
+ANCHOR_TEXTS_PER_OTHER_SITE = 3
 MAX_PER_TARGET = 1000
 _VAGUE = ("", "here", "click here", "this", "this page", "this link", "link", "more", "read more", "download")
 _VAGUE_HASHES = [
@@ -24,13 +24,13 @@ _VAGUE_HASHES = [
 
 
 @dataclass(frozen=True, slots=True)
-class Budget:
+class TextBudget:
     for_each_target: int  # always granted, in each of its two lanes
     for_the_crawl: int  # up to this many, targets get more
 
 
-ANCHORS = Budget(8, 100_000)
-CONTEXTS = Budget(2, 20_000)
+ANCHORS = TextBudget(8, 100_000)
+CONTEXTS = TextBudget(2, 20_000)
 
 
 class LinkWords:
@@ -39,10 +39,10 @@ class LinkWords:
         self._is_findable = nodes.table["is_indexed"] | nodes.table["is_file"]
         self._restrictions = np.ascontiguousarray(nodes.table["restriction"])
         self._pages = max(pages, 1)
-        self._shelves = Shelves(folder, "words", len(nodes), pages)
+        self._partitions = DiskPartitions(folder, "words", len(nodes), pages)
         self._taken = {budget: np.zeros(2 * len(nodes), np.int32) for budget in (ANCHORS, CONTEXTS)}
 
-    def add(self, batch: Batch) -> None:
+    def add(self, batch: LinkBatch) -> None:
         nodes, sources = self._nodes, batch.sources
         targets = nodes.described[batch.targets]
         counts = self._is_findable[targets] & (nodes.canonical[sources] != targets)
@@ -58,13 +58,13 @@ class LinkWords:
             rows = np.flatnonzero(counts & self._may_have_room(budget, lanes, allowance))
             rows = rows[self._distinct(targets[rows], sources[rows], texts[rows])]
             rows = rows[self._within(budget, lanes[rows], allowance)]
-            self._shelves.add(
+            self._partitions.add(
                 targets[rows], sources[rows], texts[rows], np.full(len(rows), budget is CONTEXTS)
             )
 
     def by_target(self) -> Iterator[list[tuple[int, int, str, str]]]:
         """Lists of a node, a restriction of the linking pages, and their anchors and contexts as lines."""
-        for targets, sources, texts, is_context in self._shelves.empty():
+        for targets, sources, texts, is_context in self._partitions.empty():
             anchors = self._lines(targets[~is_context], sources[~is_context], texts[~is_context])
             contexts = self._lines(targets[is_context], sources[is_context], texts[is_context])
             yield [
@@ -88,14 +88,14 @@ class LinkWords:
         rows = np.sort(np.unique(hashes ^ speakers, return_index=True)[1])
         rows = rows[hashes[rows] != hash(b"")]
         outer = np.flatnonzero(sites[sources[rows]] != sites[targets[rows]])
-        return np.delete(rows, outer[turns(speakers[rows[outer]]) >= SAYINGS_PER_OTHER_SITE])
+        return np.delete(rows, outer[turns(speakers[rows[outer]]) >= ANCHOR_TEXTS_PER_OTHER_SITE])
 
-    def _may_have_room(self, budget: Budget, lanes: Array, allowance: int) -> Array:
+    def _may_have_room(self, budget: TextBudget, lanes: Array, allowance: int) -> Array:
         """Spares the work on lanes that are full, when those that are not would use the whole allowance."""
         has_room = self._taken[budget][lanes] < budget.for_each_target
         return has_room | (np.count_nonzero(has_room) < allowance)
 
-    def _within(self, budget: Budget, lanes: Array, allowance: int) -> Array:
+    def _within(self, budget: TextBudget, lanes: Array, allowance: int) -> Array:
         taken = self._taken[budget]
         places = taken[lanes] + turns(lanes)
         level = np.partition(places, allowance)[allowance] if allowance < len(places) else MAX_PER_TARGET

@@ -7,14 +7,14 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
 from crawladmin.crawls.models import Crawl, Url
-from crawladmin.crawls.overview.listing import Listing, paged
-from crawladmin.search import corrections as correcting
+from crawladmin.reports.live.lists import Paged, paged
+from crawladmin.search.curation import corrections as correcting
 from crawladmin.search.models import Correction, PublicSearch
 from crawladmin.web.roles import Role, requires
 from crawladmin.web.search import asking
 from crawladmin.web.search.forms import CorrectionForm, PublicSearchForm
 from crawladmin.web.views.common import crawl_or_404, typed, url_or_404
-from fetcher.restrictions import UNRESTRICTED
+from fetcher.rules.restrictions import UNRESTRICTED
 
 _CORRECTIONS_SHOWN = 100
 
@@ -76,7 +76,7 @@ def configure_public(request: HttpRequest) -> HttpResponse:
     return render(request, "search/settings.html", {"form": form})
 
 
-def _corrections_after(crawl: Crawl, after: str) -> Listing[tuple[Correction, int]]:
+def _corrections_after(crawl: Crawl, after: str) -> Paged[tuple[Correction, int]]:
     """Each with the id of its URL."""
     later = Correction.objects.filter(crawl=crawl, url__gt=after).prefetch_related("successors")
     found = later.order_by("url")[: _CORRECTIONS_SHOWN + 1]

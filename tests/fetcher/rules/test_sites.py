@@ -4,8 +4,8 @@ import re
 
 import pytest
 
-from crawladmin.crawls.tuning.reach import Reach
-from fetcher.lines import InvalidLines
+from crawladmin.tuning.reach import Reach
+from fetcher.rules.lines import InvalidLines
 from fetcher.rules.sites import SiteList, covers, may_overlap, parse_site_rules
 from fetcher.urls import normalize
 

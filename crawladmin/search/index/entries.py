@@ -1,0 +1,94 @@
+"""From stored pages to the entries of the page index."""
+
+import re
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+from email.utils import mktime_tz, parsedate_tz
+
+import tantivy
+
+from crawladmin.crawls import stored_pages
+from crawladmin.db import sql
+from crawladmin.search.curation.corrections import UNCORRECTED, corrections_in
+from crawladmin.search.index import schema
+from crawladmin.search.index.words import prepared, prepared_lines
+from fetcher.documents.document import Document
+from fetcher.outcomes import Outcome
+
+_ROWS = (
+    "SELECT u.id, u.url, u.outcome, u.fetched_at, u.restriction, p.has_frames "
+    "FROM crawls_url u LEFT JOIN crawls_page p ON p.url_id = u.id WHERE u.id IN ({})"
+)
+_PROSE_LINE = 60
+_LONG_TEXT = 20_000
+_LAST_MODIFIED = re.compile(r"^last-modified: (.+)", re.IGNORECASE | re.MULTILINE)
+# The start of a line that is no sentence: a defined term, a signature, a cell or an item.
+_LEAD = re.compile(r"\n([^\n(=]{1,60}+)(?:[(=]|(?<![.:,;])(?=\n))")
+
+
+def entries_of(crawl_id: int, url_ids: Collection[int]) -> Iterator[tuple[int, list[tantivy.Document]]]:
+    """Each URL's key, and its entries if it belongs in the index."""
+    rows = sql.rows_in(_ROWS, url_ids)
+    indexed = [url_id for url_id, _, outcome, *_ in rows if outcome == Outcome.INDEXED]
+    documents, headers = stored_pages.documents_of(indexed), headers_of(indexed)
+    corrections = corrections_in([crawl_id])[crawl_id]
+    for url_id, url, _, fetched_at, restriction, has_frames in rows:
+        key, entries = schema.key_of(url), []
+        if url_id in documents:
+            date = modified_at(headers.get(url_id, "")) or fetched_at or 0
+            for document, readers in _versions(url_id, documents[url_id], restriction, has_frames):
+                entries.append(entry := schema.new_entry(key, readers))
+                schema.describe(entry, url_id, url, document.format, document.language, date)
+                _add_text(entry, corrections.get(url, UNCORRECTED).applied_to(document))
+        yield key, entries
+
+
+def _versions(
+    url_id: int, whole: Document, restriction: int, has_frames: bool
+) -> list[tuple[Document, list[int]]]:
+    """Each text that the page has, with its readers. A frame is left out for those who may not read it."""
+    readers = schema.readers_of(restriction)
+    if not has_frames:
+        return [(whole, readers)]
+    versions: dict[tuple[str, str, str], tuple[Document, list[int]]] = {}
+    for withheld in readers:
+        if (
+            document := stored_pages.documents_of([url_id], withheld=withheld).get(url_id)
+            if withheld
+            else whole
+        ):
+            parts = document.text, document.headings, document.language
+            versions.setdefault(parts, (document, []))[1].append(withheld)
+    return list(versions.values())
+
+
+def headers_of(url_ids: Collection[int]) -> dict[int, str]:
+    """Those of each URL's latest answer with content."""
+    statement = (
+        "SELECT id, url_id, headers FROM crawls_visit "
+        "WHERE status / 100 = 2 AND failure = '' AND url_id IN ({})"
+    )
+    return {url_id: headers for _, url_id, headers in sorted(sql.rows_in(statement, url_ids))}
+
+
+def modified_at(headers: str) -> float | None:
+    if (header := _LAST_MODIFIED.search(headers)) and (parts := parsedate_tz(header[1])):
+        with suppress(ValueError, OverflowError):
+            return min(max(mktime_tz(parts), 0), 2**40)
+    return None
+
+
+def _prose(text: str) -> float:
+    """From 0 to 1. BM25 favours short pages and lists of names over the full text that they lead to."""
+    line_length = len(text) / (text.count("\n") + 1)
+    return (2 * min(line_length / _PROSE_LINE, 1) + len(text) / (len(text) + _LONG_TEXT)) / 3
+
+
+def _add_text(entry: tantivy.Document, document: Document) -> None:
+    for part in (document.title, document.description, document.text):
+        entry.add_text("body", prepared(part))
+    entry.add_float("prose", _prose(document.text))
+    entry.add_text("menus", prepared(document.boilerplate))
+    entry.add_text("title", prepared_lines(document.title))
+    entry.add_text("headings", prepared_lines(document.headings))
+    entry.add_text("leads", prepared_lines("\n".join(_LEAD.findall(document.text))))

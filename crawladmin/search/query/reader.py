@@ -1,0 +1,118 @@
+"""A crawl's search files, opened for reading. They stay open until a commit or an analysis replaces them."""
+
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from tantivy import Query, Searcher
+
+from crawladmin.search.index import schema, storage
+from crawladmin.search.index.storage import IndexDamaged, watching_for_damage
+from crawladmin.search.links import schedule
+from crawladmin.search.links.graph import Graph
+
+_MAX_OPEN = 64
+_open: dict[tuple[Path, str], tuple[object, Any]] = {}
+_opening = threading.Lock()
+_SWEEP_SECONDS = 1
+_sweeper = threading.Thread()
+
+
+@dataclass(frozen=True, slots=True)
+class LinkIndex:
+    graph: Graph
+    anchors: Searcher
+
+
+@dataclass(frozen=True, slots=True)
+class CrawlIndex:
+    crawl_id: int
+    pages: Searcher
+    links: LinkIndex | None  # until the first analysis
+    is_whole: bool  # false during a rebuild
+
+
+@contextmanager
+def reading(crawl_id: int) -> Iterator[CrawlIndex | None]:
+    """Gives None while the crawl has no index. Raises IndexDamaged."""
+    home = storage.folder_of(crawl_id)
+    folder = home / storage.PAGES
+    if (built := storage.read_note(crawl_id, storage.PAGES)) is None:
+        yield None
+        return
+    with watching_for_damage(crawl_id, storage.PAGES, folder), ExitStack() as watches:
+        pages = _cached(home, storage.PAGES, _version_of(folder), lambda: _searcher(folder))
+        links = None
+        if note := storage.read_note(crawl_id, storage.LINKS):
+            analysis = home / note["folder"]
+            if links := _cached(home, storage.LINKS, analysis, lambda: _open_links(crawl_id, analysis)):
+                watches.enter_context(watching_for_damage(crawl_id, storage.LINKS, analysis / "anchors"))
+        yield CrawlIndex(crawl_id, pages, links, built["after"] >= built["until"])
+
+
+def top(searcher: Searcher, query: Query, limit: int, *fields: str) -> list[tuple[Any, ...]]:
+    """The score of each of the best matches, and then these fields."""
+    hits = searcher.search(query, limit, count=False).hits
+    addresses = [address for _, address in hits]
+    columns = [searcher.fast_field_values(field, addresses) for field in fields]
+    return list(zip([score for score, _ in hits], *columns, strict=True))
+
+
+def count(searcher: Searcher, query: Query) -> int:
+    return int(searcher.aggregate(query, {"all": {"value_count": {"field": "key"}}})["all"]["value"])
+
+
+def _searcher(folder: Path) -> Searcher:
+    if not storage.is_intact(folder):
+        raise ValueError("a segment is missing or has changed")
+    return schema.open_index(folder).searcher()
+
+
+def _open_links(crawl_id: int, folder: Path) -> LinkIndex | None:
+    if schedule.sound_note(crawl_id) is None:
+        return None
+    try:
+        return LinkIndex(Graph.load(folder), _searcher(folder / "anchors"))
+    except (OSError, ValueError) as error:
+        if folder.exists():  # or else a newer analysis has just replaced it
+            storage.condemn(crawl_id, storage.LINKS)
+        raise IndexDamaged from error
+
+
+def _version_of(index: Path) -> tuple[int, int]:
+    meta = (index / "meta.json").stat()
+    return meta.st_ino, meta.st_mtime_ns
+
+
+def _cached[T](home: Path, name: str, version: object, load: Callable[[], T]) -> T:
+    global _sweeper
+    with _opening:
+        if (known := _open.get((home, name))) and known[0] == version:
+            return known[1]
+        if len(_open) >= _MAX_OPEN:
+            del _open[next(iter(_open))]
+        _open[home, name] = version, (loaded := load())
+        if not _sweeper.is_alive():
+            _sweeper = threading.Thread(target=_close_outdated, name="search files", daemon=True)
+            _sweeper.start()
+        return loaded
+
+
+def _close_outdated() -> None:
+    """An open file keeps its disk space, even once it is deleted, and no search may ever come for it."""
+    while True:
+        time.sleep(_SWEEP_SECONDS)
+        with _opening:
+            for key in [key for key, (version, _) in _open.items() if not _is_current(key[0], version)]:
+                del _open[key]
+
+
+def _is_current(home: Path, version: object) -> bool:
+    try:
+        return version.exists() if isinstance(version, Path) else version == _version_of(home / storage.PAGES)
+    except OSError:
+        return False

@@ -1,0 +1,44 @@
+"""What the answer to a request for a page means."""
+
+from http.client import responses
+
+from fetcher import urls
+from fetcher.documents.directives import parse_refresh
+from fetcher.documents.document import Redirect
+from fetcher.documents.formats import type_refusal
+from fetcher.download import Failure, FailureKind, Response
+from fetcher.outcomes import Outcome, Verdict
+from fetcher.parse.parsed_page import ParsedPage
+
+REDIRECTS = {301: True, 308: True, 302: False, 303: False, 307: False}  # whether each is permanent
+
+
+def redirect_in(url: str, answer: Response | Failure) -> Redirect | None:
+    """By status or by the Refresh header."""
+    if isinstance(answer, Failure):
+        return None
+    if answer.status in REDIRECTS:
+        target = urls.normalize(answer.location, url) if answer.location else None
+        return Redirect(target, REDIRECTS[answer.status]) if target else None
+    refresh = answer.header("Refresh") if answer.status < 300 else ""
+    return parse_refresh(refresh, url) if refresh else None
+
+
+def interpret(
+    url: str, answer: Response | Failure, parsed: ParsedPage | Verdict | None
+) -> ParsedPage | Redirect | Verdict:
+    if isinstance(answer, Failure):
+        return Verdict(
+            Outcome.LIMIT if answer.kind is FailureKind.TOO_LARGE else Outcome.FAILED, answer.reason
+        )
+    if redirect := redirect_in(url, answer):
+        return redirect
+    if parsed is not None:
+        return parsed.refresh or parsed if isinstance(parsed, ParsedPage) else parsed
+    if 200 <= answer.status < 300:
+        content_type = answer.header("Content-Type").partition(";")[0].strip()[:100]
+        return Verdict(Outcome.UNSUPPORTED, type_refusal(content_type or "its type"))
+    status = f"HTTP {answer.status} {responses.get(answer.status, '')}".strip()
+    if answer.status in REDIRECTS:
+        return Verdict(Outcome.FAILED, f"{status}, but not to an http or https address")
+    return Verdict(Outcome.GONE if answer.status in (404, 410) else Outcome.FAILED, status)
