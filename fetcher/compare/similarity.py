@@ -14,6 +14,7 @@ from xxhash import xxh3_64_intdigest
 
 from fetcher.documents.document import Document
 from fetcher.documents.volatile_text import CALENDAR_WORDS, is_advertisement, is_stamp, without_volatile
+from fetcher.unspaced import FIRST_CJK
 from fetcher.urls import split
 
 _Hashes = NDArray[np.uint64]
@@ -48,8 +49,7 @@ _ERROR_PAGE = re.compile(
 )
 _STAMP = re.compile(r"(?=[\w:.-]*\d)[\w:.-]{8,}")
 
-_FIRST_UNSPACED = 0x2E80  # from here on, scripts put no spaces between words, so each character is one
-_WORD = re.compile(r"[\u2e80-\ud7ff]|[^\W\u2e80-\ud7ff]+")
+_WORD = re.compile(rf"[{FIRST_CJK}-\ud7ff]|[^\W{FIRST_CJK}-\ud7ff]+")
 _MULTIPLIER = 0x9E3779B97F4A7C15
 _POWERS = np.full(_HASHED_CHARACTERS + 1, _MULTIPLIER, np.uint64).cumprod()
 _INVERSE_POWERS = np.full(_HASHED_CHARACTERS + 1, pow(_MULTIPLIER, -1, 1 << 64), np.uint64).cumprod()
@@ -204,7 +204,7 @@ def _hash_words(text: str) -> tuple[_Hashes, NDArray[np.bool_]]:
     units = np.frombuffer(f" {text[:_HASHED_CHARACTERS]}".encode("utf-16-le"), "<u2")[: len(_POWERS)]
     codes = _FOLDING.take(units)
     previous, current = codes[:-1], codes[1:]
-    begins = (previous == 0) | (np.maximum(previous, current) >= _FIRST_UNSPACED)
+    begins = (previous == 0) | (np.maximum(previous, current) >= ord(FIRST_CJK))
     starts = np.flatnonzero(begins & (current != 0))
     # A polynomial over the whole text, cut at each word and shifted back to the word's own start.
     hashes = np.add.reduceat(current * _POWERS[: len(current)], starts, dtype=np.uint64)

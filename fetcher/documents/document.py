@@ -1,7 +1,8 @@
-"""What every format is read into."""
+"""Document: the text, links and directives that are extracted from a file of any format."""
 
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, dataclass, field, fields
 from enum import StrEnum
+from typing import Annotated, NamedTuple, get_args, get_origin
 
 from fetcher.outcomes import NO_DIRECTIVES, Directive
 
@@ -33,21 +34,36 @@ class Redirect:
     permanent: bool
 
 
+class TextField(NamedTuple):
+    """Where one of a Document's texts goes. Texts that name the same destination are joined in order."""
+
+    indexed_in: tuple[str, ...] = ()  # fields of the page index
+    exported_in: str = ""  # a column of the page export
+    has_column: bool = False  # stored in a column of its own, and not in the page's packed content
+
+
 @dataclass(frozen=True, slots=True)
 class Document:
     format: str  # html, text, pdf, docx, pptx, xlsx, epub, sitemap or feed
-    title: str = ""
-    text: str = ""  # visible text less menus and footers, one block on each line
-    boilerplate: str = ""  # the menus and footers
-    headings: str = ""  # one on each line; they are in `text` too
-    description: str = ""
+    _: KW_ONLY
+    title: Annotated[str, TextField(("body", "title"), "title", has_column=True)] = ""
+    description: Annotated[str, TextField(("body",), "description")] = ""
+    text: Annotated[str, TextField(("body",), "text")] = ""  # less menus and footers; a block on each line
+    boilerplate: Annotated[str, TextField(("menus",), "text")] = ""  # the menus and footers
+    headings: Annotated[str, TextField(("headings",))] = ""  # one on each line; they are in `text` too
+    loose_text: Annotated[str, TextField()] = ""  # long lines of `text` outside paragraphs: maybe a template
     language: str = ""  # ISO 639-1, or empty when unknown
     links: Links = field(default_factory=Links)
     directives: Directive = NO_DIRECTIVES  # from robots meta tags
     canonical: str = ""
     refresh: Redirect | None = None
     needs_javascript: bool = False
-    loose_text: str = ""  # the long lines of `text` that no paragraph holds, which may be a template's
+
+
+# Storage, the page index and the export all follow this, so a new text is declared once, in Document.
+TEXT_FIELDS: dict[str, TextField] = {
+    each.name: get_args(each.type)[1] for each in fields(Document) if get_origin(each.type) is Annotated
+}
 
 
 class UnreadableDocument(Exception):

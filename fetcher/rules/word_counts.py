@@ -11,12 +11,10 @@ from ahocorasick_rs import AhoCorasick
 
 from fetcher.rules.folding import fold
 from fetcher.rules.word_rule import Condition
+from fetcher.unspaced import HAN_AND_KANA, UNSPACED
 
-# Han and kana are written without spaces, so each character is taken for a word.
-_HAN_OR_KANA = "\u3005\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U000323af"
-_ONE_CHARACTER_WORDS = re.compile(f"[{_HAN_OR_KANA}]+")
-# Nor do Thai, Lao, Burmese and Khmer mark where a word ends.
-_UNSPACED = re.compile(f"[{_HAN_OR_KANA}\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff]")
+_ONE_CHARACTER_WORDS = re.compile(f"[{HAN_AND_KANA}]+")
+_UNSPACED = re.compile(f"[{UNSPACED}]")
 
 
 class TermFinder:

@@ -55,9 +55,6 @@ class WordFilter:
     def __bool__(self) -> bool:
         return bool(self.rules)
 
-    def __reduce__(self) -> tuple[type[WordFilter], tuple[tuple[WordRule, ...]]]:
-        return WordFilter, (self.rules,)  # the automaton cannot be pickled
-
     def applies_to(self, url: str) -> bool:
         return self._has_global_rules or self._matching_headers(url) != self._negated_headers
 

@@ -51,7 +51,7 @@ def test_a_real_archive_is_crawled_whole(crawler, web):
 
 
 def test_thousands_of_pages_that_differ_only_in_numbers_are_too_few_for_a_trap():
-    page, archive = Document("html", "Archive page 9", "Bulletin 9"), "http://a.test/archive?page="
+    page, archive = Document("html", title="Archive page 9", text="Bulletin 9"), "http://a.test/archive?page="
     sign = traps.sign_of(f"{archive}9", f"{archive}8", page, is_copy=False, is_facet=False)
     assert 0 < 10_000 * sign.weight < traps.EVIDENCE_NEEDED
 

@@ -11,7 +11,7 @@ from crawladmin.db import sql
 from crawladmin.frontier import FrontierTransaction
 from fetcher.documents.document import Document
 from fetcher.outcomes import Outcome
-from fetcher.parse import packing
+from fetcher.parse.packing import unpack_content, unpack_links
 
 CHANGES = sql.table(Change)
 MAX_LINES_COMPARED = 1000  # between the first difference and the last; comparing takes quadratic time
@@ -23,6 +23,16 @@ class Version(NamedTuple):
     title: str = ""
     content: bytes = b""
     links: bytes = b""
+
+    # Values are compared where bytes differ, since an earlier release packed the same page differently.
+    def has_same_text(self, other: Version) -> bool:
+        if self.content == other.content or not (self.content and other.content):
+            return (self.title, self.content) == (other.title, other.content)
+        ours, theirs = (unpack_content(each.content, "", each.title) for each in (self, other))
+        return ours == theirs
+
+    def has_same_links(self, other: Version) -> bool:
+        return self.links == other.links or unpack_links(self.links) == unpack_links(other.links)
 
 
 @dataclass(frozen=True, slots=True)
@@ -85,7 +95,7 @@ def erase_versions(frontier: FrontierTransaction, found: list[Url]) -> int:
 
 def difference_of(change: Change) -> Difference:
     """From the previous version to the page as it is stored now."""
-    old = _lines(packing.unpack_content(bytes(change.old_content), "", change.old_title))
+    old = _lines(unpack_content(bytes(change.old_content), "", change.old_title))
     stored = (
         {} if change.kind == Change.Kind.GONE else stored_pages.documents_of([change.url_id], frames=False)
     )

@@ -59,7 +59,7 @@ class Revisits:
         old, stored = versions_of([url.pk])[url.pk], self._frontier.book.page(url)
         new = Version(page.title, bytes(page.content), bytes(page.links))
         stands_as_before = all(getattr(stored, name) == getattr(page, name) for name in _STANDING)
-        if stands_as_before and old == new:
+        if stands_as_before and old.has_same_text(new) and old.has_same_links(new):
             url.conditions = conditions_from(answer)
             self._store_markup(url, page)
             self._confirm(url, task)
@@ -134,7 +134,8 @@ class Revisits:
         """The cached copy follows the server, though nothing that is indexed has changed."""
         stored = self._frontier.book.page(url)
         values = {name: getattr(page, name) for name in ("size", "stored_bytes", "content_type")}
-        if Page.objects.filter(pk=url.pk).exclude(body=page.body).update(body=page.body, **values):
+        packed = {name: getattr(page, name) for name in ("body", "content", "links")}  # all in stored_bytes
+        if Page.objects.filter(pk=url.pk).exclude(body=page.body).update(**packed, **values):
             self._frontier.tallies.add(url.host, Tally.STORED_BYTES, page.stored_bytes - stored.stored_bytes)
             vars(stored).update(values)
 
@@ -218,7 +219,7 @@ def _is_minor(url: Url, old: Version, new: Version, format: str) -> bool:
     """A guess. It decides only how the change is listed, and whether the page is revisited sooner."""
     if url.result == LISTING or not (old.content and new.content):
         return False
-    if (old.title, old.content) == (new.title, new.content):
+    if old.has_same_text(new):
         return _own_links(url, old) == _own_links(url, new)
     return is_minor_change(*(packing.unpack_content(each.content, format, each.title) for each in (old, new)))
 

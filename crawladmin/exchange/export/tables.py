@@ -12,8 +12,14 @@ from crawladmin.crawls.models import Crawl
 from crawladmin.crawls.reasons import reason_of
 from crawladmin.exchange.export.selection import Batches
 from crawladmin.terminal import for_terminal, json_line
+from fetcher.documents.document import TEXT_FIELDS, Document
 
-PAGE_COLUMNS = ("url", "title", "description", "text", "language", "format", "depth", "fetched_at")
+_TEXT_COLUMNS = {
+    column: [name for name, field in TEXT_FIELDS.items() if field.exported_in == column]
+    for column in (field.exported_in for field in TEXT_FIELDS.values())
+    if column
+}
+PAGE_COLUMNS = ("url", *_TEXT_COLUMNS, "language", "format", "depth", "fetched_at")
 URL_COLUMNS = ("url", "outcome", "reason", "host", "depth", "status", "fetched_at", "redirect_to")
 Rows = Iterator[list[dict[str, Any]]]
 
@@ -27,9 +33,7 @@ def page_rows(batches: Batches) -> Rows:
         yield [
             {
                 "url": url.url,
-                "title": document.title,
-                "description": document.description,
-                "text": "\n".join(filter(None, (document.text, document.boilerplate))),
+                **{column: _joined(document, names) for column, names in _TEXT_COLUMNS.items()},
                 "language": document.language,
                 "format": document.format,
                 "depth": url.depth,
@@ -70,6 +74,10 @@ def as_csv(columns: tuple[str, ...], batches: Rows) -> Iterator[bytes]:
 
 def timestamp(at: float | None) -> str | None:
     return datetime.fromtimestamp(at, UTC).strftime("%Y-%m-%dT%H:%M:%SZ") if at else None
+
+
+def _joined(document: Document, names: list[str]) -> str:
+    return "\n".join(text for name in names if (text := getattr(document, name)))
 
 
 def _csv_lines(rows: Iterable[Iterable[object]]) -> bytes:

@@ -12,13 +12,14 @@ from crawladmin.db import sql
 from crawladmin.search.curation.corrections import UNCORRECTED, corrections_in
 from crawladmin.search.index import schema
 from crawladmin.search.index.words import prepared, prepared_lines
-from fetcher.documents.document import Document
+from fetcher.documents.document import TEXT_FIELDS, Document
 from fetcher.outcomes import Outcome
 
 _ROWS = (
     "SELECT u.id, u.url, u.outcome, u.fetched_at, u.restriction, p.has_frames "
     "FROM crawls_url u LEFT JOIN crawls_page p ON p.url_id = u.id WHERE u.id IN ({})"
 )
+_MATCHED_BY_LINE = ("title", "headings")  # a query can ask for a whole line of these
 _PROSE_LINE = 60
 _LONG_TEXT = 20_000
 _LAST_MODIFIED = re.compile(r"^last-modified: (.+)", re.IGNORECASE | re.MULTILINE)
@@ -85,10 +86,9 @@ def _prose(text: str) -> float:
 
 
 def _add_text(entry: tantivy.Document, document: Document) -> None:
-    for part in (document.title, document.description, document.text):
-        entry.add_text("body", prepared(part))
+    for name, field in TEXT_FIELDS.items():
+        for target in field.indexed_in:
+            prepare = prepared_lines if target in _MATCHED_BY_LINE else prepared
+            entry.add_text(target, prepare(getattr(document, name)))
     entry.add_float("prose", _prose(document.text))
-    entry.add_text("menus", prepared(document.boilerplate))
-    entry.add_text("title", prepared_lines(document.title))
-    entry.add_text("headings", prepared_lines(document.headings))
     entry.add_text("leads", prepared_lines("\n".join(_LEAD.findall(document.text))))

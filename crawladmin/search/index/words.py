@@ -5,18 +5,15 @@ import re
 from tantivy import Filter, TextAnalyzer, TextAnalyzerBuilder, Tokenizer
 
 from fetcher.rules.folding import beyond_ascii, fold
+from fetcher.unspaced import HANGUL, UNSPACED
 
 # Stands between titles, headings or anchors, so that a query can ask for a whole one. Folded text has no
 # capitals, so no page can hold this word.
 EDGE = "E"
 MAX_WORD_BYTES = 130
-# Scripts written without spaces: Thai, Lao, Burmese, Khmer, kana and Han. Korean too, since its particles
-# join the word before them. Each character is indexed alone, and a word is found as a phrase.
-UNSPACED = (
-    "\u0e01-\u0eff\u1000-\u109f\u1780-\u17ff\u3005\u3041-\u30fa\u30fc\u3400-\u9fff\uac00-\ud7a3"
-    "\uf900-\ufaff\U00020000-\U000323af"
-)
-_UNSPACED_RUN = re.compile(f"[{UNSPACED}]+")
+# Each of these characters is indexed alone, and a word is found as a phrase.
+INDEXED_SINGLY = UNSPACED + HANGUL
+_UNSPACED_RUN = re.compile(f"[{INDEXED_SINGLY}]+")
 _SIGNED_NAME = re.compile(r"\+\+(?<=\b[cg]\+\+)|#(?<=\b[cf]#)")
 _SIGNS = {"++": "plusplus ", "#": "sharp "}
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from operator import itemgetter
 
 import numpy as np
 import xxhash
@@ -31,7 +32,7 @@ class LinkBatch:
 def read_batches(nodes: Nodes) -> Iterator[LinkBatch]:
     sources = np.flatnonzero(nodes.table["is_source"])
     sources = sources[np.argsort(nodes.table["url_id"][sources])]
-    pages: dict[int, list[bytes]] = {}
+    pages: dict[int, dict[str, bytes]] = {}
     links = size = 0
     for start in range(0, len(sources), _PAGES_AT_ONCE):
         some = sources[start : start + _PAGES_AT_ONCE]
@@ -42,7 +43,7 @@ def read_batches(nodes: Nodes) -> Iterator[LinkBatch]:
             if not packed:
                 continue
             pages[node_of[url_id]] = columns = packing.unpack_link_columns(bytes(packed))
-            links, size = links + len(columns[1]), size + sum(map(len, columns))
+            links, size = links + len(columns["kinds"]), size + sum(map(len, columns.values()))
             if links >= LINKS_AT_ONCE or size >= _BYTES_AT_ONCE:
                 yield _batch(nodes, pages)
                 pages, links, size = {}, 0, 0
@@ -50,8 +51,9 @@ def read_batches(nodes: Nodes) -> Iterator[LinkBatch]:
         yield _batch(nodes, pages)
 
 
-def _batch(nodes: Nodes, pages: dict[int, list[bytes]]) -> LinkBatch:
-    urls, kinds, *words = zip(*pages.values(), strict=True)
+def _batch(nodes: Nodes, pages: dict[int, dict[str, bytes]]) -> LinkBatch:
+    columns = map(itemgetter("targets", "kinds", "anchors", "contexts"), pages.values())
+    urls, kinds, *words = zip(*columns, strict=True)
     sources = np.repeat(np.array(list(pages), np.int32), list(map(len, kinds)))
     targets = _nodes_of(nodes, packing.split_columns(urls))
     counts = (np.frombuffer(b"".join(kinds), np.uint8) == ord(LinkKind.LINK)) & (targets >= 0)

@@ -5,14 +5,14 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import islice
 
-from crawladmin.search.index.words import UNSPACED, is_unspaced, words_of
+from crawladmin.search.index.words import INDEXED_SINGLY, is_unspaced, words_of
 from fetcher.rules.folding import fold
 
 SNIPPET_LENGTH = 220
 _LEAD_IN = 60
 _MAX_SIGHTINGS = 40
-_WORD = re.compile(rf"[{UNSPACED}]|\b[cg]\+\+|\b[cf]#|(?:[^\W_{UNSPACED}]|[\u0300-\u036f])+", re.IGNORECASE)
-_LETTER = rf"[^\W_{UNSPACED}]"
+_LETTER = rf"[^\W_{INDEXED_SINGLY}]"
+_WORD = re.compile(rf"[{INDEXED_SINGLY}]|\b[cg]\+\+|\b[cf]#|(?:{_LETTER}|[\u0300-\u036f])+", re.IGNORECASE)
 
 
 @dataclass(frozen=True, slots=True)

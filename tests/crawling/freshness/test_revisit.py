@@ -54,6 +54,30 @@ def test_a_revisit_stores_what_the_server_sent(crawler, web, keeper, old, new, k
     assert all(any(tone == "added" for tone, _ in difference_of(each).lines) for each in Change.objects.all())
 
 
+@pytest.mark.parametrize(
+    ("old", "new", "kind"),
+    [
+        ("", "", None),
+        ("<p>", "<p id=a>", None),
+        ("test/1", "test/2", "minor"),
+        ("Open", "Shut", "changed"),
+    ],
+)
+def test_a_page_from_an_earlier_release_is_compared_by_its_values(crawler, web, keeper, old, new, kind):
+    banner = '<a href="http://ads.test/1">Soap</a>'
+    web[HOME] = body = f"<title>Pool</title><nav>Menu</nav><h1>Hours</h1><p>Open daily. {banner}</p>"
+    crawler.crawl_from(HOME)
+    Page.objects.update(
+        content=packing.pack_body(b"Hours\nOpen daily. Soap\x1eMenu\x1eHours\x1e"),
+        links=packing.pack_body(b"http://ads.test/1\x1ea\x1eSoap\x1eOpen daily."),
+    )
+    web[HOME] = body.replace(old, new)
+    assert HOME in keeper.refresh()
+    assert (keeper.changes().get(HOME), HOME in keeper.reindexed()) == (kind, bool(kind))
+    if page := old and Page.objects.get():
+        assert page.stored_bytes == len(page.content) + len(page.links) + len(page.body)
+
+
 def test_a_minor_edit_does_not_push_a_real_change_off_the_list(crawler, web, keeper):
     web.page(HOME, "Old news</p><p>12 views</p><p>")
     crawler.crawl_from(HOME)

@@ -10,7 +10,8 @@ from tests.support.web import prose
 
 
 def article(line):
-    return Document("html", "Title", "\n".join(filter(None, [prose(1, 100), prose(2, 100), line, prose(3)])))
+    lines = filter(None, [prose(1, 100), prose(2, 100), line, prose(3)])
+    return Document("html", title="Title", text="\n".join(lines))
 
 
 @pytest.mark.parametrize(

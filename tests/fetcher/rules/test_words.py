@@ -31,6 +31,7 @@ URL = "http://a.test/"
         ("l'eau", "L’EAU", "leau"),
         ('"加拿大"#2', "去加拿大看加拿大人", "加拿大"),
         ("大#0.25", "加拿大人。", "去加拿大人"),
+        ("大#0.25", "加・拿・大・人", "去・加・拿・大・人"),
         ("ガス", "ｶﾞｽ", "カス"),
         ('"कम"', "कम है", "कमी"),
     ],
@@ -78,7 +79,7 @@ def test_actions_give_outcome_and_directives(actions, outcome, directives):
 
 def test_actions_add_up_and_the_strongest_rule_is_quoted():
     words = parse_word_filter("oak:NOARCHIVE,JUSTFOLLOW\r\n[domain:test] -elm:NOPROCESS")
-    judged = pickle.loads(pickle.dumps(words)).judge(URL, "", "oak")
+    judged = words.judge(URL, "", "oak")
     assert judged.verdict.reason == "word filter rule [domain:test] -elm:NOPROCESS"
     assert Directive.NOARCHIVE in judged.directives
     assert pickle.loads(pickle.dumps(judged)) == judged
