@@ -45,8 +45,8 @@ class TextField(NamedTuple):
 @dataclass(frozen=True, slots=True)
 class Document:
     format: str  # html, text, pdf, docx, pptx, xlsx, epub, sitemap or feed
-    _: KW_ONLY
     title: Annotated[str, TextField(("body", "title"), "title", has_column=True)] = ""
+    _: KW_ONLY
     description: Annotated[str, TextField(("body",), "description")] = ""
     text: Annotated[str, TextField(("body",), "text")] = ""  # less menus and footers; a block on each line
     boilerplate: Annotated[str, TextField(("menus",), "text")] = ""  # the menus and footers

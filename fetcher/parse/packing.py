@@ -52,7 +52,7 @@ def unpack_content(packed: bytes, format: str, title: str, language: str = "") -
     """Returns the document without its links."""
     fields = _read_record(unpack_body(packed), _POSITIONAL_CONTENT)
     texts: dict[str, Any] = {name: fields.get(name, b"").decode() for name in _CONTENT}
-    return Document(format, title=title, language=language, **texts)
+    return Document(format, title, language=language, **texts)
 
 
 def pack_links(links: Links) -> bytes:
