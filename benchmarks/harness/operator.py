@@ -4,14 +4,13 @@ import json
 import time
 
 from benchmarks.harness.processes import Running
-from benchmarks.harness.product import Product
+from benchmarks.harness.product import UNINDEXED, Product
 from benchmarks.harness.report import Failed
 from benchmarks.harness.screens import Screens
 from benchmarks.webs.web import COMMON_WORD
 
 CRAWL = "/crawls/1"
 _TICK_SECONDS = 0.1
-_UNINDEXED = "SELECT 1 FROM crawls_indexchange LIMIT 1"
 _QUIET_SECONDS = 3  # a supervisor asks for the jobs that are due within this time
 
 
@@ -34,7 +33,7 @@ class Operator:
         self._screens.post(f"{preview}save/", {})
         self.wait_for("apply")
         applied = time.perf_counter() - started
-        self._wait_while(_UNINDEXED)
+        self._wait_while(UNINDEXED)
         return applied, time.perf_counter() - started
 
     def wait_for(self, kind: str) -> None:
@@ -43,7 +42,7 @@ class Operator:
             raise Failed(f"A job failed: {errors[0][0]}")
 
     def wait_until_idle(self) -> None:
-        busy = f"SELECT 1 FROM crawls_job WHERE state = 'open' UNION ALL {_UNINDEXED}"
+        busy = f"SELECT 1 FROM crawls_job WHERE state = 'open' UNION ALL {UNINDEXED}"
         while True:
             self._wait_while(busy)
             time.sleep(_QUIET_SECONDS)

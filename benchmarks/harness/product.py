@@ -16,6 +16,10 @@ from benchmarks.harness.report import Failed, expect_exactly
 from benchmarks.webs.web import COMMON_WORD, Web
 
 NAME = "benchmark"
+UNINDEXED = (
+    "SELECT 1 FROM crawls_crawl c WHERE (SELECT MAX(id) FROM crawls_changelogentry WHERE crawl_id = c.id) > "
+    "COALESCE((SELECT position FROM crawls_changelogcursor WHERE crawl_id = c.id AND reader = 'indexer'), 0)"
+)
 
 
 def crawl_file_text(seeds: Sequence[str], **options: object) -> str:
@@ -74,7 +78,7 @@ class Product:
 
     def search(self, queries: Sequence[str], limit: int = 10) -> list[dict[str, Any]]:
         # `search` would make up for unfinished indexing by itself, and so hide it from the timed command.
-        is_behind = self.rows("SELECT 1 FROM crawls_indexchange LIMIT 1")
+        is_behind = self.rows(UNINDEXED)
         if is_behind or not (self.search_folder / "pages" / "meta.json").exists():
             raise Failed("The crawl ended before its pages were in the index.")
         file = self._folder / "queries.txt"

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from django.db import transaction
 from django.utils import timezone
 
-from crawladmin.crawls import jobs
+from crawladmin.crawls import change_log, jobs
 from crawladmin.crawls.control import disk_limit_reached
 from crawladmin.crawls.events import announce
 from crawladmin.crawls.models import LISTING, PAGE, Crawl, Page, Tally, Url, Via
@@ -46,10 +46,7 @@ def write(frontier: FrontierTransaction) -> None:
     sql.table(Page).delete(dropped)
     frontier.fingerprints.write()
     queues.write(frontier.now)
-    sql.run_many(
-        "INSERT INTO crawls_indexchange (crawl_id, url_id) VALUES (%s, %s)",
-        [(frontier.crawl.pk, url_id) for url_id in sorted(to_index)],
-    )
+    change_log.append(frontier.crawl.pk, to_index)
     successions.announce(frontier, changes, to_index)
     if totals := frontier.tallies.write(frontier.now):
         _keep_limits(frontier, totals)

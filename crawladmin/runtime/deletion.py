@@ -19,7 +19,7 @@ STEP = 1000
 
 _TABLES = (
     models.Queue,
-    models.IndexChange,
+    models.ChangeLogEntry,
     models.Url,
     models.Visit,
     models.Change,

@@ -2,16 +2,16 @@
 
 import time
 
-from crawladmin.crawls import jobs
-from crawladmin.db import sql
+from crawladmin.crawls import change_log, jobs
+from crawladmin.crawls.models import Crawl, Job, Tally
 from crawladmin.search.index import storage
 from crawladmin.search.links import schedule
+from fetcher.outcomes import Outcome
 
 INDEXER_LOCK = "indexer"
 # How often the files of every crawl are looked at, unless a command is waiting for them.
 SURVEY_SECONDS = 2.0
 
-_INDEXING_JOB = f"SELECT 1 FROM crawls_job WHERE crawl_id = c.id AND kind = '{jobs.INDEXING}'"
 _surveyed_at: dict[str, float] = {}
 
 
@@ -36,25 +36,25 @@ def is_up_to_date(crawl_id: int) -> bool:
 
 
 def crawls_with_changes(only_crawl_id: int | None) -> list[int]:
-    changes = "SELECT 1 FROM crawls_indexchange WHERE crawl_id = c.id"
-    return _crawls(f"{changes} UNION ALL {_INDEXING_JOB} AND state = 'open'", only_crawl_id)
+    return _indexable(change_log.crawls_behind(change_log.INDEXER) | _with_job(Job.State.OPEN), only_crawl_id)
 
 
 def crawls_to_rebuild(only_crawl_id: int | None) -> list[int]:
-    with_pages = _crawls(
-        "SELECT 1 FROM crawls_tally WHERE crawl_id = c.id AND host = '' AND name = 'indexed' AND count > 0",
-        only_crawl_id,
-    )
-    return [crawl_id for crawl_id in with_pages if not storage.is_built(crawl_id)]
+    indexed = Tally.objects.filter(crawl__in=Crawl.visible(), host=Tally.WHOLE_CRAWL, name=Outcome.INDEXED)
+    with_pages = set(indexed.filter(count__gt=0).values_list("crawl_id", flat=True))
+    return [crawl_id for crawl_id in _indexable(with_pages, only_crawl_id) if not storage.is_built(crawl_id)]
 
 
-def _crawls(having: str, only_crawl_id: int | None) -> list[int]:
-    """Not those whose indexing has failed, until it is tried again."""
-    found = sql.rows(
-        f"SELECT id FROM crawls_crawl c WHERE state <> 'deleting' AND EXISTS ({having}) "
-        f"AND NOT EXISTS ({_INDEXING_JOB} AND state = 'failed')"
-    )
-    return [pk for (pk,) in found if only_crawl_id in (None, pk)]
+def _indexable(crawl_ids: set[int], only_crawl_id: int | None) -> list[int]:
+    """Leaves out deleted crawls, and those whose indexing has failed until it is retried."""
+    if not (wanted := {pk for pk in crawl_ids if only_crawl_id in (None, pk)}):
+        return []
+    visible = set(Crawl.visible().values_list("pk", flat=True))
+    return sorted((wanted & visible) - _with_job(Job.State.FAILED))
+
+
+def _with_job(state: str) -> set[int]:
+    return set(Job.objects.filter(kind=jobs.INDEXING, state=state).values_list("crawl_id", flat=True))
 
 
 def _is_time_for(survey: str) -> bool:

@@ -1,8 +1,11 @@
 import shutil
+import sys
 
 import pytest
+from django.core.management import call_command
 
-from crawladmin.crawls import control
+from crawladmin.crawls import change_log, control
+from crawladmin.crawls.models import ChangeLogCursor
 from crawladmin.search import upkeep
 from crawladmin.search.index import storage
 from crawladmin.search.index.writer import PageWriter
@@ -49,3 +52,44 @@ def test_the_index_follows_the_rules_and_goes_with_its_crawl(crawler, web, ask):
     control.delete(crawler.crawl)
     crawler.run_jobs()
     assert not storage.folder_of(crawler.crawl.pk).exists()
+
+
+@pytest.fixture
+def one_change_pending(crawler, web, ask):
+    web.site("http://a.test", 2, text="maple")
+    crawler.crawl_from("a.test")
+    assert ask("maple").total == 3
+    crawler.edit(disallowed="http://a.test/p1")
+
+
+@pytest.mark.parametrize("step", ["search.index.storage.write_note", "crawls.change_log.advance"])
+def test_a_kill_after_tantivy_commits_only_repeats_work(crawler, one_change_pending, ask, monkeypatch, step):
+    writer = PageWriter(crawler.crawl.pk)
+    writer.write_some()
+    with monkeypatch.context() as patch, pytest.raises(SystemExit):
+        patch.setattr(f"crawladmin.{step}", lambda *_, **__: sys.exit())
+        writer.commit()
+    writer.close()
+    assert upkeep.needs_indexer(None)
+    assert ask("maple").total == 2 and not upkeep.needs_indexer(None)
+
+
+def test_changes_that_were_never_committed_are_read_again(crawler, one_change_pending, ask):
+    writer = PageWriter(crawler.crawl.pk)
+    writer.write_some()
+    writer.close()
+    assert ask("maple").total == 2
+
+
+def test_an_index_whose_cursor_is_lost_is_rebuilt(crawler, one_change_pending, ask):
+    ChangeLogCursor.objects.all().delete()
+    change_log.append(crawler.crawl.pk, [crawler.row("http://a.test/").pk])
+    change_log.subscribe(crawler.crawl.pk, "another reader")
+    assert ask("maple").total == 2
+
+
+def test_changes_from_before_cursors_are_indexed_with_no_rebuild(crawler, one_change_pending, ask):
+    (kept := storage.folder_of(crawler.crawl.pk) / storage.PAGES / "kept").touch()
+    call_command("migrate", "crawls", "0006", verbosity=0)
+    call_command("migrate", verbosity=0)
+    assert ask("maple").total == 2 and kept.exists()

@@ -3,7 +3,7 @@ import zlib
 from crawladmin.crawling.freshness.due import request_due_jobs
 from crawladmin.crawling.freshness.refresh import refresh_now
 from crawladmin.crawls import control
-from crawladmin.crawls.models import Change, IndexChange, RevisitSchedule
+from crawladmin.crawls.models import Change, ChangeLogEntry, RevisitSchedule
 from tests.support.web import Reply, html, prose
 
 
@@ -36,11 +36,11 @@ class Keeper:
         return dict(Change.objects.values_list("url__url", "kind"))
 
     def reindexed(self):
-        return set(IndexChange.objects.values_list("url__url", flat=True))
+        return set(ChangeLogEntry.objects.values_list("url__url", flat=True))
 
     def _run(self, begin):
         self.web.log.clear()
-        IndexChange.objects.all().delete()
+        ChangeLogEntry.objects.all().delete()
         self.crawler.crawl.refresh_from_db()
         begin(self.crawler.crawl)
         self.crawler.run()

@@ -18,7 +18,7 @@ from crawladmin.crawls.models.freshness import Change, Freshness, HeldRemoval, R
 from crawladmin.crawls.models.frontier import Host, Origin, OriginEvidence, Queue, QuotaUse, Shift, Wait
 from crawladmin.crawls.models.installation import BlockedSite, Installation, Job
 from crawladmin.crawls.models.machines import IndexOwner, LatestTime, Supervisor, WorkerWarning
-from crawladmin.crawls.models.pages import Frame, IndexChange, Page, Visit
+from crawladmin.crawls.models.pages import ChangeLogCursor, ChangeLogEntry, Frame, Page, Visit
 from crawladmin.crawls.models.reports import Report, ReportChunk
 from crawladmin.crawls.models.schedules import Notification, Recipients, ScheduledAction
 from crawladmin.crawls.models.submissions import Submission
@@ -30,6 +30,8 @@ __all__ = [
     "AllowedSite",
     "BlockedSite",
     "Change",
+    "ChangeLogCursor",
+    "ChangeLogEntry",
     "Comment",
     "Crawl",
     "DisallowedSite",
@@ -39,7 +41,6 @@ __all__ = [
     "Freshness",
     "HeldRemoval",
     "Host",
-    "IndexChange",
     "IndexOwner",
     "Installation",
     "Job",

@@ -75,11 +75,20 @@ class Frame(models.Model):
         indexes = [models.Index(fields=["parent"], name="frame_parent")]
 
 
-class IndexChange(models.Model):
-    """The URL joined or left the index, or its page changed. The indexer deletes the entries that it read."""
+class ChangeLogEntry(models.Model):
+    """The URL entered or left the index, or its page changed. Only `change_log` appends these."""
 
     crawl = models.ForeignKey(Crawl, **UNCHECKED)
     url = models.ForeignKey(Url, related_name="+", **UNCHECKED)
 
     class Meta:
         indexes = [models.Index(fields=["crawl", "id"], name="index_change_crawl")]
+
+
+class ChangeLogCursor(models.Model):
+    crawl = models.ForeignKey(Crawl, models.CASCADE, related_name="+", db_index=False)
+    reader = models.TextField()
+    position = models.BigIntegerField()  # the id of the last entry that the reader is done with
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["crawl", "reader"], name="change_log_reader")]

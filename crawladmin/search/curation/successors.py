@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 from django.db import transaction
 from django.db.models import Max
 
-from crawladmin.crawls.models import Change, IndexChange, Url
+from crawladmin.crawls import change_log
+from crawladmin.crawls.models import Change, Url
 from crawladmin.db import sql
 from crawladmin.db.concurrency import lock_crawl
 from crawladmin.frontier.duplicates import FingerprintIndex
@@ -102,8 +103,7 @@ def follow_moves(crawl_id: int, successions: Successions, **signal: Any) -> None
 
 
 def index_again(crawl_id: int, urls: Collection[str]) -> None:
-    rows = _rows(crawl_id, urls).values()
-    IndexChange.objects.bulk_create(IndexChange(crawl_id=crawl_id, url_id=row.id) for row in rows)
+    change_log.append(crawl_id, [row.id for row in _rows(crawl_id, urls).values()])
 
 
 def _describe(correction: Correction) -> None:

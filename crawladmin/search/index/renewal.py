@@ -6,9 +6,9 @@ merge. So the remaining pages are written again, which empties the old segments 
 
 from typing import Any
 
-from crawladmin.crawls import jobs
+from crawladmin.crawls import change_log, jobs
 from crawladmin.crawls.jobs import Steps, writing_step
-from crawladmin.crawls.models import IndexChange, Job, Tally, Url
+from crawladmin.crawls.models import Job, Tally, Url
 from crawladmin.search.index import storage
 from fetcher.outcomes import Outcome
 
@@ -29,6 +29,6 @@ def index_again(job: Job) -> Steps:
         indexed.filter(pk__gt=job.result.get("after", 0)).values_list("pk", flat=True)[:_AT_ONCE]
     ):
         with writing_step():
-            IndexChange.objects.bulk_create(IndexChange(crawl_id=job.crawl_id, url_id=pk) for pk in ids)
+            change_log.append(job.crawl_id, ids)
         job.result = {"after": ids[-1]}
         yield

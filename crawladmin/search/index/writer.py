@@ -7,33 +7,33 @@ at any moment only repeats work.
 import shutil
 import time
 
-from django.db import transaction
-
-from crawladmin.crawls.models import IndexChange
-from crawladmin.db import sql
+from crawladmin.crawls import change_log
+from crawladmin.crawls.models import Url
 from crawladmin.search.curation import successors
 from crawladmin.search.index import schema, storage
 from crawladmin.search.index.entries import entries_of
 from crawladmin.search.index.storage import PAGES
+from fetcher.outcomes import Outcome
 
 PAGES_AT_ONCE = 200
 _HEAP_BYTES = 200_000_000
 _QUIET_SECONDS = 2.0
-_CHANGES = "SELECT id, url_id FROM crawls_indexchange WHERE crawl_id = %s AND id > %s ORDER BY id LIMIT %s"
-_INDEXED = "SELECT id FROM crawls_url WHERE crawl_id = %s AND outcome = 'indexed'"
 
 
 class PageWriter:
     def __init__(self, crawl_id: int) -> None:
         self._crawl_id = crawl_id
         self._folder = storage.folder_of(crawl_id) / PAGES
-        note = storage.read_note(crawl_id, PAGES)
-        if note is None or not storage.is_intact(self._folder):
-            note = self._start_anew()
+        self._indexed = Url.objects.filter(crawl_id=crawl_id, outcome=Outcome.INDEXED).values_list(
+            "pk", flat=True
+        )
+        note, position = storage.read_note(crawl_id, PAGES), change_log.position(crawl_id, change_log.INDEXER)
+        if note is None or position is None or not storage.is_intact(self._folder):
+            note, position = self._start_rebuild()
+        self._position = position  # in the change log; ahead of the stored cursor until the next commit
         # A rebuild has yet to write the URLs whose ids lie between these.
         self._after, self._until = note["after"], note["until"]
         self._writer = schema.open_index(self._folder).writer(_HEAP_BYTES, num_threads=1)
-        self._change_ids: list[int] = []
         self.uncommitted_since: float | None = None
         self.uncommitted_pages = 0
         self._wrote_at = 0.0
@@ -65,41 +65,31 @@ class PageWriter:
         self._writer.commit()
         if not self.is_condemned:
             storage.write_note(self._crawl_id, PAGES, after=self._after, until=self._until)
-            _forget_changes(self._change_ids)
-        self._change_ids, self.uncommitted_since, self.uncommitted_pages = [], None, 0
+            change_log.advance(self._crawl_id, change_log.INDEXER, self._position)
+        self.uncommitted_since, self.uncommitted_pages = None, 0
 
     def close(self) -> None:
         self._writer.wait_merging_threads()
 
     def _next_changed(self) -> set[int]:
-        # Ids need not be in commit order. One that is passed over here is found after the next commit.
-        last_id = self._change_ids[-1] if self._change_ids else 0
-        changes = sql.rows(_CHANGES, self._crawl_id, last_id, PAGES_AT_ONCE)
-        self._change_ids += [change_id for change_id, _ in changes]
-        return {url_id for _, url_id in changes}
+        entries = change_log.read(self._crawl_id, self._position, PAGES_AT_ONCE)
+        self._position = max(entries, default=self._position)
+        return set(entries.values())
 
     def _next_to_rebuild(self) -> set[int]:
-        statement = f"{_INDEXED} AND id > %s AND id <= %s ORDER BY id LIMIT %s"
-        found = {pk for (pk,) in sql.rows(statement, self._crawl_id, self._after, self._until, PAGES_AT_ONCE)}
+        found = set(
+            self._indexed.filter(pk__gt=self._after, pk__lte=self._until).order_by("pk")[:PAGES_AT_ONCE]
+        )
         self._after = max(found, default=self._until)
         return found
 
-    def _start_anew(self) -> storage.Note:
+    def _start_rebuild(self) -> tuple[storage.Note, int]:
         storage.condemn(self._crawl_id, PAGES)
         shutil.rmtree(self._folder, ignore_errors=True)
         self._folder.parent.mkdir(parents=True, exist_ok=True)
         schema.create_index(self._folder)
         successors.follow_all(self._crawl_id)
-        # The rebuild covers every change made before it.
-        while changes := sql.rows(_CHANGES, self._crawl_id, 0, 5000):
-            _forget_changes([change_id for change_id, _ in changes])
-        last = sql.rows(f"{_INDEXED} ORDER BY id DESC LIMIT 1", self._crawl_id)
-        note = {"after": 0, "until": last[0][0] if last else 0}
+        position = change_log.subscribe(self._crawl_id, change_log.INDEXER)
+        note = {"after": 0, "until": self._indexed.last() or 0}
         storage.write_note(self._crawl_id, PAGES, **note)
-        return note
-
-
-def _forget_changes(change_ids: list[int]) -> None:
-    if change_ids:
-        with transaction.atomic():
-            sql.table(IndexChange).delete(change_ids)
+        return note, position

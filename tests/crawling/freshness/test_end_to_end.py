@@ -30,7 +30,8 @@ def test_a_304_a_change_a_removal_and_a_feed_item_each_reach_the_index(product, 
     web[FEED] = feed(web.page(ITEM, "marker scoop"))
     product.start("--workers", 1)
     wait_until(lambda: product.rows("SELECT 1 FROM crawls_change WHERE kind = 'new'"))
-    wait_until(lambda: not product.rows("SELECT 1 FROM crawls_indexchange"))
+    unindexed = "SELECT 1 FROM crawls_changelogentry WHERE id > (SELECT position FROM crawls_changelogcursor)"
+    wait_until(lambda: not product.rows(unindexed))
     found = {hit["url"]: hit["snippet"] for hit in product.search("marker")["results"]}
     assert set(found) == {SAME, CHANGING, ITEM}
     assert "granite" in found[SAME] and "butterfly" in found[CHANGING] and "scoop" in found[ITEM]

@@ -34,7 +34,7 @@ def test_every_row_moves_and_the_crawl_goes_on_with_its_index(installed, empty_d
     installed.run("shell", "--command", ADD_USER)
     installed.rows("UPDATE sqlite_sequence SET seq = 41 WHERE name = 'crawls_crawl'")
     # As if the indexer had been stopped just before it read these changes.
-    installed.rows("INSERT INTO crawls_indexchange (crawl_id, url_id) SELECT crawl_id, id FROM crawls_url")
+    installed.rows("INSERT INTO crawls_changelogentry (crawl_id, url_id) SELECT crawl_id, id FROM crawls_url")
     dump = json.loads(installed.run(*DUMP).stdout)
     segments = set(installed.data.glob("search/*/pages/*.idx"))
 
