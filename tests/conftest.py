@@ -15,7 +15,15 @@ from tests.support.crawler import Crawler
 from tests.support.keeper import Keeper
 from tests.support.product import Product
 from tests.support.receivers import Webhook, receiving
+from tests.support.templates import missing_attributes
 from tests.support.web import Web
+
+
+@pytest.fixture(autouse=True)
+def strict_templates():
+    with missing_attributes() as missing:
+        yield missing
+    assert not missing, f"Templates read attributes that do not exist: {sorted(missing)}"
 
 
 @pytest.fixture
