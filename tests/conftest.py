@@ -9,13 +9,21 @@ from django.contrib.auth.models import User
 from crawladmin.crawls.models import Recipients
 from crawladmin.search.catch_up import catch_up
 from crawladmin.search.service import search
-from crawladmin.web.roles import Role, set_role
+from crawladmin.web.shared.roles import Role, set_role
 from tests.support.browser import PASSWORD
 from tests.support.crawler import Crawler
 from tests.support.keeper import Keeper
 from tests.support.product import Product
 from tests.support.receivers import Webhook, receiving
+from tests.support.templates import missing_attributes
 from tests.support.web import Web
+
+
+@pytest.fixture(autouse=True)
+def strict_templates():
+    with missing_attributes() as missing:
+        yield missing
+    assert not missing, f"Templates read attributes that do not exist: {sorted(missing)}"
 
 
 @pytest.fixture
