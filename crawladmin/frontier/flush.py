@@ -5,7 +5,7 @@ from functools import partial
 from django.db import transaction
 from django.utils import timezone
 
-from crawladmin.crawls import jobs
+from crawladmin.crawls import change_log, jobs
 from crawladmin.crawls.control import disk_limit_reached
 from crawladmin.crawls.events import announce
 from crawladmin.crawls.models import LISTING, PAGE, Crawl, Page, Queue, Tally, Url, Via
@@ -44,10 +44,7 @@ def flush(evaluator: Evaluator) -> None:
     sql.table(Page).delete(dropped)
     evaluator.fingerprints.write()
     queues.write(evaluator.now)
-    sql.run_many(
-        "INSERT INTO crawls_indexchange (crawl_id, url_id) VALUES (%s, %s)",
-        [(evaluator.crawl.pk, url_id) for url_id in sorted(to_index)],
-    )
+    change_log.append(evaluator.crawl.pk, to_index)
     page_moves.announce(evaluator, changes, to_index)
     if totals := evaluator.tallies.write(evaluator.now):
         _enforce_limits(evaluator, totals)

@@ -134,7 +134,8 @@ class FrontierTransaction(FrontierView):
         """Ends a revisit that found the same text and links. Only the body and the validators are new."""
         url, row, stored = fetched.url, fetched.row, self.page(fetched.url)
         values = {name: getattr(row, name) for name in ("size", "stored_bytes", "content_type")}
-        if Page.objects.filter(pk=url.pk).exclude(body=row.body).update(body=row.body, **values):
+        packed = {name: getattr(row, name) for name in ("body", "content", "links")}  # all in stored_bytes
+        if Page.objects.filter(pk=url.pk).exclude(body=row.body).update(**packed, **values):
             self.count(url.host, Tally.STORED_BYTES, row.stored_bytes - stored.stored_bytes)
             vars(stored).update(values)
         url.conditions = conditions_from(fetched.answer)

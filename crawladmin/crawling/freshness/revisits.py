@@ -58,7 +58,7 @@ class Revisits:
         old, stored = versions_of([url.pk])[url.pk], self._frontier.page(url)
         new = Version(page.title, bytes(page.content), bytes(page.links))
         stands_as_before = all(getattr(stored, name) == getattr(page, name) for name in _STANDING)
-        if stands_as_before and old == new:
+        if stands_as_before and old.has_same_text(new) and old.has_same_links(new):
             self._find(url, task, changed=False)
             self._frontier.update_markup(fetched)
             return True
@@ -195,7 +195,7 @@ def _is_minor(url: Url, old: Version, new: Version, format: str) -> bool:
     """A guess. It decides only how the change is listed, and whether the page is revisited sooner."""
     if url.result == LISTING or not (old.content and new.content):
         return False
-    if (old.title, old.content) == (new.title, new.content):
+    if old.has_same_text(new):
         return _own_links(url, old) == _own_links(url, new)
     return is_minor_change(*(packing.unpack_content(each.content, format, each.title) for each in (old, new)))
 

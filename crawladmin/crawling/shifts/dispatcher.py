@@ -20,9 +20,9 @@ from fetcher.rules.robots import MAX_ROBOTS_BYTES
 
 
 class Dispatcher:
-    def __init__(self, hosts: dict[int, LeasedHost], may_send: Callable[[], bool]) -> None:
+    def __init__(self, hosts: dict[int, LeasedHost], downloader: Downloader) -> None:
         self._hosts = hosts
-        self.pipeline: FetchPipeline[FetchTask] = FetchPipeline(Downloader(may_send))
+        self.pipeline: FetchPipeline[FetchTask] = FetchPipeline(downloader)
         self.gate = AddressGate()
         self.fetches: list[Fetch] = []  # not yet stored
         self.is_starved = False  # some host could go on, once the batch is stored

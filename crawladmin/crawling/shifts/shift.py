@@ -20,6 +20,7 @@ from crawladmin.db import clock, disk, sql
 from crawladmin.db.concurrency import OUTAGES, LeaseLost, is_shared
 from crawladmin.db.file_locks import try_file_lock
 from crawladmin.frontier import FrontierTransaction, open_frontier, quotas
+from fetcher.download import HttpDownloader
 
 logger = logging.getLogger(__name__)
 
@@ -53,7 +54,7 @@ class RunningShift:
         self._leases = HostLeases(lease)
         self._meter = Meter(lease.supervisor_id)
         self._jumps = clock.JumpDetector()
-        self._dispatcher = Dispatcher(self._leases.hosts, lease.is_valid)
+        self._dispatcher = Dispatcher(self._leases.hosts, HttpDownloader(lease.is_valid))
         self._dispatcher.pipeline.limit_unstored()
         self._started_at = self._busy_at = time.monotonic()
         self._dismissed_at: float | None = None

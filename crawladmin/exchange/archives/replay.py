@@ -17,7 +17,7 @@ from crawladmin.frontier.fetch_task import Fetch, FetchTask
 from fetcher import urls
 from fetcher.documents.formats import wanted_body
 from fetcher.download import Request
-from fetcher.download.replay import Capture, Replayer
+from fetcher.download.replay import Capture, WarcDownloader
 from fetcher.outcomes import Outcome
 from fetcher.pipeline import CompletedFetch, FetchPipeline, ParseOptions
 from fetcher.responses import robots_answer
@@ -31,8 +31,8 @@ class Replay:
         self._crawl_id = crawl_id
         self._spool = spool
         self._captures: dict[str, Capture] = {}
-        self._replayer = Replayer(self._captures.__getitem__)
-        self._pipeline: FetchPipeline[FetchTask] = FetchPipeline(self._replayer)
+        self._downloader = WarcDownloader(self._captures.__getitem__)
+        self._pipeline: FetchPipeline[FetchTask] = FetchPipeline(self._downloader)
         self._origins_seen: set[str] = set()
 
     def close(self) -> None:
@@ -115,7 +115,7 @@ class Replay:
                 return None
             self._captures[capture.url] = capture
             request = Request(capture.url, frontier.rules.access, max_bytes=MAX_ROBOTS_BYTES, truncate=True)
-            answer = self._replayer.download(request)
+            answer = self._downloader.download(request)
             meaning = robots_answer.interpret(origin.host, capture.url, hops, answer, frontier.rules.urls)
             hops += 1
         return meaning if isinstance(meaning, robots_answer.Read) else None

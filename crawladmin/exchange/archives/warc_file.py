@@ -19,7 +19,7 @@ from crawladmin.crawls.jobs import GivingUp
 from crawladmin.exchange.archives.warc_fields import RESTRICTION_FIELD, read_restriction
 from fetcher import urls
 from fetcher.domains import is_address
-from fetcher.download.messages import MAX_BODY_BYTES
+from fetcher.download.downloader import MAX_BODY_BYTES
 from fetcher.download.replay import Capture
 from fetcher.responses.headers import is_credential
 from fetcher.rules.restrictions import Restriction
