@@ -13,7 +13,7 @@ from crawladmin.crawls.control import Refused
 from crawladmin.crawls.settings.validation import InvalidSettings, Problem
 from crawladmin.search.comparison import TooManyQueries
 from crawladmin.tuning.revisions import StaleRevision
-from crawladmin.web.api.gate import error_response
+from crawladmin.web.api.middleware import error_response
 
 _MAX_PROBLEMS = 100
 _STALE = "Someone else saved the settings since that revision. Read them again, and repeat your change."

@@ -1,5 +1,6 @@
 """The JSON API. Only the URL configuration imports this, so workers and commands never load django-ninja."""
 
+import codecs
 from collections.abc import Callable
 from functools import wraps
 from typing import Any
@@ -10,17 +11,42 @@ from django.urls import path
 from django.views.generic import RedirectView
 from ninja import NinjaAPI
 from ninja.operation import Operation
+from ninja.parser import Parser
 from ninja.security import HttpBearer
+from pydantic_core import from_json
 
-from crawladmin.web.api.bodies import StrictParser
-from crawladmin.web.api.endpoints import crawls, pages, publishing, reports, search, settings, tuning
+from crawladmin.web.api import crawls, pages, reports, search, settings, tuning
+from crawladmin.web.api.common import Error
 from crawladmin.web.api.errors import add_error_handlers
-from crawladmin.web.api.schemas.common import Error
 from crawladmin.web.shared.roles import Role, check_access, requires
+
+_LARGEST = 2**63 - 1
+
+
+class StrictParser(Parser):
+    """Refuses JSON that no database can store, once for every call."""
+
+    def parse_body(self, request: HttpRequest) -> Any:
+        # Unlike the standard library's, this parser refuses lone surrogates and deep nesting.
+        body = from_json(request.body.removeprefix(codecs.BOM_UTF8), allow_inf_nan=False)
+        _check_storable(body)
+        return body
+
+
+def _check_storable(value: object) -> None:
+    if isinstance(value, str) and "\0" in value:
+        raise ValueError("a text holds a NUL character")
+    if isinstance(value, int | float) and abs(value) > _LARGEST:
+        raise ValueError("a number is too large")
+    if isinstance(value, dict):
+        value = [*value, *value.values()]
+    if isinstance(value, list):
+        for item in value:
+            _check_storable(item)
 
 
 class BearerToken(HttpBearer):
-    """Names the scheme in the schema. The gate has already found the user."""
+    """Names the scheme in the schema. The middleware has already found the user."""
 
     def __call__(self, request: HttpRequest) -> bool:
         return self.authenticate(request, "")
@@ -65,8 +91,9 @@ _api = _Api(
 )
 _api.add_decorator(_role_first, mode="view")
 add_error_handlers(_api)
-for _module in (crawls, settings, tuning, pages, reports, search, publishing):
+for _module in (crawls, settings, tuning, pages, reports, search):
     _api.add_router("", _module.router)
+_api.add_router("", search.public_router)
 
 app_name = "api"
 urlpatterns: list[Any] = [

@@ -1,26 +1,101 @@
-from typing import Any
+"""Calls that explain a URL and preview a change of settings."""
+
+from typing import Any, Literal
 
 from django.http import HttpRequest
 from ninja import Router
+from pydantic import Field
 
+from crawladmin.crawling.freshness.placement import Placement
 from crawladmin.crawls.models import Crawl, Draft
 from crawladmin.crawls.rules import CrawlRules
 from crawladmin.crawls.settings.rows import settings_of
 from crawladmin.crawls.settings.validation import InvalidSettings, Problem
+from crawladmin.tuning.advice import Fix
 from crawladmin.tuning.drafts import begin_draft, drafted_settings, end_draft, follow_job
-from crawladmin.tuning.explain import explain
+from crawladmin.tuning.explain import Check, QuotaState, explain
 from crawladmin.tuning.report import explanation_as_json, trace_as_json
 from crawladmin.tuning.revisions import StaleRevision
-from crawladmin.web.api.changes import patched
-from crawladmin.web.api.endpoints.settings import save
-from crawladmin.web.api.schemas.settings import Patch, Saved
-from crawladmin.web.api.schemas.tuning import Explanation, Preview, Trial, TrialResult
+from crawladmin.web.api.common import Output, Time
+from crawladmin.web.api.settings import Change, OptionChange, Patch, Saved, patched, save
+from crawladmin.web.options.views import MAX_PASTED
 from crawladmin.web.shared.roles import Role, check_options, requires
 from crawladmin.web.shared.shortcuts import crawl_or_404
 from crawladmin.web.tuning.explain import spelled
 from crawladmin.web.tuning.preview import draft_or_404
+from fetcher.outcomes import Outcome
+from fetcher.rules.words import ConditionTrace
 
 router = Router(tags=["Explain and preview"])
+
+
+class Trial(Change):
+    url: str
+    text: str = Field("", max_length=MAX_PASTED, description="Judged by the word filter, as if at that URL")
+
+
+class WordRule(Output):
+    rule: str
+    applies: bool
+    fired: bool
+    terms: list[ConditionTrace]
+
+
+class Visit(Output):
+    at: Time
+    status: int
+    seconds: float
+    failure: str
+
+
+class Explanation(Output):
+    url: str
+    seen: bool
+    outcome: Outcome
+    reason: str
+    depth: int | None
+    path: list[str] = Field(description="From a seed to this URL")
+    checks: list[Check] = Field(description="In order. The first that fails decides.")
+    quotas: list[QuotaState]
+    word_rules: list[WordRule]
+    duplicate_of: str | None
+    duplicates: list[str]
+    visits: list[Visit]
+    fix: Fix | None
+    layer: str | None
+    revisits: Placement | None
+
+
+class TrialResult(Explanation):
+    word_rules_on_text: list[WordRule]
+
+
+class Sample(Output):
+    url: str
+    before: str = Field(validation_alias="from")
+    after: str = Field(validation_alias="to")
+    reason: str
+
+
+class Effect(Output):
+    count: int
+    by_rule: list[tuple[str, int]]
+    by_host: list[tuple[str, int]]
+    samples: list[Sample]
+
+
+class Preview(Output):
+    id: int
+    based_on: int
+    state: Literal["open", "done", "failed", "replaced"] = Field(description="Of the exact count")
+    percent: int
+    error: str
+    exact: bool = Field(description="Until it is true, the effects are an estimate from a sample.")
+    difference: list[OptionChange]
+    leave_index: Effect
+    enter_index: Effect
+    join_queue: Effect
+    leave_queue: Effect
 
 
 @router.get("/crawls/{int:crawl_id}/explain", response=Explanation)

@@ -1,7 +1,7 @@
 """What the schemas of all calls share."""
 
 from datetime import datetime
-from typing import Annotated
+from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
@@ -41,3 +41,7 @@ class Job(Output):
     total: int
     error: str = Field(description="Of its last failure, until it succeeds")
     retry_at: Time | None = Field(description="When a failed job is tried again, at the latest")
+
+
+def one_of(*values: str) -> Any:
+    return Literal[values]

@@ -1,15 +1,17 @@
-from typing import Any
+"""Calls for yield, suggestions, comparisons and exports."""
+
+from typing import Any, Literal
 
 from django.http import HttpRequest, StreamingHttpResponse
 from ninja import Query, Router
+from pydantic import Field
 
 from crawladmin.crawls.settings.validation import InvalidSettings, Problem
 from crawladmin.exchange.export import TABLE_FORMATS
 from crawladmin.reports.analysis import reports, settings_difference
 from crawladmin.search import comparison
-from crawladmin.web.api.schemas.pages import Export
-from crawladmin.web.api.schemas.reports import ComparedOption, ComparedQuery, Report, Suggestions
-from crawladmin.web.api.schemas.settings import one_of
+from crawladmin.web.api.common import Output, Paged, Time, one_of
+from crawladmin.web.api.pages import Export
 from crawladmin.web.pages.views import streamed
 from crawladmin.web.shared.roles import Role, requires
 from crawladmin.web.shared.shortcuts import crawl_or_404
@@ -17,6 +19,66 @@ from crawladmin.web.shared.shortcuts import crawl_or_404
 router = Router(tags=["Reports"])
 YieldTable: Any = one_of("", *reports.YIELD_TABLES)
 ComparisonTable: Any = one_of("", *reports.COMPARISON_TABLES)
+
+
+class ReportStatus(Output):
+    state: Literal["current", "working", "waiting", "resting", "failed"]
+    as_of: Time | None
+    percent: int
+    error: str
+
+
+class Table(Paged):
+    rows: list[dict[str, Any]] = Field(description="Each has a `name`, and the columns of its table.")
+    total: int
+    stored: int
+
+
+class _Report(Output):
+    status: ReportStatus
+    summary: dict[str, Any] | None = Field(description="Null until the first report is made")
+
+
+class Report(_Report):
+    table: Table | None
+
+
+class Suggestions(_Report):
+    floods: Table | None
+    traps: Table | None
+    outside_hosts: Table | None
+
+
+class ComparedOption(Output):
+    option: str
+    label: str
+    is_list: bool
+    is_same: bool
+    before: Any
+    after: Any
+    both: Any = None
+
+
+class Ranked(Output):
+    url: str
+    url_id: int
+    title: str
+    position: int
+    move: int | None = Field(description="Places higher than in the other crawl, or null if far from the top")
+
+
+class Ranking(Output):
+    total: int
+    notices: list[str]
+    results: list[Ranked]
+
+
+class ComparedQuery(Output):
+    query: str
+    shared: int
+    is_same: bool
+    before: Ranking
+    after: Ranking
 
 
 @router.get("/crawls/{int:crawl_id}/yield", response=Report)
