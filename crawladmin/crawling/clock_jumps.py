@@ -24,6 +24,7 @@ from crawladmin.frontier import open_frontier
 from crawladmin.frontier.queues import wake_queues
 from crawladmin.wording import duration
 from fetcher.outcomes import Outcome
+from fetcher.stored import from_stored
 
 logger = logging.getLogger(__name__)
 
@@ -63,7 +64,7 @@ def keep_short_pauses(hosts: QuerySet[Host], jump: clock.Jump) -> None:
 
 def correct_crawl(job: Job) -> Steps:
     """The "clock" job."""
-    jump = clock.Jump(**job.arguments)
+    jump = from_stored(clock.Jump, job.arguments)
     with open_frontier(job.crawl_id) as frontier:
         restart_probes(frontier)
     for label in OF_A_CRAWL:

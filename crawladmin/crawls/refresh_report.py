@@ -1,26 +1,27 @@
 """What a refresh checked, what it found changed, and what it could not reach."""
 
 from collections import Counter
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 
 from django.db.models import Count, F, Sum
 
 from crawladmin.crawls.models import PAGE, Change, Freshness, Queue, RemovalHold, Url
 from crawladmin.wording import counted
 from fetcher.outcomes import Outcome
+from fetcher.stored import from_stored
 
 
 @dataclass(frozen=True, slots=True)
 class RefreshReport:
     began_at: float
     is_over: bool
-    checked: int  # URLs that gave an answer of their own
-    changed: int
-    minor: int
-    new: int
-    gone: int
-    unreached: int
-    refused: int  # stored pages that robots.txt keeps out of the index
+    checked: int = 0  # URLs that gave an answer of their own
+    changed: int = 0
+    minor: int = 0
+    new: int = 0
+    gone: int = 0
+    unreached: int = 0
+    refused: int = 0  # stored pages that robots.txt keeps out of the index
 
     @property
     def has_failed(self) -> bool:
@@ -51,7 +52,7 @@ def refresh_report(crawl_id: int) -> RefreshReport | None:
     """Of the refresh that is going on, or else of the last one."""
     freshness = Freshness.of(crawl_id)
     if not (freshness.is_refreshing and freshness.refreshed_at):
-        return RefreshReport(**freshness.refresh_report) if freshness.refresh_report else None
+        return from_stored(RefreshReport, freshness.refresh_report) if freshness.refresh_report else None
     changes = Change.objects.filter(crawl_id=crawl_id, at__gte=freshness.refreshed_at)
     kinds = Counter(dict(changes.values_list("kind").annotate(count=Count("*")).order_by()))
     return RefreshReport(
@@ -68,9 +69,9 @@ def end_refresh(crawl_id: int) -> RefreshReport | None:
     """Call when nothing is left to fetch. Gives the report, if a refresh was going on."""
     if (report := refresh_report(crawl_id)) is None or report.is_over:
         return None
-    final = asdict(report) | {"is_over": True}
-    Freshness.set(crawl_id, is_refreshing=False, refresh_report=final)
-    return RefreshReport(**final)
+    final = replace(report, is_over=True)
+    Freshness.set(crawl_id, is_refreshing=False, refresh_report=asdict(final))
+    return final
 
 
 def _unreached(crawl_id: int) -> int:

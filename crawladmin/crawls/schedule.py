@@ -3,6 +3,7 @@
 from zoneinfo import ZoneInfo
 
 from crawladmin.crawls.models import Crawl, ScheduledAction
+from crawladmin.crawls.settings.options import CrawlSettings
 from crawladmin.crawls.settings.times import ACTIONS, parse_schedule
 from crawladmin.db import clock
 
@@ -15,6 +16,7 @@ def schedule_actions(crawl: Crawl) -> None:
 
 
 def next_time(crawl: Crawl, action: str, after: float) -> float | None:
-    zone, entries = ZoneInfo(crawl.options["time_zone"]), parse_schedule(crawl.options["schedule"])
+    settings = CrawlSettings.from_dict(crawl.options)
+    zone, entries = ZoneInfo(settings.time_zone), parse_schedule(settings.schedule)
     times = (entry.next_after(after, zone) for entry in entries if entry.action == action)
     return min(filter(None, times), default=None)

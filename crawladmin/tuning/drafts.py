@@ -64,7 +64,7 @@ def on_latest(draft: Draft, stored: CrawlSettings) -> Proposal:
     base = CrawlSettings.from_dict(draft.crawl.revisions.get(number=draft.based_on).settings).as_dict()
     theirs, changes, replaced = stored.masked().as_dict(), dict(draft.changes), []
     for name, mine in draft.changes.items():
-        if theirs[name] in (base[name], mine):
+        if name not in OPTIONS or theirs[name] in (base[name], mine):
             continue
         if isinstance(OPTIONS[name], ListField):
             changes[name] = _merged(base[name], mine, theirs[name])

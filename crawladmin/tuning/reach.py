@@ -12,6 +12,7 @@ from fetcher.domains import site_of, without_www
 from fetcher.rules.lines import entry_lines
 from fetcher.rules.site_patterns import canonical_pattern
 from fetcher.rules.sites import SiteList, SiteRule, parse_site_rules
+from fetcher.stored import from_stored
 
 MAX_SITES = 5000  # past this, every URL is judged again
 _WORDS = {"word_filter", "use_word_filter"}
@@ -66,7 +67,7 @@ class Reach:
 
     @classmethod
     def of_job(cls, job: Job) -> Reach:
-        return cls(**job.arguments | {"sites": frozenset(job.arguments.get("sites", ()))})
+        return from_stored(cls, job.arguments | {"sites": frozenset(job.arguments.get("sites", ()))})
 
     @classmethod
     def unapplied(cls, crawl_id: int) -> Reach:

@@ -2,10 +2,11 @@
 
 import json
 import zlib
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 
 from fetcher.download import Response
 from fetcher.download.cookies import StoredCookie, carry_cookies, cookie_header
+from fetcher.stored import from_stored
 
 MAX_HOPS = 10
 
@@ -19,10 +20,13 @@ class RedirectChain:
 
     @classmethod
     def load(cls, stored: str) -> RedirectChain:
-        return cls(*json.loads(stored)) if stored else cls()
+        values = json.loads(stored or "{}")
+        if isinstance(values, list):  # as stored before the fields had names
+            values = dict(zip(("requests", "cookies", "restriction"), values, strict=False))
+        return from_stored(cls, values)
 
     def dump(self) -> str:
-        return json.dumps([self.requests, self.cookies, self.restriction])
+        return json.dumps(asdict(self))
 
     def after(self, url: str, response: Response, restriction: int = 0) -> RedirectChain:
         cookies = carry_cookies(self.cookies, url, response)

@@ -22,7 +22,7 @@ from crawladmin.tuning.revisions import StaleRevision, create_crawl, save_settin
 def test_each_save_is_a_revision_and_an_unchanged_line_keeps_its_row(crawler):
     crawler.create("a.test", disallowed=["ads.test", "news.test#100"], word_filter="casino:NOPROCESS")
     rows = [model.objects.get() for model in (Seed, DisallowedSite, Quota, WordRule)]
-    assert rows[2].per_hour == 100
+    assert rows[2].text == "news.test#100"
     crawler.edit(seeds=["# new", "b.test", "", "a.test"], disallowed=["news.test#100"])
     crawler.edit()
     assert list(Revision.objects.values_list("number", "author")) == [(1, "tester"), (2, "tester")]

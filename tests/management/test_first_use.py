@@ -1,29 +1,67 @@
-import re
+from contextlib import closing
 
 import pytest
+from django.apps import apps
 
-from tests.support.product import Product
+from tests.support import postgres
+from tests.support.product import ROOT, Product
 
-SCHEMA = "SELECT type, name, sql FROM sqlite_master WHERE name NOT LIKE 'sqlite_%'"
+# Kills the command just before a statement that starts so, and has this value among its parameters.
+KILLED_AT = """
+import os, signal
+from django.db.backends.signals import connection_created
+from crawladmin.management.main import main
+
+def kill(execute, statement, params, *more):
+    if statement.startswith({start!r}) and {value!r} in (params or ()):
+        os.kill(os.getpid(), signal.SIGKILL)
+    return execute(statement, params, *more)
+
+def watch(connection, **_):
+    connection.execute_wrappers.append(kill)
+
+connection_created.connect(watch)
+main()
+"""
 
 
-def schema_of(product):
-    """A migration may order a table's columns otherwise, so each statement is a sorted list of its words."""
-    return {(kind, name): sorted(re.findall(r"\w+", sql)) for kind, name, sql in product.rows(SCHEMA)}
+@pytest.fixture
+def fresh(tmp_path):
+    url = postgres.SERVER_URL and postgres.create_database()
+    with closing(Product(tmp_path, None, url)) as product:
+        yield product
+    if url:
+        postgres.drop_database(url)
+
+
+def check_first_use(product):
+    assert "No crawl is named" in product.run("export", "nothing", check=False).stderr
+    content_types = product.rows("SELECT app_label, model FROM django_content_type")
+    assert set(content_types) == {(each._meta.app_label, each._meta.model_name) for each in apps.get_models()}
+    assert ("change_user",) in product.rows("SELECT codename FROM auth_permission")
+    if not postgres.SERVER_URL:
+        assert product.rows("PRAGMA auto_vacuum") == [(2,)]
+        assert (product.data / "crawladmin.sqlite3").stat().st_mode & 0o077 == 0
+
+
+def test_first_use_runs_every_migration_and_post_migrate_in_a_private_file_that_can_shrink(fresh):
+    fresh.data.mkdir(mode=0o755)
+    check_first_use(fresh)
+    assert "No migrations to apply" in fresh.run("migrate").stdout
+    assert "No changes detected" in fresh.run("makemigrations", "--check").stdout
 
 
 @pytest.mark.slow
-def test_the_tables_made_on_first_use_are_private_and_those_that_the_migrations_make(tmp_path):
-    folders = tmp_path / "first-use", tmp_path / "migrated"
-    for folder in folders:
-        folder.mkdir()
-    first_use, migrated = (Product(folder, None, database_url="") for folder in folders)
-    first_use.data.mkdir(mode=0o755)
-    first_use.run("export", "nothing", check=False)
-    assert (first_use.data / "crawladmin.sqlite3").stat().st_mode & 0o077 == 0
-    migrated.run("migrate")
-    assert len(schema_of(migrated)) > 50 and schema_of(first_use) == schema_of(migrated)
-    assert "No migrations to apply" in first_use.run("migrate").stdout
+@pytest.mark.parametrize(
+    ("table", "value"), [("django_migrations", "crawls"), ("auth_permission", "change_user")]
+)
+def test_a_first_use_that_is_killed_is_completed_by_the_next(fresh, table, value):
+    usual = fresh.program
+    fresh.program = [usual[0], "-c", KILLED_AT.format(start=f'INSERT INTO "{table}"', value=value)]
+    fresh.env["PYTHONPATH"] = str(ROOT)
+    assert fresh.run("export", "nothing", check=False).returncode == -9
+    fresh.program = usual
+    check_first_use(fresh)
 
 
 def test_in_an_open_data_folder_nothing_stored_can_be_read_by_others_but_an_export_can(product, web):

@@ -54,7 +54,6 @@ class SettingLine(models.Model):
     crawl = models.ForeignKey(Crawl, models.CASCADE)
     line = models.IntegerField()
     text = models.TextField()
-    added_in = models.IntegerField()  # the revision's number
 
     class Meta:
         abstract = True
@@ -77,7 +76,6 @@ class DisallowedSite(SettingLine):
 
 class Quota(SettingLine):
     pattern = models.TextField()
-    per_hour = models.IntegerField()
 
 
 class WordRule(SettingLine):

@@ -23,6 +23,7 @@ from fetcher.documents.formats import FORMATS
 from fetcher.rules.access import MASK, MAX_DELAY_SECONDS, SiteAccess, mask_secrets
 from fetcher.rules.sites import parse_site_rules
 from fetcher.rules.words import parse_word_filter
+from fetcher.stored import from_stored
 
 _LARGEST = 2**31 - 1
 
@@ -266,15 +267,14 @@ class CrawlSettings:
 
     @classmethod
     def from_dict(cls, values: dict[str, Any]) -> Self:
-        """From values that were validated before. An option left out has its default."""
-        fixed: dict[str, Any] = {"file_types": tuple(values.get("file_types", FORMATS))}
-        return cls(**values | fixed)
+        """Reads stored or validated values. It ignores unknown keys, and gives missing ones defaults."""
+        return from_stored(cls, values | {"file_types": tuple(values.get("file_types", FORMATS))})
 
     def as_dict(self) -> dict[str, Any]:
         return asdict(self) | {"file_types": list(self.file_types)}
 
     def masked(self) -> Self:
-        """Fit for screens, exports and history."""
+        """Returns a copy with its secrets masked, for screens, exports and history."""
         proxy = PROXY_PASSWORD.sub(rf"\1:{MASK}@", self.proxy)
         return replace(self, site_access=mask_secrets(self.site_access), proxy=proxy)
 

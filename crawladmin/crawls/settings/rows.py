@@ -28,7 +28,7 @@ _MODELS: dict[str, tuple[type[SettingLine], ...]] = {
 
 
 def settings_of(crawl: Crawl) -> CrawlSettings:
-    """With their secrets: mask them before they are shown."""
+    """Returns the settings with their secrets. Mask them before they are shown."""
     texts = {}
     for option, models in _MODELS.items():
         lines = dict(Comment.objects.filter(crawl=crawl, option=option).values_list("line", "text"))
@@ -49,13 +49,9 @@ def write_rows(crawl: Crawl, settings: CrawlSettings, stored: CrawlSettings) -> 
         _write_lines(crawl, Comment, ((line, {}) for line in lines if line.is_comment), option=option)
         quotas = {}
         if Quota in models:
-            rules = parse_site_rules(text, quotas=True)
-            quotas = {
-                rule.line: {"pattern": rule.pattern, "per_hour": rule.quota} for rule in rules if rule.quota
-            }
-            _write_lines(
-                crawl, Quota, ((line, quotas[line.number]) for line in lines if line.number in quotas)
-            )
+            quotas = {rule.line: rule.pattern for rule in parse_site_rules(text, quotas=True) if rule.quota}
+            with_quota = (line for line in lines if line.number in quotas)
+            _write_lines(crawl, Quota, ((line, {"pattern": quotas[line.number]}) for line in with_quota))
         entries = (line for line in lines if not line.is_comment and line.number not in quotas)
         _write_lines(crawl, models[0], ((line, {}) for line in entries))
 
@@ -63,6 +59,7 @@ def write_rows(crawl: Crawl, settings: CrawlSettings, stored: CrawlSettings) -> 
 def _write_lines(
     crawl: Crawl, model: type[SettingLine], lines: Iterable[tuple[Line, dict[str, Any]]], **key: str
 ) -> None:
+    # SQL, since a list may have a million lines, and the ORM takes several times as long to write them.
     table = sql.table(model)
     existing = defaultdict(list)
     rows = model._default_manager.filter(crawl=crawl, **key).order_by("-line")
@@ -75,16 +72,7 @@ def _write_lines(
             if number != line.number:
                 moved.append((line.number, row_id))
         else:
-            added.append(
-                table.new(
-                    crawl_id=crawl.pk,
-                    line=line.number,
-                    text=line.text,
-                    added_in=crawl.revision,
-                    **key,
-                    **extra,
-                )
-            )
+            added.append(table.new(crawl_id=crawl.pk, line=line.number, text=line.text, **key, **extra))
     table.delete([row_id for leftovers in existing.values() for row_id, _ in leftovers])
     sql.run_many(f"UPDATE {table.name} SET line = %s WHERE id = %s", moved)
     table.insert(added)

@@ -15,16 +15,17 @@ _PLAIN = (int, str, float, bytes, type(None))
 
 
 def copy_all(source: BaseDatabaseWrapper) -> Iterator[tuple[str, int]]:
-    """Gives each table's name and count of rows. Call in a transaction, which defers the foreign keys."""
+    """Yields each table's name and count of rows. Call in a transaction."""
     models = [
         model
         for model in apps.get_models(include_auto_created=True)
         # django-q's tasks were meant for processes that have ended.
         if model._meta.managed and not model._meta.proxy and model._meta.app_label != "django_q"
     ]
+    connection.check_constraints()  # leaves every foreign key deferred, which a migration may have undone
     # Migrating made content types and permissions, under ids that may differ from the source's.
     for model in models:
-        sql.run(f"DELETE FROM {_table(model)}")
+        model._base_manager.all().delete()
     for model in models:
         yield model._meta.db_table, _copy(model, source)
     _continue_sequences(models, source)

@@ -1,8 +1,7 @@
-"""Keeps a command from running on tables that were made for another version of the code."""
+"""Migrates the database, and keeps a command from running on the tables of another version."""
 
 from functools import cache
 
-from django.apps import apps
 from django.conf import settings
 from django.core.management import CommandError, call_command
 from django.db import ProgrammingError, connection, transaction
@@ -36,16 +35,19 @@ def prepare_database() -> None:
     with file_lock("migrate", wait=True):
         if applied_to(connection) == known_migrations():
             return
-        if not concurrency.is_shared():
-            migrate()
-            return
-        with transaction.atomic():
-            # Another machine may be making the tables just now.
-            concurrency.acquire(concurrency.AdvisoryLock.MIGRATE)
+        if not (concurrency.is_shared() or connection.introspection.table_names()):
+            # The mode lets the file shrink. Once the log is on, only a VACUUM can set it.
+            sql.run("PRAGMA auto_vacuum = INCREMENTAL")
+            sql.run("VACUUM")
+        # One transaction, since a kill could otherwise come between a migration and its record, or before
+        # post_migrate. SQLite alters tables only with its foreign keys off, which must be set outside one.
+        with connection.constraint_checks_disabled(), transaction.atomic():
+            concurrency.acquire(concurrency.AdvisoryLock.MIGRATE)  # another machine may be migrating
             migrate()
 
 
 def migrate() -> None:
+    """Call in a transaction."""
     applied = applied_to(connection)
     _refuse_newer(applied)
     if applied == known_migrations():
@@ -55,32 +57,12 @@ def migrate() -> None:
         if any(app == "crawls" for app, _ in applied):
             _refuse_upgrade_under_others()
     try:
-        if applied or connection.introspection.table_names():
-            call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
-        else:
-            _make_tables()
+        call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
     except (ProgrammingError, MigrationSchemaMissing) as error:
         raise CommandError(
             f"Cannot make the tables: {error}\n"
             "Crawladmin needs a database of its own, owned by the role in DATABASE_URL."
         ) from None
-
-
-def _make_tables() -> None:
-    """Straight from the models, which takes a tenth of the time that replaying the migrations does."""
-    if not concurrency.is_shared():
-        # The mode lets the file shrink. Once the log is on, only a VACUUM can set it.
-        sql.run("PRAGMA auto_vacuum = INCREMENTAL")
-        sql.run("VACUUM")
-    recorder = MigrationRecorder(connection)
-    with connection.schema_editor() as editor:
-        editor.create_model(recorder.Migration)
-        for model in apps.get_models():
-            if model._meta.managed and not model._meta.proxy:
-                editor.create_model(model)
-        recorder.migration_qs.bulk_create(
-            recorder.Migration(app=app, name=name) for app, name in sorted(known_migrations())
-        )
 
 
 def check_still_current() -> None:

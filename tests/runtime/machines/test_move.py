@@ -7,7 +7,7 @@ from tests.support.product import Product
 
 pytestmark = postgres.needs_postgresql
 
-DUMP = ("dumpdata", "--all", "--exclude=django_q", "--exclude=crawls.Home", "--skip-checks")
+DUMP = ("dumpdata", "--all", "--exclude=django_q", "--exclude=crawls.IndexOwner", "--skip-checks")
 ADD_USER = (
     "from django.contrib.auth.models import *;"
     "User.objects.create_user('ada', password='x').user_permissions.add(Permission.objects.last())"
