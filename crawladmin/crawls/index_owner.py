@@ -24,16 +24,19 @@ def token_file() -> Path:
 
 
 def elsewhere() -> IndexOwner | None:
-    """The home, if another data folder is it."""
-    if not is_shared() or (home := IndexOwner.objects.first()) is None:
-        return None
-    return None if token_file().exists() and token_file().read_text() == home.token else home
+    """Returns the index's owner, if that is another data folder."""
+    owner = IndexOwner.objects.first() if is_shared() else None
+    return None if owner is None or is_here(owner) else owner
+
+
+def is_here(owner: IndexOwner) -> bool:
+    return token_file().exists() and token_file().read_text() == owner.token
 
 
 def require() -> None:
-    if home := elsewhere():
+    if owner := elsewhere():
         raise NotIndexOwner(
-            f"The search index of this database is kept in {home}. Run this command there. "
+            f"The search index of this database is kept in {owner}. Run this command there. "
             "If that folder is lost, `crawladmin start` builds the index anew here."
         )
 
@@ -42,10 +45,10 @@ def claim() -> None:
     """Call in a transaction. Whatever index this folder has must be that of this database."""
     token = secrets.token_hex(16)
     token_file().write_text(token)
-    IndexOwner.objects.update_or_create(pk=1, defaults={"token": token, **whereabouts()})
+    IndexOwner.objects.update_or_create(pk=1, defaults={"token": token, **location()})
 
 
-def whereabouts() -> dict[str, str]:
+def location() -> dict[str, str]:
     return {
         "machine": socket.gethostname(),
         "folder": str(settings.DATA_DIR),
@@ -54,4 +57,5 @@ def whereabouts() -> dict[str, str]:
 
 
 def secret_digest() -> str:
-    return salted_hmac(__name__, "secret", algorithm="sha256").hexdigest()
+    # The salt is part of stored digests, so it must never change.
+    return salted_hmac("crawladmin.crawls.machines.home", "secret", algorithm="sha256").hexdigest()

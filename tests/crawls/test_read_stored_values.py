@@ -8,7 +8,7 @@ from crawladmin.crawls.refresh_report import refresh_report
 from crawladmin.crawls.settings.rows import settings_of
 from crawladmin.crawls.settings.validation import InvalidSettings, validate
 from crawladmin.tuning.drafts import begin_draft, drafted_settings, on_latest
-from crawladmin.web.roles import Role
+from crawladmin.web.shared.roles import Role
 from tests.support.api import Api
 
 RETIRED = {"retired": 1}

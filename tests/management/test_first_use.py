@@ -13,7 +13,7 @@ from django.db.backends.signals import connection_created
 from crawladmin.management.main import main
 
 def kill(execute, statement, params, *more):
-    if statement.startswith({start!r}) and {value!r} in (params or ()):
+    if statement.startswith({start!r}) and {value!r} in str(params):
         os.kill(os.getpid(), signal.SIGKILL)
     return execute(statement, params, *more)
 

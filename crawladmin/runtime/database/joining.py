@@ -74,7 +74,7 @@ def check_still_welcome(keeps_index: bool) -> None:
 
 
 def _be_home(is_new: bool) -> None:
-    if is_new or not IndexOwner.objects.update(**index_owner.whereabouts()):
+    if is_new or not IndexOwner.objects.update(**index_owner.location()):
         # It is that of another database, or lacks the changes that another folder's indexer has read.
         shutil.rmtree(storage.root(), ignore_errors=True)
         index_owner.claim()

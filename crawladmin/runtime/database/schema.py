@@ -11,7 +11,7 @@ from django.db.migrations.loader import MigrationLoader
 from django.db.migrations.recorder import MigrationRecorder
 
 from crawladmin.crawls import index_owner
-from crawladmin.crawls.models import Supervisor
+from crawladmin.crawls.models import IndexOwner, Supervisor
 from crawladmin.db import concurrency, disk, sql
 from crawladmin.db.file_locks import file_lock
 from crawladmin.db.scratch import remove_abandoned
@@ -98,7 +98,10 @@ def _refuse_other_encodings() -> None:
 
 
 def _refuse_upgrade_under_others() -> None:
-    if other := index_owner.elsewhere():
+    # The tables are not yet upgraded, so this one may have the name that it had before migration 0006.
+    table = "crawls_home" if "crawls_home" in connection.introspection.table_names() else "crawls_indexowner"
+    other = next(iter(IndexOwner.objects.raw(f"SELECT * FROM {table}")), None)
+    if other and not index_owner.is_here(other):
         raise CommandError(
             "This machine's Crawladmin is newer than the database. "
             f"Upgrade and start the one that uses {other} first, or install its version here."
