@@ -5,7 +5,7 @@ _COLUMNS = [("quota", "per_hour"), *((model, "added_in") for model in _LINE_MODE
 
 
 class Migration(migrations.Migration):
-    dependencies = [("crawls", "0006_plain_names")]
+    dependencies = [("crawls", "0007_change_log")]
 
     # As SQL, since reversing a RemoveField would have no value for the existing rows.
     operations = [
