@@ -4,8 +4,8 @@ import socket
 
 import pytest
 
-from crawladmin.crawling.recording import pages as recording
 from crawladmin.crawls.models import Origin, Visit
+from crawladmin.frontier import FrontierTransaction
 from fetcher import pipeline
 from fetcher.parse.process import ParserProcess
 from tests.support.web import HANG_UP, Reply, html, in_turn, prose
@@ -74,14 +74,14 @@ def test_a_page_that_exhausts_the_parser_costs_that_page_alone(crawler, web, mon
 
 def test_a_page_that_cannot_be_stored_does_not_spoil_its_batch(crawler, web, monkeypatch):
     pages = web.site("http://a.test", 6)
-    build = recording.page_row
+    store = FrontierTransaction.store_pages
 
-    def build_or_fail(frontier, url, *rest):
-        if url.url == pages[2]:
+    def store_or_fail(frontier, fetched):
+        store(frontier, fetched)
+        if pages[2] in [page.url.url for page in fetched]:
             raise ValueError("a fault of ours")
-        return build(frontier, url, *rest)
 
-    monkeypatch.setattr(recording, "page_row", build_or_fail)
+    monkeypatch.setattr(FrontierTransaction, "store_pages", store_or_fail)
     assert crawler.crawl_from("a.test") == dict.fromkeys(pages, "indexed") | {pages[2]: "failed"}
 
 

@@ -8,7 +8,7 @@ from crawladmin.crawls import jobs
 from crawladmin.crawls.models import Job, Page, Tally, Url
 from crawladmin.crawls.settings.rows import settings_of
 from crawladmin.crawls.settings.validation import validate
-from crawladmin.frontier import evaluator
+from crawladmin.frontier import FrontierTransaction, evaluator
 from crawladmin.tuning import orphans, preview, refetch, sweep
 from crawladmin.tuning.apply import apply_rules
 from crawladmin.tuning.revisions import save_installation, save_settings
@@ -304,7 +304,7 @@ def test_pages_fetched_during_the_search_for_orphans_are_read_outside_its_transa
     job, batches, search, under_lock = (
         Job.objects.get(kind="apply"),
         orphans._fetched,
-        orphans.find_adopters,
+        FrontierTransaction.find_parents,
         [],
     )
     Job.objects.all().delete()
@@ -320,6 +320,6 @@ def test_pages_fetched_during_the_search_for_orphans_are_read_outside_its_transa
         search(frontier, sources, *rest)
 
     monkeypatch.setattr(orphans, "_fetched", crawl_on_after)
-    monkeypatch.setattr(orphans, "find_adopters", counting)
+    monkeypatch.setattr(FrontierTransaction, "find_parents", counting)
     list(apply_rules(job))
     assert crawler.row(only).outcome == "queued" and max(under_lock) < 3
