@@ -1,1 +1,1 @@
-"""Plain Python, no Django: a URL and the rules go in, a visit comes out."""
+"""Judges, downloads and parses URLs, in plain Python with no Django. `pipeline` runs a fetch."""

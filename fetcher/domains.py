@@ -1,4 +1,4 @@
-"""Which host names belong together."""
+"""Groups host names by registered domain, using the Public Suffix List."""
 
 import ipaddress
 from functools import cache, lru_cache
@@ -33,5 +33,5 @@ def has_public_suffix(name: str) -> bool:
 
 @lru_cache(maxsize=50_000)
 def site_of(host: str) -> str:
-    """The domain that one owner registered: example.co.uk for www.example.co.uk."""
+    """Returns the registered domain: example.co.uk for www.example.co.uk."""
     return host if is_address(host) else _suffixes().privatesuffix(host) or host

@@ -1,4 +1,4 @@
-"""One spelling for each URL. Everywhere else, a URL is a string that came from here."""
+"""Normalises URLs by the WHATWG URL standard. Everywhere else, a URL is a string that came from here."""
 
 import re
 import string
@@ -39,7 +39,7 @@ class UrlParts(NamedTuple):
 
 
 def normalize(href: str, base: str | None = None) -> str | None:
-    """The http or https URL that a browser would request for this link, or None."""
+    """Returns the http(s) URL that a browser would request, less tracking and session ids, or None."""
     if _PLAIN.fullmatch(href):
         return href
     try:
@@ -57,7 +57,7 @@ def normalize(href: str, base: str | None = None) -> str | None:
 
 
 def from_typed(text: str) -> str:
-    """A URL as a person types it, perhaps with no scheme."""
+    """Normalises a URL that a person typed, perhaps with no scheme. Raises ValueError if it is none."""
     text = text.strip()
     if len(text) <= MAX_URL_LENGTH and _PLAIN.fullmatch(text):
         return text
@@ -83,7 +83,7 @@ def split(url: str) -> UrlParts:
 
 
 def respell(target: str) -> str:
-    """A path or query with exactly the escapes that it needs, in upper case."""
+    """Normalises percent-encoding: a path or query gets exactly the escapes it needs, in upper case."""
     return _RESPELLABLE.sub(_respell_one, target)
 
 

@@ -1,4 +1,4 @@
-"""How a page differs from its last visit. Whatever the guess, the new page is what is stored."""
+"""Tells a minor change to a page from a real one. Either way, the new page is what is stored."""
 
 import re
 from itertools import pairwise
@@ -24,18 +24,19 @@ def is_minor_change(old: Document, new: Document) -> bool:
     differing = set(old_lines) ^ set(new_lines)
     if len(differing) > 2 * _MOST_CHANGED_LINES:
         return False
-    return _lasting(old_lines, differing) == _lasting(new_lines, differing)
+    return _stable_lines(old_lines, differing) == _stable_lines(new_lines, differing)
 
 
 def word_pairs(document: Document) -> set[tuple[str, str]]:
+    """Returns the text's two-word shingles."""
     return set(pairwise(words_of(document.text[:_COMPARED_CHARACTERS])))
 
 
-def _lasting(lines: list[str], differing: set[str]) -> list[str]:
-    return list(filter(None, (_lasting_part(line) if line in differing else line for line in lines)))
+def _stable_lines(lines: list[str], differing: set[str]) -> list[str]:
+    return list(filter(None, (_stable_part(line) if line in differing else line for line in lines)))
 
 
-def _lasting_part(line: str) -> str:
+def _stable_part(line: str) -> str:
     if is_advertisement(line) and len(line) <= _LONGEST_ADVERTISEMENT:
         return ""
     # A date or time may be the very news, unless it runs to seconds.

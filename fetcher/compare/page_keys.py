@@ -1,4 +1,4 @@
-"""Hashes that are equal for one notice served under many URLs, in any language."""
+"""Hashes that are equal for one notice, such as a soft 404, served under many URLs, in any language."""
 
 import re
 from typing import NamedTuple
@@ -47,7 +47,7 @@ def page_keys(url: str, document: Document) -> PageKeys:
 
 
 def stable_text(url: str, document: Document) -> str:
-    """Its title and text, less stamps and echoes of its own address."""
+    """Returns the title and text without timestamps, request ids and echoes of the page's own address."""
     content = _content(document)
     is_long, content = len(content) > _LONG, _without_address(content, url)
     if is_long:

@@ -1,5 +1,6 @@
-"""Tells duplicates from distinct pages. Hiding a distinct page is the worse error.
+"""Finds exact and near duplicates. Hiding a distinct page is a worse error than keeping a duplicate.
 
+MinHash over three-word shingles, with LSH banding, finds the candidates. `are_near` then checks their texts.
 Fingerprints are stored, so they rest only on XXH3 and on integer arithmetic that is spelled out here.
 """
 
@@ -57,30 +58,30 @@ _INVERSE_POWERS = np.full(_HASHED_CHARACTERS + 1, pow(_MULTIPLIER, -1, 1 << 64),
 
 @dataclass(frozen=True, slots=True)
 class Fingerprint:
-    exact: int  # of the title and text, less an error page's echoes of its own address
-    bands: tuple[int, ...]  # near duplicates very probably share one
-    sketch: bytes  # for may_be_near
-    skeleton: int  # of the words, less numbers, dates and those of the page's own address
+    exact: int  # a hash of the title and text, less an error page's echoes of its own address
+    bands: tuple[int, ...]  # LSH bands: near duplicates very probably share one
+    sketch: bytes  # 64 MinHash values of one byte each, for may_be_near
+    skeleton: int  # a hash of the words, less numbers, dates and those of the page's own address
 
 
 def fingerprint(url: str, document: Document) -> Fingerprint | None:
-    """None when the page has too little text to say anything."""
+    """Returns None when the page has too little text to compare."""
     if document.needs_javascript or len(document.text[:_LEAST_BYTES].encode()) < _LEAST_BYTES:
         return None
     content = _without_echoes(f"{document.title}\n{document.text}", url)
     if _says_not_found(content):
-        content = _without_particulars(content, url)
+        content = _without_request_details(content, url)
     # Where there are only headings, what looks like a menu or a sidebar is all that the page has to say.
     is_bare = document.text == document.headings and not _NOT_FOUND.search(content)
     words, is_number = _hash_words(content)
-    lasting = words[~is_number]
-    lasting = lasting[~_among(lasting, _CALENDAR_HASHES)]
+    stable = words[~is_number]
+    stable = stable[~_among(stable, _CALENDAR_HASHES)]
     own_words = _hash_words(unquote_plus(re.sub(r"[?&][^&=]*=", " ", split(url).target)))[0]
-    skeleton = lasting[~_among(lasting, own_words)]
-    has_bands = len(lasting) >= _LEAST_WORDS_FOR_BANDS
+    skeleton = stable[~_among(stable, own_words)]
+    has_bands = len(stable) >= _LEAST_WORDS_FOR_BANDS
     return Fingerprint(
         exact=_digest((content + document.boilerplate if is_bare else content).encode()),
-        bands=_bands(document.title, lasting) if has_bands else (),
+        bands=_bands(document.title, stable) if has_bands else (),
         sketch=_min_hashes(words, _SKETCH_BYTES).astype(np.uint8).tobytes() if has_bands else b"",
         skeleton=_digest(_bytes(skeleton) + content[_HASHED_CHARACTERS:].encode()),
     )
@@ -100,7 +101,7 @@ def may_be_near(a_sketch: bytes, b_sketch: bytes) -> bool:
 
 
 def are_near(a: Document, b: Document) -> bool:
-    """Whether two pages differ only in passing details and at most one advertisement.
+    """Whether two pages differ only in volatile words and at most one advertisement.
 
     A share of common words cannot tell: two products may have 99% in common. So each change is examined.
     """
@@ -116,7 +117,7 @@ def are_near(a: Document, b: Document) -> bool:
     if not set(f"{a.headings}\n{b.headings}".split("\n")).isdisjoint(a_changed + b_changed):
         return False
     prose = _prose_words(shared, a, b)
-    a_left, b_left = _lasting_changes(a_changed, b_changed, prose >= _LEAST_PROSE_WORDS)
+    a_left, b_left = _stable_changes(a_changed, b_changed, prose >= _LEAST_PROSE_WORDS)
     if len(a_left) > 1 or len(b_left) > 1:
         return False
     if a_left and b_left:
@@ -128,14 +129,14 @@ def are_near(a: Document, b: Document) -> bool:
 
 
 def _prose_words(lines: set[str], a: Document, b: Document) -> int:
-    """How much running text the pages share. Menus do not count, nor does text in bare divs."""
+    """Counts the words of prose in these lines. Menus do not count, nor does text in bare divs."""
     template = {*a.links.anchors, *b.links.anchors, *a.loose_text.split("\n"), *b.loose_text.split("\n")}
     counts = (len(_WORD.findall(line)) for line in lines - template if "|" not in line)
     return sum(count for count in counts if count >= _PROSE_LINE_WORDS)
 
 
-def _lasting_changes(a_lines: list[str], b_lines: list[str], is_article: bool) -> tuple[list[str], list[str]]:
-    """The lines of each page that the other lacks, even with passing details set aside."""
+def _stable_changes(a_lines: list[str], b_lines: list[str], is_article: bool) -> tuple[list[str], list[str]]:
+    """Returns the lines of each page that the other lacks, ignoring volatile words."""
     a_keys, b_keys = ([without_volatile(line, is_article) for line in lines] for lines in (a_lines, b_lines))
     a_only, b_only = Counter(a_keys) - Counter(b_keys), Counter(b_keys) - Counter(a_keys)
     return (
@@ -182,8 +183,8 @@ def _without_echoes(content: str, url: str) -> str:
     return re.sub(rf"(?<![\w/])(?:(?:https?://)?{site})?(?:{'|'.join(found)})(?![\w/-])", "\0", content)
 
 
-def _without_particulars(content: str, url: str) -> str:
-    """An error page less its request id, its time and the name that was asked for."""
+def _without_request_details(content: str, url: str) -> str:
+    """Returns an error page without its request id, its time and the name that was asked for."""
     name = unquote(split(url).target.partition("?")[0].rstrip("/").rpartition("/")[2])
     return _STAMP.sub("\0", content.replace(f" {name} ", " \0 "))
 
@@ -200,7 +201,7 @@ def _folding_table() -> NDArray[np.uint16]:
 
 
 def _hash_words(text: str) -> tuple[_Hashes, NDArray[np.bool_]]:
-    """A hash for each word in order, and whether the word is a pure number."""
+    """Returns a polynomial hash of each word in order, and whether each is a pure number."""
     units = np.frombuffer(f" {text[:_HASHED_CHARACTERS]}".encode("utf-16-le"), "<u2")[: len(_POWERS)]
     codes = _FOLDING.take(units)
     previous, current = codes[:-1], codes[1:]
@@ -228,14 +229,14 @@ def _among(hashes: _Hashes, wanted: _Hashes) -> NDArray[np.bool_]:
 
 
 def _min_hashes(words: _Hashes, count: int) -> _Hashes:
-    """Of the hashes of all runs of three words, the first after each of `count` evenly spaced points."""
+    """One-permutation MinHash: the first shingle hash after each of `count` evenly spaced points."""
     shingles = np.sort(_mix(words[:-2] * _POWERS[1] + words[1:-1] * _POWERS[2] + words[2:]))
     points = np.arange(count, dtype=np.uint64) * np.uint64((1 << 64) // count)
     return shingles.take(shingles.searchsorted(points), mode="wrap")
 
 
 def _bands(title: str, words: _Hashes) -> tuple[int, ...]:
-    """The title is mixed in: near duplicates share it, and the pages of one template mostly do not."""
+    """Returns the LSH bands. They include the title, which pages of one template mostly do not share."""
     rows = _min_hashes(words, _BANDS * _ROWS).reshape(_BANDS, _ROWS)
     return tuple(_digest(_bytes(row) + title.encode()) for row in rows)
 

@@ -9,7 +9,7 @@ MAX_UNPACKED = 250 * 1024 * 1024
 
 
 def checked_archive(body: bytes) -> io.BytesIO:
-    """The body as a file, if it unpacks within the limit. zipfile never reads past a declared size."""
+    """Returns the body as a file, unless it is a zip bomb. zipfile never reads past a declared size."""
     file = io.BytesIO(body)
     try:
         with zipfile.ZipFile(file) as archive:

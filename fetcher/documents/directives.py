@@ -1,4 +1,4 @@
-"""What a page asks of crawlers, in meta tags or headers."""
+"""Parses robots meta tags, X-Robots-Tag headers and refreshes."""
 
 import re
 from collections.abc import Iterable
@@ -48,7 +48,7 @@ def _plain_term(setting: re.Match[str]) -> str:
 
 
 def parse_refresh(value: str, base_url: str) -> Redirect | None:
-    """The redirect that a meta refresh or Refresh header amounts to, if any."""
+    """Returns the redirect that a meta refresh or Refresh header amounts to, if any."""
     seconds, href = split_refresh(value)
     target = normalize(href, base_url) if href else None
     return None if target is None or target == base_url else timed_redirect(seconds, target)
@@ -60,7 +60,7 @@ def timed_redirect(seconds: float, target: str) -> Redirect | None:
 
 
 def split_refresh(value: str) -> tuple[float, str]:
-    """The delay, and the address as written: empty when there is none."""
+    """Returns the delay and the address as written, which is empty when there is none."""
     match = _REFRESH.match(value)
     if match is None:
         return 0, ""

@@ -42,11 +42,11 @@ def read_epub(url: str, content_type: str, body: bytes) -> Document:
     )
 
 
-def _xml(archive: zipfile.ZipFile, name: str) -> etree._Element:
+def _xml(archive: zipfile.ZipFile, name: str) -> etree.Element:
     return etree.fromstring(archive.read(name), etree.XMLParser(resolve_entities=False, recover=True))
 
 
-def _chapter_names(package: etree._Element, folder: str) -> Iterator[str]:
+def _chapter_names(package: etree.Element, folder: str) -> Iterator[str]:
     hrefs = {item.get("id"): item.get("href") for item in package.iterfind("{*}manifest/{*}item")}
     for reference in package.iterfind("{*}spine/{*}itemref"):
         if href := hrefs.get(reference.get("idref")):

@@ -1,4 +1,4 @@
-"""What a URL and a Content-Type say of a body, and so whether it is worth downloading."""
+"""Guesses a body's format from its URL and Content-Type, to decide whether it is worth downloading."""
 
 import re
 from collections.abc import Collection
@@ -56,7 +56,7 @@ _TYPE_REFUSAL = re.compile(r"(.*) is not among (?:the file types|this crawl's fo
 
 
 def unwanted_extension(url: str, formats: Collection[str]) -> str | None:
-    """The extension, when the path plainly names a file that would not be read."""
+    """Returns the extension, if the path plainly names a file that would not be read."""
     extension = url[url.rfind(".") + 1 :].lower()
     if extension not in _SKIPPABLE or extension in formats or "?" in url:
         return None
@@ -99,7 +99,7 @@ def _extension(url: str) -> str:
 
 
 def claimed_format(content_type: str, url: str) -> str | None:
-    """What the header and the name say: one of FORMATS, xml, gzip, unknown, or None for anything else."""
+    """Returns what the header and URL claim: one of FORMATS, xml, gzip, unknown, or None for the rest."""
     media_type = media_type_of(content_type)
     if media_type in _MEDIA_TYPES:
         return _MEDIA_TYPES[media_type]

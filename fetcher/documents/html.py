@@ -1,4 +1,4 @@
-"""Reads an HTML page."""
+"""Extracts text, links and metadata from HTML, with an HTML5 parser."""
 
 import re
 from collections import defaultdict
@@ -8,9 +8,16 @@ from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNod
 from fetcher.documents.directives import parse_directives, split_refresh, timed_redirect
 from fetcher.documents.document import Document, LinkKind, Redirect
 from fetcher.documents.language import detect_language
-from fetcher.documents.layout import Elements, VisibleText, ancestors, gather, is_script_notice, lay_out
 from fetcher.documents.links import LinkCollector
 from fetcher.documents.text import MAX_DESCRIPTION, MAX_TITLE, decode, one_line, tidy_lines
+from fetcher.documents.visible_text import (
+    Elements,
+    VisibleText,
+    ancestors,
+    extract_text,
+    index_elements,
+    is_script_notice,
+)
 from fetcher.identity import ROBOTS_TOKEN
 from fetcher.urls import normalize
 
@@ -34,32 +41,32 @@ def read_html(url: str, content_type: str, body: bytes) -> Document:
         source = _SELF_CLOSED.sub(r"<\1\2></\1>", source)
     tree = LexborHTMLParser(source, options=LexborDocumentOptions.WO_EVENTS)
     assert tree.root is not None
-    elements, candidates = gather(tree.root)
+    elements, candidates = index_elements(tree.root)
     base = _base(url, elements)
     collector = LinkCollector(url, base)
     metas = _metas(elements)
     title = _title(elements) or _first(metas, "og:title")
     links = _resolve(candidates, collector)
-    layout = lay_out(tree, elements, [node for node, _, _ in links])
-    _collect(links, layout, collector)
+    visible = extract_text(tree, elements, [node for node, _, _ in links])
+    _collect(links, visible, collector)
     canonical = _read_link_tags(elements, base, collector)
     refresh = _read_refresh(elements, collector) if "refresh" in metas else None
-    text, headings = tidy_lines(layout.text), tidy_lines(layout.headings)
+    text, headings = tidy_lines(visible.text), tidy_lines(visible.headings)
     has_frames = any(kind == _FRAME and not _is_inside(node, "noscript") for node, _, kind in links)
     return Document(
         "html",
         title=one_line(title or headings.partition("\n")[0], MAX_TITLE),
         text=text,
-        boilerplate=tidy_lines(layout.boilerplate),
+        boilerplate=tidy_lines(visible.boilerplate),
         headings=headings,
-        loose_text=tidy_lines(layout.loose_text),
+        loose_text=tidy_lines(visible.loose_text),
         description=one_line(_first(metas, "description", "og:description"), MAX_DESCRIPTION),
         language=detect_language(text, tree.root.attributes.get("lang") or _first(metas, "content-language")),
         links=collector.links(),
         directives=parse_directives(metas["robots"] + metas[ROBOTS_TOKEN.lower()]),
         canonical=canonical,
         refresh=refresh,
-        needs_javascript=not refresh and not has_frames and _is_shell(text) and _has_scripts(elements),
+        needs_javascript=not refresh and not has_frames and _is_app_shell(text) and _has_scripts(elements),
     )
 
 
@@ -104,15 +111,15 @@ def _resolve(candidates: list[tuple[LexborNode, str]], collector: LinkCollector)
     return links
 
 
-def _collect(links: list[_Link], layout: VisibleText, collector: LinkCollector) -> None:
-    words, add = layout.link_words, collector.add_target
+def _collect(links: list[_Link], visible: VisibleText, collector: LinkCollector) -> None:
+    words, add = visible.link_words, collector.add_target
     for index, (node, target, kind) in enumerate(links):
         anchor, context = words[index]
         add(target, kind, anchor.strip() or _label(node), context)
 
 
 def _label(link: LexborNode) -> str:
-    """What stands for the text of a link that has none."""
+    """Returns the alt text, ARIA label or title of a link that has no anchor text."""
     attributes = link.attributes
     image_texts = " ".join(node.attributes.get("alt") or "" for node in link.traverse()).strip()
     return image_texts or attributes.get("aria-label") or attributes.get("title") or ""
@@ -134,7 +141,7 @@ def _read_link_tags(elements: Elements, base: str, collector: LinkCollector) -> 
 
 
 def _read_refresh(elements: Elements, collector: LinkCollector) -> Redirect | None:
-    """The first refresh that is a redirect. Those before it are collected as links."""
+    """Returns the first refresh that is a redirect. Those before it are collected as links."""
     for node in elements["meta"]:
         attributes = node.attributes
         if (attributes.get("http-equiv") or "").strip().lower() != "refresh":
@@ -149,7 +156,7 @@ def _read_refresh(elements: Elements, collector: LinkCollector) -> Redirect | No
     return None
 
 
-def _is_shell(text: str) -> bool:
+def _is_app_shell(text: str) -> bool:
     if is_script_notice(text):
         return bool(_ASKS_FOR_SCRIPTS.search(text))
     return len(text) < 40 and bool(_PLACEHOLDER.fullmatch(text))

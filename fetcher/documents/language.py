@@ -1,4 +1,4 @@
-"""The language that a text is written in."""
+"""Detects a text's language, with CLD3."""
 
 import re
 
@@ -19,10 +19,10 @@ _detector = gcld3.NNetLanguageIdentifier(min_num_bytes=0, max_num_bytes=400)
 
 
 def detect_language(text: str, declared: str = "") -> str:
-    """An ISO 639-1 code, or empty. The declared language holds unless the text is plainly in another."""
+    """Returns an ISO 639-1 code or "". The declared language holds unless the text is plainly in another."""
     declared = _code(declared)
     start = text[:_LOOKED_AT]
-    # The detector is the dearest step of all, and no other language has one "the" in 35 words.
+    # The detector is the slowest step of all, and no other language has one "the" in 35 words.
     if declared in ("", "en") and start.count(" the ") > max(len(start) // 200, 3):
         return "en"
     sample = _sample(start)

@@ -32,7 +32,7 @@ class LinkCollector:
         self._entries: dict[str, tuple[str, str, str]] = {}
 
     def resolve(self, href: str) -> str | None:
-        """The link's target, or None when that is the document itself or not on the web."""
+        """Returns the link's absolute URL, or None when that is the document itself or not on the web."""
         if len(href) <= _LONGEST_CACHED and _ROOTED.fullmatch(href):
             target: str | None = self._origin + href
             return None if target == self._url else target
@@ -60,7 +60,7 @@ class LinkCollector:
             self.add_target(target, kind, anchor, context)
 
     def add_target(self, target: str, kind: str, anchor: str, context: str) -> None:
-        """The context is as words_around gives it."""
+        """Adds a resolved link, merging it with any earlier link to the same target."""
         anchor = one_line(anchor, MAX_ANCHOR)
         known = self._entries.get(target)
         if known is None:
@@ -99,7 +99,7 @@ class LinkCollector:
 
 
 def words_around(text: str, start: int, end: int) -> str:
-    """The words on each side of a span, within its line."""
+    """Returns the words on each side of a span, within its line."""
     before = text[start - _CONTEXT_WINDOW if start > _CONTEXT_WINDOW else 0 : start].rpartition("\n")[2]
     after = text[end : end + _CONTEXT_WINDOW].partition("\n")[0]
     if not before and not after:

@@ -55,7 +55,7 @@ def _frames(shapes: Iterable[Any]) -> Iterator[TextFrame]:
 
 
 def _address(run: Any) -> str | None:
-    """None for a jump within the presentation: to a slide's part, or by an action with no target."""
+    """Returns None for a jump within the presentation: to a slide's part, or by an action with no target."""
     try:
         address = run.hyperlink.address
     except KeyError:

@@ -1,4 +1,4 @@
-"""Gives a body to the reader for its format, whatever its header claims."""
+"""Detects a body's format by content sniffing, and hands it to that format's reader."""
 
 import gzip
 import io
@@ -9,6 +9,9 @@ from importlib import import_module
 
 from fetcher.documents.document import Document, UnreadableDocument, UnsupportedDocument
 from fetcher.documents.formats import FORMATS, claimed_format, media_type_of, type_refusal
+from fetcher.documents.links import LinkCollector
+from fetcher.documents.sitemap import is_url_list
+from fetcher.documents.text import MAX_TEXT, decode, tidy_document
 
 MAX_UNPACKED_SITEMAP = 50 * 1024 * 1024
 
@@ -31,7 +34,7 @@ def read_document(
         body = _gunzip(body)
     claimed = "gzip" if packed else claimed_format(content_type, url)
     name = _actual_format(claimed, body)
-    if name in ("text", "gzip", "html") and (expect_sitemap or name == "gzip") and _lists_urls(body):
+    if name in ("text", "gzip", "html") and (expect_sitemap or name == "gzip") and is_url_list(body):
         name = "sitemap"
     if name not in _READABLE or (packed and name in FORMATS):
         kind = media_type_of(content_type) or "no type"
@@ -43,7 +46,7 @@ def read_document(
 
 def _read(name: str, url: str, content_type: str, body: bytes) -> Document:
     # Imported on first use, since the parsing process starts often and most crawls need few readers.
-    module = import_module(f"fetcher.documents.{'plain' if name == 'text' else name}")
+    module = import_module(__name__ if name == "text" else f"fetcher.documents.{name}")
     reader = getattr(module, f"read_{name}")
     try:
         return reader(url, content_type, body)
@@ -54,8 +57,15 @@ def _read(name: str, url: str, content_type: str, body: bytes) -> Document:
         raise UnreadableDocument(f"cannot be read as {name}: {cause}") from error
 
 
+def read_text(url: str, content_type: str, body: bytes) -> Document:
+    text = decode(content_type, body)[:MAX_TEXT]
+    collector = LinkCollector(url)
+    collector.add_written_urls(text)
+    return tidy_document("text", title="", text=text, links=collector.links())
+
+
 def _actual_format(claimed: str | None, body: bytes) -> str | None:
-    """The start of the body corrects the header where it leaves no doubt."""
+    """Returns the claimed format, unless the first bytes of the body clearly show another."""
     if body[:16].lstrip().startswith(b"%PDF-"):
         return "pdf"
     start = body[:4096].replace(b"\0", b"")  # makes the tags of UTF-16 legible
@@ -70,12 +80,6 @@ def _actual_format(claimed: str | None, body: bytes) -> str | None:
     if claimed == "unknown":
         return "html" if _HTML_START.search(start) else "text"
     return claimed
-
-
-def _lists_urls(body: bytes) -> bool:
-    from fetcher.documents.sitemap import is_url_list
-
-    return is_url_list(body)
 
 
 def _gunzip(body: bytes) -> bytes:

@@ -4,6 +4,7 @@ import html
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 
 from w3lib.encoding import html_to_unicode
 
@@ -21,6 +22,7 @@ _TOKEN = re.compile(
 )
 _REFERENCE = re.compile(r"&(?:amp|lt|gt|quot|apos|#\d{1,7}|#x[0-9a-fA-F]{1,6});")
 _DATE = re.compile(r"(\d{4}-\d\d-\d\d)([T ][\d:.,+Z -]{2,30})?", re.IGNORECASE | re.ASCII)
+_unescape = partial(_REFERENCE.sub, lambda reference: html.unescape(reference[0]))
 _ENTRY_KINDS = {"url": LinkKind.LISTED, "sitemap": LinkKind.FEED}
 
 
@@ -60,7 +62,7 @@ def _xml_entries(source: str) -> Iterator[tuple[str, LinkKind, str]]:
     for token in _TOKEN.finditer(source):
         if not token["tag"]:
             if kind:
-                parts.append(token["data"] or _REFERENCE.sub(_character, token["text"] or ""))
+                parts.append(token["data"] or _unescape(token["text"] or ""))
             continue
         prefix, _, name = token["tag"].lower().rpartition(":")
         text = "".join(parts).strip()
@@ -78,7 +80,3 @@ def _xml_entries(source: str) -> Iterator[tuple[str, LinkKind, str]]:
             kind, address, date = _ENTRY_KINDS[opened], "", ""
     if kind and address:
         yield address, kind, date
-
-
-def _character(reference: re.Match[str]) -> str:
-    return html.unescape(reference[0])

@@ -1,4 +1,4 @@
-"""Text as a Document holds it: single spaces, no empty lines, no control characters, and bounded."""
+"""Normalises text for a Document: single spaces, no empty lines, no control characters, and bounded."""
 
 import re
 from collections.abc import Iterable
@@ -59,7 +59,7 @@ def up_to_limit(blocks: Iterable[str]) -> str:
 def tidy_document(
     format: str, *, title: str, text: str, links: Links, headings: str = "", description: str = ""
 ) -> Document:
-    """A Document from the raw strings that a format's library gives."""
+    """Builds a Document from the raw strings that a format's library gives."""
     text = tidy_lines(text)
     return Document(
         format,

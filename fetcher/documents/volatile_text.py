@@ -1,4 +1,4 @@
-"""Details that change from one visit to the next: dates, counters, session tokens, advertisements."""
+"""Recognises text that changes with each fetch: dates, counters, session tokens, advertisements."""
 
 import re
 
@@ -24,8 +24,8 @@ januari februari maart mei augustus maandag dinsdag woensdag donderdag vrijdag z
 _ORDINALS = ["1st", "2nd", "3rd", "21st", "22nd", "23rd", "31st", *(f"{day}th" for day in range(4, 31))]
 CALENDAR_WORDS = frozenset(_CALENDAR_NAMES.split() + _ORDINALS)
 
-_CUE_REACH = 6  # how many words a number may stand from the word that explains it
-_DATE_REACH = 2
+_CUE_DISTANCE = 6  # how many words a number may stand from the word that explains it
+_DATE_DISTANCE = 2
 _CUE = re.compile(
     r"\b(visit(s|ors?|ed|eurs?|es|as|antes)|(page)?view(s|ed)|hits|online|counter|read \S+ times|ago"
     r"|generated|rendered|served|cached|updated|modified|printed|retrieved|accessed|timestamp|queries"
@@ -48,33 +48,33 @@ _ADVERTISEMENT = re.compile(
 
 
 def without_volatile(line: str, is_article: bool) -> str:
-    """The line less its passing details.
+    """Returns the line without its volatile words.
 
-    A number passes when a word near it says so, as in "1,024 views". In an article a date, time or
+    A number is volatile when a word near it says so, as in "1,024 views". In an article a date, time or
     long token needs no such word; on a page with little else it may be the very content.
     """
     words = line.split()
     # In a short line, one such word explains a whole date.
-    dates_pass = is_article or (len(words) <= 2 * _CUE_REACH and bool(_CUE.search(line)))
-    return " ".join(word for index, word in enumerate(words) if not _passes(words, index, dates_pass))
+    drop_dates = is_article or (len(words) <= 2 * _CUE_DISTANCE and bool(_CUE.search(line)))
+    return " ".join(word for index, word in enumerate(words) if not _is_volatile(words, index, drop_dates))
 
 
-def _passes(words: list[str], index: int, dates_pass: bool) -> bool:
+def _is_volatile(words: list[str], index: int, drop_dates: bool) -> bool:
     word = words[index]
     if not (_is_calendar_word(word) or word.lower() in ("am", "pm") or any(map(str.isdigit, word))):
         return False
-    nearby = " ".join(_around(words, index, _CUE_REACH))
+    nearby = " ".join(_around(words, index, _CUE_DISTANCE))
     if _FIGURE.search(nearby):
         return False
     if _CUE.search(nearby) or (_SESSION.search(nearby) and _SESSION_TOKEN.search(word)):
         return True
-    beside = _around(words, index, _DATE_REACH)
+    beside = _around(words, index, _DATE_DISTANCE)
     in_date = _DATE_OR_TIME.search(" ".join(beside)) or any(map(_is_calendar_word, beside))
-    return dates_pass and bool(in_date or _BARE_TOKEN.search(word))
+    return drop_dates and bool(in_date or _BARE_TOKEN.search(word))
 
 
-def _around(words: list[str], index: int, reach: int) -> list[str]:
-    return words[max(index - reach, 0) : index + reach + 1]
+def _around(words: list[str], index: int, distance: int) -> list[str]:
+    return words[max(index - distance, 0) : index + distance + 1]
 
 
 def _is_calendar_word(word: str) -> bool:
@@ -85,7 +85,7 @@ def _is_calendar_word(word: str) -> bool:
 def is_stamp(line: str) -> bool:
     """Whether a line is little more than a labelled timestamp or counter."""
     kept = without_volatile(line, is_article=False)
-    return kept != line and len(kept.split()) <= _CUE_REACH
+    return kept != line and len(kept.split()) <= _CUE_DISTANCE
 
 
 def is_advertisement(line: str) -> bool:

@@ -1,1 +1,1 @@
-"""Turning a body into a page, in a child process whose death fails only the page in hand."""
+"""Parses bodies in a resource-limited child process, so that a crash or a hang fails only one page."""

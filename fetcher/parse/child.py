@@ -1,4 +1,4 @@
-"""The reading process. It takes lists of orders on a socket, and answers each order in turn."""
+"""The parser process. It receives lists of ParseRequests on a socket, and answers each in turn."""
 
 import gc
 import os
@@ -9,7 +9,7 @@ from contextlib import suppress
 from multiprocessing.connection import Connection
 
 from fetcher.outcomes import Outcome, Verdict
-from fetcher.parse.parsed_page import ParsedPage, ParseRequest, read
+from fetcher.parse.parsed_page import ParsedPage, ParseRequest, parse_page
 
 MEMORY_BYTES = 2 * 1024**3
 
@@ -22,21 +22,21 @@ def serve(connection: Connection) -> None:
     # Screens and the shifts' short transactions go first.
     os.nice(5)
     gc.freeze()
-    gc.set_threshold(20_000)  # a page makes thousands of objects, all freed by their counts
+    gc.set_threshold(20_000)  # a page makes thousands of objects, all freed by reference counting
     with suppress(EOFError, ConnectionError):
         while True:
-            orders, cpu_seconds = connection.recv()
-            for request in orders:
+            requests, cpu_seconds = connection.recv()
+            for request in requests:
                 # No handler can interrupt a parser written in C, so this signal simply ends the process.
                 signal.setitimer(signal.ITIMER_PROF, cpu_seconds)
-                connection.send(_read_or_fail(request))
+                connection.send(_parse_or_fail(request))
             signal.setitimer(signal.ITIMER_PROF, 0)
-            del orders, request
+            del requests, request
 
 
-def _read_or_fail(request: ParseRequest) -> ParsedPage | Verdict:
+def _parse_or_fail(request: ParseRequest) -> ParsedPage | Verdict:
     try:
-        return read(request)
+        return parse_page(request)
     except MemoryError:
         return Verdict(Outcome.FAILED, "reading it took too much memory")
     except Exception as error:

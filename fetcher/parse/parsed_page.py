@@ -1,8 +1,9 @@
-"""All the work on one body that needs no database."""
+"""Turns a response body into a ParsedPage: all the work on a page that needs no database."""
 
 import zlib
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from typing import NamedTuple
 
 from fetcher import urls
 from fetcher.compare import similarity
@@ -20,17 +21,23 @@ _word_filter = lru_cache(maxsize=16)(parse_word_filter)
 
 
 @dataclass(frozen=True, slots=True)
-class ParseRequest:
-    url: str
-    content_type: str
-    body: bytes
+class ParseOptions:
     formats: tuple[str, ...]
     expect_sitemap: bool
     word_filter: str
 
 
+class ParseRequest(NamedTuple):
+    url: str
+    content_type: str
+    body: bytes
+    options: ParseOptions
+
+
 @dataclass(frozen=True, slots=True)
 class ParsedPage:
+    """What the parser process sends back. The four values in bytes are packed, ready to be stored."""
+
     format: str
     title: str
     language: str
@@ -54,11 +61,10 @@ class ParsedPage:
         return packing.unpack_content(self.content, self.format, self.title, self.language)
 
 
-def read(request: ParseRequest) -> ParsedPage | Verdict:
+def parse_page(request: ParseRequest) -> ParsedPage | Verdict:
+    url, content_type, body, options = request
     try:
-        document = read_document(
-            request.url, request.content_type, request.body, request.formats, request.expect_sitemap
-        )
+        document = read_document(url, content_type, body, options.formats, options.expect_sitemap)
     except UnsupportedDocument as error:
         return Verdict(Outcome.UNSUPPORTED, str(error))
     except UnreadableDocument as error:
@@ -67,7 +73,7 @@ def read(request: ParseRequest) -> ParsedPage | Verdict:
         format=document.format,
         title=document.title,
         language=document.language,
-        size=len(request.body),
+        size=len(body),
         targets=document.links.targets,
         kinds=document.links.kinds,
         directives=int(document.directives),
@@ -75,12 +81,12 @@ def read(request: ParseRequest) -> ParsedPage | Verdict:
         refresh=document.refresh,
         is_empty=not document.text,
         needs_javascript=document.needs_javascript,
-        words=judge_words(request.word_filter, request.url, document),
-        keys=page_keys(request.url, document),
-        fingerprint=packing.pack_fingerprint(_fingerprint(request.url, document)),
+        words=judge_words(options.word_filter, url, document),
+        keys=page_keys(url, document),
+        fingerprint=packing.pack_fingerprint(_fingerprint(url, document)),
         links=packing.pack_links(document.links),
         content=packing.pack_content(document),
-        body=packing.pack_body(request.body),
+        body=packing.pack_body(body),
     )
 
 

@@ -49,7 +49,7 @@ _is_secret_name = lru_cache(maxsize=1024)(_SECRET_NAME.search)
 
 @dataclass(frozen=True, slots=True)
 class Secrets:
-    """In lower case, and in each spelling in which a server might repeat them."""
+    """The credentials that were sent, in lower case and in each encoding in which a server may echo them."""
 
     long: frozenset[str] = frozenset()
     short: frozenset[str] = frozenset()
@@ -83,7 +83,7 @@ class Secrets:
 
 
 def stored_headers(headers: Headers, secrets: Secrets) -> str:
-    """As "Name: value" lines."""
+    """Returns the headers as "Name: value" lines, with secrets masked."""
     cookies = (value.partition(";")[0] for name, value in headers if name.lower() == "set-cookie")
     issued = [value for each in cookies if len(value := _cookie_value(each)) >= _SHORTEST_UNMISTAKABLE]
     lines = (f"{name}: {_cleaned(name.lower(), value, secrets, issued)}" for name, value in headers)
@@ -99,7 +99,7 @@ def conditions_from(answer: Response) -> str:
 
 
 def is_credential(name: str) -> bool:
-    """Of a request's header. Cookies are not, since most crawlers return those that public pages set."""
+    """Whether a request header is a credential. Cookies are not, since public pages set them too."""
     return bool(_is_secret_name(name)) and name.lower() not in ("cookie", "proxy-authorization")
 
 
@@ -108,7 +108,7 @@ def parse_stored(stored: str) -> Headers:
 
 
 def clean_content_type(value: str, secrets: Secrets) -> str:
-    """The type and the charset always stay, since the body cannot be read without them."""
+    """Drops parameters that may hold a secret. The charset stays, since it is needed to read the body."""
     media_type, *parameters = value.split(";")
     is_doubtful = not secrets.is_complete or secrets.occur_in(value)
     return ";".join([media_type, *filter(_CHARSET.fullmatch, parameters)]) if is_doubtful else value

@@ -1,4 +1,4 @@
-"""What the answer to a request for a page means."""
+"""Interprets the response to a request for a page: as a parsed page, a redirect or a failure."""
 
 from http.client import responses
 
@@ -14,7 +14,7 @@ REDIRECTS = {301: True, 308: True, 302: False, 303: False, 307: False}  # whethe
 
 
 def redirect_in(url: str, answer: Response | Failure) -> Redirect | None:
-    """By status or by the Refresh header."""
+    """Returns the redirect that the status or the Refresh header asks for, if any."""
     if isinstance(answer, Failure):
         return None
     if answer.status in REDIRECTS:

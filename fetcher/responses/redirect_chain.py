@@ -1,4 +1,4 @@
-"""A chain of redirects. Each hop is queued like any URL, and carries this along."""
+"""The history and cookies of a chain of redirects. Each hop is queued like any URL, and carries this."""
 
 import json
 import zlib

@@ -1,4 +1,4 @@
-"""What the answer to a request for robots.txt means for the origin that it was asked for."""
+"""Interprets the response to a request for robots.txt: its redirects and errors, after RFC 9309."""
 
 from dataclasses import dataclass
 
@@ -71,7 +71,7 @@ def interpret(host: str, url: str, hops: int, answer: Response | Failure, rules:
 
 
 def past_cookie_check(root: str, url: str, answer: Response, chain: RedirectChain) -> Hop | None:
-    """Where to go on after a page or an error that came in place of robots.txt, and may be a cookie check."""
+    """Returns the next request, if what came in place of robots.txt may be a cookie check."""
     own_url = f"{root}/robots.txt"
     if answer.status in (404, 410) or sum(each[0] == chain.requests[0][0] for each in chain.requests) > 1:
         return None

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from fetcher.rules.lines import InvalidLines, Line, LineError, entry_lines, written_lines
+from fetcher.rules.lines import InvalidLines, Line, parse_entries, written_lines
 from fetcher.rules.site_patterns import is_address_with_no_port, split_port
 from fetcher.rules.site_rule import split_line
 from fetcher.rules.sites import SiteList, SiteRule, parse_site_rules
@@ -31,29 +31,23 @@ _NO_GRANT = Grant()
 
 class SiteAccess:
     def __init__(self, text: str) -> None:
-        rules: list[SiteRule] = []
-        self._grants: dict[int, Grant] = {}
-        errors = []
-        for line in entry_lines(text):
-            try:
-                if line.text.startswith("["):
-                    self._grants[line.number] = Grant()
-                    rules.append(_block_rule(line))
-                elif self._grants:
-                    _add(next(reversed(self._grants.values())), line.text)
-                else:
-                    raise ValueError("name the site first, as in [domain:example.org]")
-            except ValueError as error:
-                errors.append(LineError(line.number, str(error)))
-        if errors:
-            raise InvalidLines(errors)
-        self._sites = SiteList(rules)
+        self._grants: dict[int, Grant] = {}  # by the line number of each block's site
+        self._sites = SiteList(rule for rule in parse_entries(text, self._parse_line) if rule)
+
+    def _parse_line(self, line: Line) -> SiteRule | None:
+        if line.text.startswith("["):
+            self._grants[line.number] = Grant()
+            return _block_rule(line)
+        if not self._grants:
+            raise ValueError("name the site first, as in [domain:example.org]")
+        _add(next(reversed(self._grants.values())), line.text)
+        return None
 
     def all_headers(self) -> list[tuple[str, str]]:
         return [header for grant in self._grants.values() for header in grant.headers.items()]
 
     def grant_for(self, url: str) -> Grant:
-        """What all blocks that match the URL give together. The earlier block wins."""
+        """Merges the settings of all blocks that match the URL. The earlier block wins."""
         if not self._grants:
             return _NO_GRANT
         merged = Grant()
@@ -66,7 +60,7 @@ class SiteAccess:
         return merged
 
     def withheld_for_port(self, url: str) -> SiteRule | None:
-        """A block whose headers would go to the URL if it named the port, when no other's do."""
+        """Returns a block whose headers the URL lacks only because the block does not name its port."""
         if self.grant_for(url).headers:
             return None
         blocks = (rule for rule in self._sites.all_matches(url) if self._grants[rule.line].headers)
@@ -91,7 +85,7 @@ def mask_secrets(text: str) -> str:
 
 
 def restore_secrets(text: str, stored: str) -> str:
-    """The text with each mask replaced by the secret that the same site and name had in `stored`."""
+    """Replaces each mask with the secret that the same site and name had in `stored`."""
     secrets = {key: secret for key, _, secret in _scan(stored)}
     return "\n".join(
         line.removesuffix(MASK) + (secrets.get(key) or MASK) if secret == MASK else line
@@ -100,7 +94,7 @@ def restore_secrets(text: str, stored: str) -> str:
 
 
 def _scan(text: str) -> Iterator[tuple[tuple[str, str], str, str | None]]:
-    """Each line, blank ones too, with its block and name and the secret that it holds."""
+    """Yields each line, blank ones too, with its block and name and the secret that it holds."""
     block, previous = "", 0
     for line in written_lines(text):
         yield from [(("", ""), "", None)] * (line.number - previous - 1)

@@ -1,4 +1,4 @@
-"""Text without the differences of case and accent that a reader would overlook."""
+"""Case folding and accent removal, so that text matches as a reader would expect."""
 
 import re
 import unicodedata
@@ -52,7 +52,7 @@ def fold(text: str) -> str:
 
 
 def beyond_ascii(text: str) -> str:
-    """The text less its ASCII characters."""
+    """Returns the text without its ASCII characters."""
     return text.encode(errors="surrogatepass").translate(None, _ASCII).decode(errors="surrogatepass")
 
 

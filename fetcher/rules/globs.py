@@ -40,7 +40,7 @@ def _pieces_match(pieces: list[str], text: str) -> bool:
 
 
 class GlobMap[T]:
-    """Finds the values whose globs match a text, trying only globs whose rarest piece occurs in it."""
+    """Finds the values whose globs match a text, after an Aho-Corasick search for their rarest pieces."""
 
     def __init__(self, values: Mapping[str, T]) -> None:
         self._always_tried: list[tuple[list[str], T]] = []

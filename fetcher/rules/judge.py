@@ -1,4 +1,4 @@
-"""The one judge of URLs. Crawling, explaining and previewing all ask it, so they cannot disagree."""
+"""Decides whether a URL may be fetched. Crawling, explaining and previewing all ask here, so they agree."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -39,7 +39,7 @@ class UrlFacts(NamedTuple):
 
 
 class Permission(NamedTuple):
-    """What an origin has answered so far."""
+    """An origin's robots.txt rules, and any other reason not to fetch from it."""
 
     robots: Robots | None = None
     turned_away: str = ""
@@ -54,11 +54,11 @@ class Knowledge:
         return Permission()
 
     def pages_fetched(self, host: str = "") -> int:
-        """From one host, or from all."""
+        """Returns the count for one host, or for the whole crawl."""
         return 0
 
     def original_of(self, facts: UrlFacts) -> str | None:
-        """The URL to fetch in place of this one, if its host is a mirror."""
+        """Returns the URL to fetch in place of this one, if its host is a mirror."""
         return None
 
     def trap_kind(self, pattern: str) -> str | None:
@@ -66,7 +66,7 @@ class Knowledge:
 
 
 def judge_url(facts: UrlFacts, rules: UrlRules, knowledge: Knowledge) -> Verdict | None:
-    """Why the URL must not be fetched or kept, or None if it may be."""
+    """Returns why the URL must not be fetched or kept, or None if it may be."""
     for check in CHECKS.values():
         if verdict := check(facts, rules, knowledge):
             return verdict

@@ -1,4 +1,4 @@
-"""Lists that an operator types: one entry a line, with comments."""
+"""Parses the lists that an operator types: one entry a line, with comments."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -34,7 +34,7 @@ class InvalidLines(ValueError):
 
 
 def decode_typed(data: bytes) -> str:
-    """A file that someone saved: UTF-8, unless it starts with another encoding's mark. Lines end in LF."""
+    """Decodes a text file: UTF-8, unless it has another encoding's byte order mark. Lines end in LF."""
     encoding, mark = read_bom(data)
     try:
         return _LINE_END.sub("\n", data[len(mark or b"") :].decode(encoding or "utf-8"))
@@ -44,14 +44,14 @@ def decode_typed(data: bytes) -> str:
 
 
 def written_lines(text: str) -> Iterator[Line]:
-    """Every line that is not blank, trimmed, comments included."""
+    """Yields every line that is not blank, trimmed, comments included."""
     for number, raw in enumerate(_LINE_END.split(text), start=1):
         if trimmed := raw.strip().strip("\ufeff\u200b").strip():
             yield Line(number, trimmed)
 
 
 def text_of(lines: dict[int, str]) -> str:
-    """The text that has these lines at their numbers, and blank ones between."""
+    """Returns the text that has these lines at their numbers, and blank ones between."""
     return "\n".join(lines.get(number, "") for number in range(1, max(lines, default=0) + 1))
 
 
@@ -60,11 +60,12 @@ def entry_lines(text: str) -> Iterator[Line]:
 
 
 def parse_each[T](text: str, parse: Callable[[Line], T]) -> list[T]:
+    """Like `parse_entries`, but caches the results for long lists. `parse` must keep no state."""
+    return list((_parse_long if len(text) > _LONG_LIST else parse_entries)(text, parse))
+
+
+def parse_entries[T](text: str, parse: Callable[[Line], T]) -> list[T]:
     """Raises InvalidLines, with every line for which `parse` raises ValueError."""
-    return list((_parse_long if len(text) > _LONG_LIST else _parse)(text, parse))
-
-
-def _parse[T](text: str, parse: Callable[[Line], T]) -> list[T]:
     values, errors = [], []
     for line in entry_lines(text):
         try:
@@ -77,4 +78,4 @@ def _parse[T](text: str, parse: Callable[[Line], T]) -> list[T]:
 
 
 # Saving checks a list, stores it and compiles it, and most revisions leave the long ones as they were.
-_parse_long = lru_cache(maxsize=5)(_parse)
+_parse_long = lru_cache(maxsize=5)(parse_entries)

@@ -1,4 +1,4 @@
-"""Why a URL and its text are not for the public. Stored, and passed about, as sums of these flags."""
+"""Flags that keep a URL and its text from the public, and how links and redirects pass them on."""
 
 import re
 from enum import IntFlag
@@ -32,14 +32,14 @@ def restriction_of(authenticated: bool, from_private_address: bool) -> int:
 
 @lru_cache(maxsize=4096)
 def is_private(host: str, address: str = "") -> bool:
-    """Behind a proxy, and in most archives, the address is not known. The name decides then."""
+    """Decides by the address, or by the name where that is unknown: behind a proxy, and in archives."""
     if address or is_address(host):
         return not is_public(address or host.strip("[]"))
     return not has_public_suffix(host)
 
 
 def inherited(url: str, by_links: int, by_redirects: int) -> int:
-    """What a URL takes over from the pages and redirects that lead to it.
+    """Returns the restriction that a URL inherits from the pages and redirects that lead to it.
 
     `by_links` is the restriction of the most public way to it, and `by_redirects` that of all the redirects
     to it. A query may be a signature, so it is as private as either. A URL without one is public if
@@ -55,5 +55,5 @@ def inherited(url: str, by_links: int, by_redirects: int) -> int:
 
 
 def passed_on(restriction: int, own: int) -> int:
-    """To a page's links. Where only a secret URL guards the page, nothing more guards what it links to."""
+    """Returns the restriction for a page's links. It is binding if only a secret URL guards the page."""
     return restriction | BINDING if restriction and not own else restriction

@@ -1,4 +1,4 @@
-"""What a site's robots.txt permits us, by RFC 9309.
+"""Parses robots.txt and matches URLs against it, by RFC 9309.
 
 protego decides between the rules. It is shown only those of our group that might match the URL,
 because it picks groups by a prefix of the name, tries every rule in turn, and names no line.
@@ -74,7 +74,7 @@ class Robots:
         self._rules = GlobMap(by_glob) if any(rule.kind == "disallow" for rule in group.rules) else None
 
     def refusal(self, url: str) -> str | None:
-        """The line that forbids the URL, as the site wrote it."""
+        """Returns the line that forbids the URL, as the site wrote it."""
         if self._rules is None:
             return None
         target = url[url.index("/", 8) :]
@@ -100,7 +100,7 @@ def _records(body: str) -> Iterator[_Record]:
 
 
 def _our_group(records: list[_Record]) -> _Group:
-    """All groups that name us, merged; failing that, all those for `*`."""
+    """Merges all groups that name this crawler or, if none does, all those for `*`."""
     groups: dict[str, _Group] = {}
     ruled: set[str] = set()  # whom the coming rules are for
     delayed: set[str] = set()  # whom a Crawl-delay is for: it ends no group, yet speaks of the names above it
@@ -144,7 +144,7 @@ def _precedence(rule: _Record) -> tuple[int, _Record]:
 
 
 def _glob(path: str) -> str:
-    """Matches at least what the rule does, however the two are escaped."""
+    """Returns a glob that matches at least what the rule does, however the two are escaped."""
     return _unescaped(path[:-1] if path.endswith("$") else f"{path}*")
 
 

@@ -1,4 +1,4 @@
-"""Where a crawl may go."""
+"""A crawl's scope: the seeds' folders, hosts or domains, and the allowed sites."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -30,7 +30,7 @@ class Scope:
         return without_www(host) in self._folders
 
     def grant(self, url: str, parts: urls.UrlParts) -> str | None:
-        """What lets the URL in, or None if nothing does."""
+        """Returns why the URL is in scope, or None if it is not."""
         if self.kind == "web":
             return "the whole web is in scope"
         if self.kind == "seeds" and self.is_seed_host(parts.host):

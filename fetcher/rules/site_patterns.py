@@ -1,4 +1,4 @@
-"""The one spelling of a site rule, and the hosts, ports and paths that it stands for."""
+"""Normalises a site rule to a canonical pattern, and splits that into globs for host, port and path."""
 
 import re
 from typing import NamedTuple
@@ -70,12 +70,12 @@ def split_port(authority: str) -> tuple[str, str | None]:
 
 
 def bare_rule_host(host: str) -> str:
-    """Less its www, unless spelling the result again would change it, or only a suffix would be left."""
+    """Strips "www.", unless another follows it or only a suffix would be left."""
     return host[4:] if host.startswith("www.") and _WWW.match(host) else host
 
 
 def comparable(target: str) -> str:
-    """A path and query in lower case, escaped letters included."""
+    """Returns a path and query in lower case, escaped letters included."""
     target = target.lower()
     if "%" not in target:
         return target

@@ -1,4 +1,4 @@
-"""Reading the lines of an allowed or disallowed list."""
+"""Parses the lines of an allowed or disallowed list."""
 
 import re
 from functools import partial
@@ -42,7 +42,7 @@ def parse_site_rule(line: Line, *, quotas: bool = False) -> SiteRule:
 
 
 def split_line(text: str) -> tuple[str, str]:
-    """The site, and the quota or comment that follows it."""
+    """Returns the site, and the quota or comment that follows it."""
     if prefix := _SPACED_DOMAIN.match(text):
         text = "domain:" + text[prefix.end() :]
     site = _SITE.match(text)[0]  # type: ignore[index]

@@ -1,4 +1,4 @@
-"""Which site rules match a URL, and how rules relate to each other."""
+"""Finds the site rules that match a URL, and tells whether two rules cover or overlap each other."""
 
 from collections.abc import Iterable
 from functools import cached_property
@@ -36,7 +36,7 @@ def may_overlap(a: SiteRule, b: SiteRule) -> bool:
 
 
 class _Paths:
-    """The rules that share a host glob and a port. Most are never asked about, so indexes come late."""
+    """The rules that share a host glob and a port. Most are never asked about, so indexes are lazy."""
 
     def __init__(self) -> None:
         self.everywhere: list[SiteRule] = []
@@ -57,7 +57,7 @@ class _Paths:
 
 
 class _HostRules:
-    """All that a list says about one host and port."""
+    """The rules of a list that apply to one host and port."""
 
     __slots__ = ("everywhere", "first", "path_globs")
 
@@ -93,7 +93,7 @@ class SiteList:
         return bool(self._by_host)
 
     def first_match(self, url: str) -> SiteRule | None:
-        """The matching rule with the lowest line."""
+        """Returns the matching rule with the lowest line."""
         if not self._by_host:
             return None
         _, _, authority, path = url.split("/", 3)
@@ -109,7 +109,7 @@ class SiteList:
         return rules.matching(comparable(f"/{path}") if rules.path_globs else "")
 
     def covering(self, rule: SiteRule) -> SiteRule | None:
-        """The first rule in the list that covers this one, which may be itself."""
+        """Returns the first rule in the list that covers this one, which may be itself."""
         host, port, path = globs_of(rule.pattern)
         found = self._rules_for(host, port).matching(path)
         return found[0] if found else None

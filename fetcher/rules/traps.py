@@ -1,6 +1,6 @@
-"""Telling endless URL spaces from real sites.
+"""Detects crawler traps: endless URL spaces.
 
-Some URLs are endless on their face. Otherwise it takes evidence: a URL is suspect when only pages that repeat
+Some show in the URL alone. Otherwise it takes evidence: a URL is suspect when only pages that repeat
 others link to it, and each suspect that turns out to be one more repeat counts against its pattern. One that
 holds something new clears the pattern. So a real archive is crawled whole, however long.
 """
@@ -61,7 +61,7 @@ class Sign:
 
 
 def endless_shape(parts: urls.UrlParts) -> str | None:
-    """What makes the URL a trap on its face, if anything does."""
+    """Returns the kind of trap that the URL alone shows, if any."""
     path, _, query = parts.target.partition("?")
     if path.count("/") > 3 and (found := _endless_path([segment for segment in path.split("/") if segment])):
         return found
@@ -79,7 +79,7 @@ def endless_shape(parts: urls.UrlParts) -> str | None:
 
 
 def pattern_of(parts: urls.UrlParts) -> str:
-    """A site rule for the URLs that one script or folder probably serves along with this one."""
+    """Returns a site rule for the URLs that one script or folder probably serves along with this one."""
     path, mark, _ = parts.target.lower().partition("?")
     first, slash, _ = path[1:].partition("/")
     folder = with_any_numbers(first)
@@ -89,7 +89,7 @@ def pattern_of(parts: urls.UrlParts) -> str:
 
 
 def with_any_numbers(path: str) -> str:
-    """As part of a site rule. The digits of an escape are a letter, and stay."""
+    """Replaces numbers with `*`, for a site rule. The digits of a percent-escape stay."""
     return re.sub(r"(%[0-9A-Fa-f]{2})|[\d*$]+", lambda found: found[1] or "*", path)
 
 
@@ -98,7 +98,7 @@ def site_pattern_of(parts: urls.UrlParts) -> str:
 
 
 def offers_facets(url: str, parent: str, targets: Iterable[str], suspect: bool) -> bool:
-    """Whether the page narrows a listing that its parent showed, and offers to narrow it further."""
+    """Whether the page narrows a list that its parent showed, and offers to narrow it further."""
     script, _, query = url.partition("?")
     parent_script, _, parent_query = parent.partition("?")
     if not query or script != parent_script:
@@ -111,7 +111,7 @@ def offers_facets(url: str, parent: str, targets: Iterable[str], suspect: bool) 
 
 
 def sign_of(url: str, parent: str, page: Document, *, is_copy: bool, is_facet: bool) -> Sign:
-    """What one more repeat, found only through repeats, points to."""
+    """Returns the kind of trap, and the weight of evidence, for a repeat that only repeats link to."""
     parts = urls.split(url)
     if is_facet:
         return Sign("combinations of filters", _STRONG)

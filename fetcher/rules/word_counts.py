@@ -1,4 +1,4 @@
-"""How often a word filter's terms occur in a page."""
+"""Counts how often a word filter's terms occur in a page."""
 
 import math
 import re
@@ -18,7 +18,7 @@ _UNSPACED = re.compile(f"[{UNSPACED}]")
 
 
 class TermFinder:
-    """Finds all terms in one pass over a page."""
+    """Finds all terms in one pass over a page, with an Aho-Corasick automaton."""
 
     def __init__(self, conditions: Iterable[Condition]) -> None:
         self._needles = list({condition.needle for condition in conditions})
@@ -55,7 +55,7 @@ class PageCounts:
         return max(1, math.ceil(condition.amount * self._words))
 
     def count(self, condition: Condition, enough: int | None = None) -> int:
-        """Occurrences that do not overlap each other."""
+        """Counts the occurrences that do not overlap each other."""
         count = free_from = 0
         for start in self.starts.get(condition.needle, ()):
             end = start + len(condition.needle)

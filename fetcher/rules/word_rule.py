@@ -1,4 +1,4 @@
-"""Reading the lines of a word filter."""
+"""Parses the lines of a word filter."""
 
 import re
 from dataclasses import dataclass
@@ -7,7 +7,7 @@ from fractions import Fraction
 
 from fetcher.outcomes import NO_DIRECTIVES, Directive, Outcome
 from fetcher.rules.folding import fold
-from fetcher.rules.lines import InvalidLines, Line, LineError, entry_lines
+from fetcher.rules.lines import Line, parse_entries
 from fetcher.rules.site_rule import SiteRule, parse_site_rule
 
 _HIDDEN = Directive.NOINDEX | Directive.NOFOLLOW
@@ -63,35 +63,27 @@ class Block:
 class WordRule:
     text: str  # as typed
     line: int
-    scope: Block
+    block: Block
     conditions: tuple[Condition, ...]
     inverted: bool
     directives: Directive
     outcome: Outcome | None
 
     @property
-    def block(self) -> str:
-        return self.scope.text
-
-    @property
     def quoted(self) -> str:
-        return f"{self.block} {self.text}".lstrip()
+        return f"{self.block.text} {self.text}".lstrip()
 
 
 def parse_word_rules(text: str) -> list[WordRule]:
-    rules, errors = [], []
     block = Block()
-    for line in entry_lines(text):
-        try:
-            if line.text.startswith("["):
-                block, line = _parse_header(line)
-            if line.text and not line.is_comment:
-                rules.append(_parse_rule(line, block))
-        except ValueError as error:
-            errors.append(LineError(line.number, str(error)))
-    if errors:
-        raise InvalidLines(errors)
-    return rules
+
+    def parse(line: Line) -> WordRule | None:
+        nonlocal block
+        if line.text.startswith("["):
+            block, line = _parse_header(line)
+        return _parse_rule(line, block) if line.text and not line.is_comment else None
+
+    return [rule for rule in parse_entries(text, parse) if rule]
 
 
 def _parse_header(line: Line) -> tuple[Block, Line]:

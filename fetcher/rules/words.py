@@ -1,4 +1,4 @@
-"""What the word filter makes of a page."""
+"""The word filter: applies its rules to a page, or traces each of them for the operator."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -40,12 +40,12 @@ _BLANK_PAGE = PageCounts("", {})
 class WordFilter:
     def __init__(self, rules: Sequence[WordRule]) -> None:
         self.rules = tuple(rules)
-        blocks = {rule.scope for rule in rules}
+        blocks = {rule.block for rule in rules}
         self._sites = SiteList(block.site for block in blocks if block.site)
         self._has_global_rules = Block() in blocks
         self._negated_headers = {block.site.line for block in blocks if block.site and block.negated}
         self._finder = TermFinder(condition for rule in rules for condition in rule.conditions)
-        # A rule none of whose terms occur does what it does on a blank page, so most need no look.
+        # A rule none of whose terms occur does what it does on a blank page, so most need no check.
         self._fire_when_blank = {index for index, rule in enumerate(rules) if _fires(rule, _BLANK_PAGE)}
         self._by_needle: dict[str, list[int]] = {}
         for index, rule in enumerate(rules):
@@ -65,12 +65,12 @@ class WordFilter:
         counts = self._finder.count(title, text)
         in_question = self._fire_when_blank.union(*(self._by_needle[needle] for needle in counts.starts))
         rules = (self.rules[index] for index in sorted(in_question))
-        return _add_up([rule for rule in rules if _applies(rule.scope, headers) and _fires(rule, counts)])
+        return _add_up([rule for rule in rules if _applies(rule.block, headers) and _fires(rule, counts)])
 
     def trace(self, url: str, title: str, text: str) -> list[RuleTrace]:
         headers = self._matching_headers(url)
         counts = self._finder.count(title, text)
-        return [_trace(rule, _applies(rule.scope, headers), counts) for rule in self.rules]
+        return [_trace(rule, _applies(rule.block, headers), counts) for rule in self.rules]
 
     def _matching_headers(self, url: str) -> set[int]:
         return {site.line for site in self._sites.all_matches(url)}

@@ -1,4 +1,4 @@
-"""When a host may next be asked, and when a failed request is tried again."""
+"""Politeness and retries: the pause after a request, with exponential back-off and Retry-After."""
 
 from dataclasses import dataclass
 
@@ -27,7 +27,7 @@ GRACE_SECONDS_WHEN_DOWN = 30 * DAY
 
 @dataclass(frozen=True, slots=True)
 class Pause:
-    pause: float  # all told
+    pause: float  # the total, in seconds
     asked: float  # the part that the site asked for, which no setting can shorten
     backoff: float
 
@@ -52,7 +52,7 @@ def is_transient(answer: Response | Failure) -> bool:
 
 
 def page_retry_in(answer: Response | Failure, attempts: int) -> float | None:
-    """Seconds until the next attempt, after this many failed. None if there is to be none."""
+    """Returns the seconds until the next attempt after this many have failed, or None to give up."""
     if not is_transient(answer):
         return None
     if isinstance(answer, Response) and answer.status in OVERLOADED:
@@ -62,6 +62,6 @@ def page_retry_in(answer: Response | Failure, attempts: int) -> float | None:
 
 
 def probe_in(age: float, has_answered: bool) -> float:
-    """Seconds until the next probe of a host that has been in trouble so long."""
+    """Returns the seconds until the next probe of a host that has been in trouble for `age` seconds."""
     longest = EARLY_PROBE_SECONDS if has_answered and age < _EARLY_SECONDS else DAY
     return min(max(age, FIRST_PROBE_SECONDS), longest)

@@ -1,7 +1,8 @@
 """The scheduler of revisits: how fast pages change, which layer each belongs in, and when it is next due.
 
-A page takes the interval at which its score times its expected staleness, plus the price of the fetches, is
-least. Each layer's price is set so that its pages just fill its budget. Everything works on whole batches.
+Changes are modelled as a Poisson process, with a Bayesian belief about each page's rate. A page takes the
+interval that minimises its score times its expected staleness, plus the price of the fetches. Each layer's
+price is a Lagrange multiplier, set so that its pages just fill its budget. Everything works on whole batches.
 """
 
 from dataclasses import dataclass
@@ -63,17 +64,17 @@ class Pages:
 
 
 def slot_of(url_id: int) -> float:
-    """A page's place in the cycle, from 0 to 1. Any run of ids spreads evenly."""
+    """Returns a page's place in the cycle, from 0 to 1. Any run of ids spreads evenly."""
     return (url_id * 0x9E3779B97F4A7C15 % 2**64 >> 11) / 2**53
 
 
 def segment_at(time: float, cycle_days: int) -> int:
-    """The segment of the base layer whose day it is, from 0. Days are those of UTC."""
+    """Returns which segment of the base layer is due on that day, from 0. Days are those of UTC."""
     return int(time // DAY) % cycle_days
 
 
 def learn(beliefs: Array, seconds: Array, changed: Array) -> Array:
-    """The beliefs after visits that found a change, or none, so long after the visits before."""
+    """Updates the beliefs by Bayes' rule, from whether each page changed in the `seconds` between visits."""
     days = np.maximum(seconds, 1)[:, None] / DAY
     would_change = -np.expm1(-RATES * days)
     beliefs = beliefs * np.where(changed[:, None], would_change, 1 - would_change) + 1e-30
@@ -82,17 +83,17 @@ def learn(beliefs: Array, seconds: Array, changed: Array) -> Array:
 
 
 def rate_of(belief: Array) -> float:
-    """Changes a day."""
+    """Returns the estimated number of changes a day."""
     return float(np.exp(belief @ np.log(RATES)))
 
 
 def chance_fresh(beliefs: Array, seconds: Array) -> Array:
-    """That each page is still as it was so long ago."""
+    """Returns the chance that each page is still unchanged after `seconds`."""
     return np.asarray((beliefs * np.exp(-RATES * np.maximum(seconds, 0)[:, None] / DAY)).sum(axis=1))
 
 
 def intervals(cycle_days: int) -> Array:
-    """Of each rung, in seconds."""
+    """Returns each rung's interval, in seconds."""
     return np.array([cycle_days * DAY, DAY, *_REALTIME_MINUTES * 60.0])
 
 
@@ -101,30 +102,30 @@ def choose_rungs(pages: Pages, cycle_days: int, prices: Prices) -> Array:
 
 
 def next_visits(visited_at: Array, seconds: Array, slots: Array, is_base: Array) -> Array:
-    """A page of the base layer waits for its slot in the cycle, unless that follows hard on the visit."""
+    """A page of the base layer waits for its slot in the cycle, unless that is too soon after the visit."""
     earliest = visited_at + np.minimum(seconds / 4, DAY)
     in_slot = earliest + (slots * seconds - earliest) % seconds
     return np.where(is_base, in_slot, visited_at + seconds)
 
 
 def default_budget(layer: Layer, page_count: int, pinned_count: float) -> int:
-    """Fetches a day. It grows with the crawl, and has room for the pinned pages besides."""
+    """Returns fetches a day. The budget grows with the crawl, and has room for the pinned pages besides."""
     each_pinned = 1 if layer is Layer.DAILY else 1440 / _SLOWEST_PINNED_MINUTES
     return round(max(_LEAST_BUDGETS[layer], _DEFAULT_SHARE * page_count) + each_pinned * pinned_count)
 
 
 def allowance(left: float, budget: float, seconds: float) -> float:
-    """How many fetches a layer may make, so long after it had `left`. It saves up one day's at most."""
+    """Refills a layer's token bucket, which had `left` fetches `seconds` ago, up to one day's budget."""
     return min(budget, left + budget * seconds / DAY)
 
 
 def set_prices(sample: Pages, share: float, cycle_days: int, budgets: dict[Layer, int]) -> Prices:
-    """The lowest at which the layers keep their budgets, judging by a sample of this share of the pages."""
+    """Finds by bisection the lowest prices that keep the budgets, from a sample of `share` of the pages."""
     if not len(sample.scores):
         return Prices()
     losses, fetches = _losses(sample, cycle_days), DAY / intervals(cycle_days)
     prices = _LEAST_PRICES
-    # A page that one layer turns away goes to the other, so the two prices are settled in turns.
+    # A page that one layer turns away goes to the other, so the two prices are set in turns.
     for layer in (Layer.REALTIME, Layer.DAILY) * 4:
         low, high = getattr(_LEAST_PRICES, layer), _PROHIBITIVE
         charged = fetches * (layer == RUNG_LAYERS)

@@ -1,1 +1,1 @@
-"""Telling a site's bad day from its pages' own answers."""
+"""Tells an outage of a whole site from the answers of its individual pages."""

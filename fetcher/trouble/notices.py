@@ -1,4 +1,4 @@
-"""Knows a notice again although it varies, say by a reference or by keeping each page's title."""
+"""Recognises copies of an outage notice that differ, say in a reference or by keeping each page's title."""
 
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -20,7 +20,7 @@ class Notice(NamedTuple):
     """A page that came in place of a stored one."""
 
     key: str
-    pairs: list[int]  # hashes of its pairs of adjacent words
+    pairs: list[int]  # hashes of its two-word shingles
     slack: int  # how many of them may differ in another copy
     words: list[int]  # hashes, less stamps
     new_words: list[int]  # those that the stored page lacks

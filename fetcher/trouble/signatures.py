@@ -1,4 +1,4 @@
-"""What an answer is, apart from the URL that gave it, so that answers can be compared."""
+"""Reduces a response to a signature that does not depend on its URL, so that responses can be compared."""
 
 from enum import StrEnum
 from typing import NamedTuple
@@ -39,7 +39,7 @@ class Signature(NamedTuple):
 def signature_of(
     url: str, chain: str, answer: Response | Failure, meaning: ParsedPage | Redirect | Verdict
 ) -> Signature | None:
-    """None for an answer that says nothing about the host."""
+    """Returns None for an answer that says nothing about the host."""
     if isinstance(meaning, ParsedPage):
         key, outline, is_short = meaning.keys
         title = f": “{meaning.title[:_LABEL_LENGTH]}”" if meaning.title else ""
@@ -60,7 +60,7 @@ def signature_of(
 
 
 def place_of(redirect: Redirect) -> str:
-    """Where it leads. A temporary one's query is left out, since it mostly names the way back."""
+    """Returns the target, without the query if it is temporary, which mostly names the way back."""
     return (redirect.target if redirect.permanent else redirect.target.partition("?")[0])[:_LABEL_LENGTH]
 
 

@@ -63,8 +63,8 @@ def test_a_bad_body_costs_that_url_alone_and_one_request(crawler, web, reply, ou
 
 
 def test_a_page_that_exhausts_the_parser_costs_that_page_alone(crawler, web, monkeypatch):
-    reader = ParserProcess(cpu_seconds=0.5)
-    monkeypatch.setattr(pipeline, "_parser", lambda heavy: reader)
+    parser = ParserProcess(cpu_seconds=0.5)
+    monkeypatch.setattr(pipeline, "shared_parser", lambda heavy: parser)
     pages = web.site("http://a.test", 6)
     web[pages[2]] = "<div>" * 200_000
     assert crawler.crawl_from("a.test") == dict.fromkeys(pages, "indexed") | {pages[2]: "failed"}

@@ -1,5 +1,6 @@
 import os
 import signal
+import subprocess
 import time
 
 import pytest
@@ -12,10 +13,10 @@ from tests.support.waiting import wait_until
 
 @pytest.fixture
 def parsers(monkeypatch):
-    """Gives the ids of this test's own parsers, which are looked at often."""
-    monkeypatch.setattr(process, "_LOOK_SECONDS", 0.02)
+    """Gives the ids of this test's own parsers, which are checked often."""
+    monkeypatch.setattr(process, "CHECK_SECONDS", 0.02)
     own, others = process.ParserProcess(cpu_seconds=60), set(descendants(os.getpid()))
-    monkeypatch.setattr(pipeline, "_parser", lambda heavy: own)
+    monkeypatch.setattr(pipeline, "shared_parser", lambda heavy: own)
 
     def find():
         found = descendants(os.getpid())
@@ -29,15 +30,16 @@ def parsers(monkeypatch):
 def test_a_parser_that_is_stopped_again_and_again_is_replaced_and_fails_no_page(
     crawler, web, parsers, monkeypatch
 ):
-    start, frozen = process._Parser.__init__, []
+    launch, frozen = subprocess.Popen, []
 
-    def start_stopped(parser):
-        start(parser)
-        if len(frozen) < 3:
-            frozen.append(parser.process.pid)
-            os.kill(frozen[-1], signal.SIGSTOP)
+    def launch_stopped(command, **options):
+        child = launch(command, **options)
+        if "fetcher.parse.child" in command and len(frozen) < 3:
+            frozen.append(child.pid)
+            os.kill(child.pid, signal.SIGSTOP)
+        return child
 
-    monkeypatch.setattr(process._Parser, "__init__", start_stopped)
+    monkeypatch.setattr(subprocess, "Popen", launch_stopped)
     pages = web.site("http://a.test", 3)
     web.page(pages[0], "more than a socket holds " * 30_000, pages[1:])
     assert crawler.crawl_from(pages[0]) == dict.fromkeys(pages, "indexed")
@@ -45,7 +47,7 @@ def test_a_parser_that_is_stopped_again_and_again_is_replaced_and_fails_no_page(
 
 
 def test_a_parser_that_is_slow_or_idle_is_kept_until_it_is_stopped(crawler, web, parsers, monkeypatch):
-    monkeypatch.setattr(process, "_HUNG_LOOKS", 10)
+    monkeypatch.setattr(process, "HUNG_CHECKS", 10)
     crawler.crawl_from(web.page("http://a.test/", "<div>" * 15_000))
     assert crawler.having("indexed") == {"http://a.test/"}
     (pid,) = parsers()
@@ -56,14 +58,14 @@ def test_a_parser_that_is_slow_or_idle_is_kept_until_it_is_stopped(crawler, web,
 
 
 def test_a_parser_that_hangs_asleep_is_replaced(crawler, web, parsers, monkeypatch):
-    monkeypatch.setattr(process, "_HUNG_LOOKS", 10)
-    launch = process.subprocess.Popen
+    monkeypatch.setattr(process, "HUNG_CHECKS", 10)
+    launch = subprocess.Popen
 
     def launch_asleep_once(command, **options):
-        monkeypatch.setattr(process.subprocess, "Popen", launch)
+        monkeypatch.setattr(subprocess, "Popen", launch)
         return launch(["sleep", "100"], **options)
 
-    monkeypatch.setattr(process.subprocess, "Popen", launch_asleep_once)
+    monkeypatch.setattr(subprocess, "Popen", launch_asleep_once)
     assert crawler.crawl_from(web.page("http://a.test/")) == {"http://a.test/": "indexed"}
 
 

@@ -81,20 +81,20 @@ def test_an_unwanted_type_is_not_downloaded_until_it_is_wanted(crawler, web):
 
 
 def test_large_pages_that_wait_for_the_parser_and_the_batch_hold_up_no_small_page(crawler, web, monkeypatch):
-    for name in ("_LARGE_BODY", "_MAX_UNREAD_HEAVY_BYTES"):
+    for name in ("HEAVY_BODY_BYTES", "MAX_UNPARSED_HEAVY_BYTES"):
         monkeypatch.setattr(pipeline, name, 5000)
-    monkeypatch.setattr(pipeline, "_MAX_UNSTORED_BYTES", 1)
+    monkeypatch.setattr(pipeline, "MAX_UNSTORED_BYTES", 1)
     large = [
         web.page(f"http://h{host}.test/{each}", prose((host, each), 1000)) for host in "ab" for each in "xyz"
     ]
     small = web.site("http://small.test", 8)
-    submit, has_waited = pipeline._parser(True).submit, []
+    submit, has_waited = pipeline.shared_parser(True).submit, []
 
     def submit_after_the_small(*task):
         wait_until(lambda: set(small) <= set(web.requested()))
         has_waited.append(len(set(large) & set(web.requested())))
         submit(*task)
 
-    monkeypatch.setattr(pipeline._parser(True), "submit", submit_after_the_small)
+    monkeypatch.setattr(pipeline.shared_parser(True), "submit", submit_after_the_small)
     assert crawler.crawl_from(*large, small[0]) == dict.fromkeys(large + small, "indexed")
     assert has_waited[0] <= 3

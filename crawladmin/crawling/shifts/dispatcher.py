@@ -13,7 +13,8 @@ from crawladmin.db import clock
 from crawladmin.frontier.fetch_task import Fetch, FetchTask
 from fetcher.documents.formats import wanted_body
 from fetcher.download import Downloader, Request
-from fetcher.pipeline import Downloaded, FetchPipeline, ParseOptions
+from fetcher.parse.parsed_page import ParseOptions
+from fetcher.pipeline import Downloaded, FetchPipeline
 from fetcher.responses.headers import parse_stored
 from fetcher.responses.redirect_chain import RedirectChain
 from fetcher.rules.robots import MAX_ROBOTS_BYTES

@@ -20,7 +20,8 @@ from fetcher.documents.formats import wanted_body
 from fetcher.download import Request
 from fetcher.download.replay import Capture, WarcDownloader
 from fetcher.outcomes import Outcome
-from fetcher.pipeline import CompletedFetch, FetchPipeline, ParseOptions
+from fetcher.parse.parsed_page import ParseOptions
+from fetcher.pipeline import CompletedFetch, FetchPipeline
 from fetcher.responses import robots_answer
 from fetcher.rules.restrictions import BINDING
 from fetcher.rules.robots import MAX_ROBOTS_BYTES

@@ -74,7 +74,8 @@ def test_docx_gives_headings_tables_and_links():
     word.add_table(1, 1).cell(0, 0).text = "ash"
     link = word.part.relate_to(TARGET, RELATIONSHIP_TYPE.HYPERLINK, is_external=True)
     markup = f'<w:hyperlink {nsdecls("w", "r")} r:id="{link}"><w:r><w:t>elms</w:t></w:r></w:hyperlink>'
-    word.add_paragraph("See ")._p.append(parse_xml(markup))
+    word.add_paragraph("See ")
+    word.element.body.xpath("./w:p")[-1].append(parse_xml(markup))
     found = read("docx", saved(word))
     assert (found.title, found.text, found.headings) == ("Trees", "Oak\nash\nSee elms", "Oak")
     assert (found.links.targets, found.links.anchors, found.links.contexts) == ([TARGET], ["elms"], ["See"])

@@ -1,4 +1,4 @@
-"""Lays an HTML tree out as the text that a visitor sees.
+"""Extracts the text that a browser would show from an HTML tree, with boilerplate and anchor texts apart.
 
 Walking every text node in Python would cost more than all the rest. Instead marks are put into the tree,
 the parser joins all its text at once, and that string is cut at the marks. Each mark starts with NUL,
@@ -69,8 +69,8 @@ class _Flow:
     links: list[int] = field(default_factory=list)
 
 
-def gather(root: LexborNode) -> tuple[Elements, list[tuple[LexborNode, str]]]:
-    """The elements by tag, and those that can be links, with their tags, in document order."""
+def index_elements(root: LexborNode) -> tuple[Elements, list[tuple[LexborNode, str]]]:
+    """Returns the elements by tag, and those that can be links with their tags, in document order."""
     elements: Elements = defaultdict(list)
     links = []
     for node in root.traverse():
@@ -86,7 +86,7 @@ def is_script_notice(text: str) -> bool:
     return len(text) < _LONGEST_SCRIPT_NOTICE and "javascript" in text.lower()
 
 
-def lay_out(tree: LexborHTMLParser, elements: Elements, links: list[LexborNode]) -> VisibleText:
+def extract_text(tree: LexborHTMLParser, elements: Elements, links: list[LexborNode]) -> VisibleText:
     """Leaves marks in the tree. The links must be in document order."""
     # A later mark lands closer to its element, so a hidden link's marks lie inside its region's.
     regions = _regions(tree, elements)
@@ -177,14 +177,14 @@ def _cut(marked: str) -> VisibleText:
 
 
 def _read_menus(flow: _Flow, link_words: dict[int, tuple[str, str]]) -> str:
-    """The flow's text. Its links have anchors, but what stands beside one is only the next entry."""
+    """Like `_read_flow`, but records no context, since a menu's link has only the next entry beside it."""
     gap, *pieces = "".join(flow.parts).split(_LINK_START)
     link_words.update(zip(flow.links, [(piece.partition(_LINK_END)[0], "") for piece in pieces], strict=True))
     return (gap + "".join(pieces)).replace(_LINK_END, "")
 
 
 def _read_flow(flow: _Flow, link_words: dict[int, tuple[str, str]]) -> str:
-    """The flow's text. Adds the anchor and context of each of its links to `link_words`."""
+    """Returns the flow's text, and adds the anchor and context of each of its links to `link_words`."""
     marked = "".join(flow.parts)
     gap, *pieces = marked.split(_LINK_START)
     text = (gap + "".join(pieces)).replace(_LINK_END, "")
