@@ -43,6 +43,13 @@ def chunks[T](values: Sequence[T], size: int = _CHUNK) -> Iterator[Sequence[T]]:
     return (values[start : start + size] for start in range(0, len(values), size))
 
 
+def batches(rows: models.QuerySet[Any, Any], key: str, after: Any, size: int = _CHUNK) -> Iterator[list[Any]]:
+    """Keyset pagination of a `values_list()` whose first column is `key`. No read stays open in between."""
+    while found := list(rows.filter(**{f"{key}__gt": after}).order_by(key)[:size]):
+        yield found
+        after = found[-1][0]
+
+
 def _fill(statement: str, chunk: Sequence[Any]) -> str:
     return statement.format(", ".join(["%s"] * len(chunk)))
 

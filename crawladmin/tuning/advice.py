@@ -117,7 +117,7 @@ def _idle_quotas(rules: CrawlRules) -> Iterator[Advice]:
 
 
 def _exposed_logins(rules: CrawlRules) -> Iterator[Advice]:
-    """A seed with no scheme means http, so this is easily done unawares."""
+    """Warns of a login sent over http. A seed with no scheme means http, so it is easily done."""
     for seed in rules.seeds if rules.settings.site_access else ():
         if seed.startswith("http:") and "Authorization" in rules.site_access.grant_for(seed).headers:
             yield Advice(

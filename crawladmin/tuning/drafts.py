@@ -45,7 +45,7 @@ def drafted_settings(draft: Draft, stored: CrawlSettings) -> CrawlSettings:
 
 
 def follow_job(draft: Draft) -> Job | None:
-    """Its exact preview, or None if another replaced it. A finished one's answer is kept in the draft."""
+    """Returns the draft's preview job, or None if another replaced it. Copies a finished job's summary."""
     job = Job.objects.filter(pk=draft.job_id or 0).defer("arguments").first()
     if job and job.state == Job.State.DONE and not draft.summary["exact"]:
         draft.summary = job.result
@@ -54,13 +54,13 @@ def follow_job(draft: Draft) -> Job | None:
 
 
 def end_draft(draft: Draft) -> None:
-    """Its job stops too, and so holds up no other."""
+    """Deletes the draft and stops its preview job."""
     Job.objects.filter(pk=draft.job_id or 0).delete()
     draft.delete()
 
 
 def on_latest(draft: Draft, stored: CrawlSettings) -> Proposal:
-    """The change on top of what others saved since. Lists are merged; any other clash is doubtful."""
+    """Rebases the draft on what others have saved since: a three-way merge. A clash is `doubtful`."""
     base = CrawlSettings.from_dict(draft.crawl.revisions.get(number=draft.based_on).settings).as_dict()
     theirs, changes, replaced = stored.masked().as_dict(), dict(draft.changes), []
     for name, mine in draft.changes.items():
@@ -74,7 +74,7 @@ def on_latest(draft: Draft, stored: CrawlSettings) -> Proposal:
 
 
 def restoring(old: dict[str, Any], stored: CrawlSettings, locked: tuple[str, ...]) -> Proposal:
-    """A revision's settings. Doubtful options stay as they are: locked, or with a secret that is gone."""
+    """Proposes a revision's settings. Options that are locked, or whose secret is gone, stay as now."""
     values, present = CrawlSettings.from_dict(old).as_dict(), stored.masked().as_dict()
     kept = {name for name in locked if values[name] != present[name]}
     try:

@@ -1,4 +1,4 @@
-"""Counting what a draft ledger would change, by kind, rule and host."""
+"""Counts what a `DraftFrontier` would change, by kind, rule and host."""
 
 from collections import Counter, defaultdict
 from typing import Any
@@ -50,7 +50,7 @@ class Effects:
         }
 
     def _rule(self, frontier: FrontierTransaction, url: Url, kind: str) -> str:
-        """The rule that now refuses the URL, or the one that did."""
+        """Returns the rule that now refuses the URL, or the one that did."""
         if kind.startswith("leave"):
             is_duplicate = url.duplicate_of_id and not (url.verdict or url.page_verdict)
             return "a duplicate of a page that comes back" if is_duplicate else reason_of(url, self._crawl)

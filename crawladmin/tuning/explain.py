@@ -1,4 +1,4 @@
-"""Why a URL was or would be fetched, kept or refused. The crawler's own judges answer, on a draft ledger."""
+"""Why a URL was or would be fetched, kept or refused. The crawler's code answers, on a `DraftFrontier`."""
 
 from dataclasses import dataclass
 
@@ -44,7 +44,7 @@ class Explanation:
     quotas: list[QuotaState]
     word_rules: list[RuleTrace]  # empty unless the page's text is stored
     duplicate_of: str | None
-    duplicates: list[str]  # the first few pages that this one stands for
+    duplicates: list[str]  # the first few pages that are duplicates of this one
     visits: list[Visit]  # newest first
     fix: Fix | None
     placement: Placement | None

@@ -1,116 +1,88 @@
-"""Queued URLs that no followed page links to any more leave the queue.
+"""Takes orphans out of the queue: URLs that no followed page links to any more.
 
-Each URL remembers one page that links to it. Only those whose page is no longer followed need another, and
-only then are the stored links searched.
+Each URL remembers one parent. A URL is a candidate if that parent is no longer followed, and only for
+candidates are the stored links searched for another.
 """
 
-from collections.abc import Iterator
-from itertools import chain
+from collections.abc import Iterable, Iterator
 
 from crawladmin.crawls.jobs import Steps
-from crawladmin.crawls.models import Url, Via
+from crawladmin.crawls.models import LISTING, PAGE, Url, Via, Visit
 from crawladmin.db import sql
 from crawladmin.frontier import ONLY_FRAMES, FrontierTransaction
 from crawladmin.tuning.sweep import OpenFrontier
 from fetcher.outcomes import Outcome
 
-_AT_ONCE = 500
-_Lineage = tuple[str, int, int | None]  # a URL, its `via` and its parent's id
-
-
-class _LaterVisits:
-    """Those that the crawl makes from now on."""
-
-    def __init__(self, crawl_id: int) -> None:
-        self._crawl_id = crawl_id
-        self._after = sql.rows("SELECT MAX(id) FROM crawls_visit WHERE crawl_id = %s", crawl_id)[0][0] or 0
-
-    def has_backlog(self) -> bool:
-        return len(self._next()) == _AT_ONCE
-
-    def take(self) -> set[int]:
-        """The ids of the URLs of the next few."""
-        if found := self._next():
-            self._after = found[-1][0]
-        return {url_id for _, url_id in found}
-
-    def _next(self) -> list[tuple[int, int]]:
-        statement = "SELECT id, url_id FROM crawls_visit WHERE crawl_id = %s AND id > %s ORDER BY id LIMIT %s"
-        return sql.rows(statement, self._crawl_id, self._after, _AT_ONCE)
+URLS_AT_ONCE = 500
 
 
 def drop_orphans(crawl_id: int, step: OpenFrontier, reading: OpenFrontier, drafted: list[str]) -> Steps:
-    """`reading` gives a ledger that takes no lock. `drafted` URLs may be queued though their rows are not."""
-    visits = _LaterVisits(crawl_id)
-    doubtful: set[str] = set()
-    for texts in chain(sql.chunks(drafted, _AT_ONCE), _queued_in_doubt(crawl_id, reading)):
+    """`reading` opens a frontier with no lock. `drafted` URLs may be queued though their rows are not."""
+    visits = Visit.objects.filter(crawl_id=crawl_id).order_by("pk").values_list("pk", "url_id")
+    last_visit_id, _ = visits.last() or (0, 0)
+    candidates: set[str] = set()
+    for texts in _maybe_orphans(crawl_id, reading, drafted):
         with reading() as frontier:
-            doubtful.update(_without_followed_parent(frontier, list(frontier.find_all(texts).values())))
+            found = frontier.find_all(texts).values()
+            queued = [url for url in found if not (url.verdict or url.result or url.via == Via.SEED)]
+            candidates.update(
+                _with_parent_lost(frontier, [(url.url, url.via, url.parent_id) for url in queued])
+            )
         yield
-    adopters: dict[str, int] = {}
-    for texts in _fetched(crawl_id) if doubtful else ():
+    parents: dict[str, int] = {}
+    for texts in fetched_urls(crawl_id) if candidates else ():
         with reading() as frontier:
-            frontier.find_parents(list(frontier.find_all(texts).values()), doubtful, adopters)
+            frontier.find_parents(list(frontier.find_all(texts).values()), candidates, parents)
         yield
-    for chunk in sql.chunks(sorted(doubtful), _AT_ONCE):
+    for chunk in sql.chunks(sorted(candidates), URLS_AT_ONCE):
         # The crawl has gone on meanwhile, and what it fetched may link to them. After a long search that
         # is a great deal, so only the last of it is read with the lock held.
-        while visits.has_backlog():
+        while len(later := list(visits.filter(pk__gt=last_visit_id)[:URLS_AT_ONCE])) == URLS_AT_ONCE:
+            last_visit_id = later[-1][0]
             with reading() as frontier:
-                frontier.find_parents(frontier.by_ids(visits.take()), doubtful, adopters)
+                frontier.find_parents(frontier.by_ids({url_id for _, url_id in later}), candidates, parents)
             yield
         with step() as frontier:
-            while fetched := visits.take():
-                frontier.find_parents(frontier.by_ids(fetched), doubtful, adopters)
-            _adopt_or_drop(frontier, list(frontier.find_all(chunk).values()), adopters)
+            for later in sql.batches(visits, "pk", last_visit_id, URLS_AT_ONCE):
+                last_visit_id = later[-1][0]
+                frontier.find_parents(frontier.by_ids({url_id for _, url_id in later}), candidates, parents)
+            _reparent_or_unlink(frontier, frontier.find_all(chunk).values(), parents)
         yield
 
 
-def _adopt_or_drop(frontier: FrontierTransaction, found: list[Url], adopters: dict[str, int]) -> None:
-    for url in found:
-        if url.url in adopters:
-            frontier.reparent(url, adopters[url.url])
-        elif not url.result and url.via != Via.SEED:
-            frontier.unlink(url)
+def fetched_urls(crawl_id: int) -> Iterator[list[str]]:
+    sources = Url.objects.filter(crawl_id=crawl_id, result__in=(PAGE, LISTING, Outcome.REDIRECT))
+    for found in sql.batches(sources.values_list("url"), "url", "", URLS_AT_ONCE):
+        yield [text for (text,) in found]
 
 
-def _without_followed_parent(frontier: FrontierTransaction, found: list[Url]) -> list[str]:
-    queued = [url for url in found if not (url.verdict or url.result or url.via == Via.SEED)]
-    return _not_standing(frontier, [(url.url, url.via, url.parent_id) for url in queued])
+def _maybe_orphans(crawl_id: int, reading: OpenFrontier, drafted: list[str]) -> Iterator[list[str]]:
+    """A queue may hold millions, and three columns rule out nearly all of them."""
+    yield from map(list, sql.chunks(drafted, URLS_AT_ONCE))
+    queued = Url.objects.filter(crawl_id=crawl_id, outcome=Outcome.QUEUED)
+    for found in sql.batches(queued.values_list("pk", "url", "via", "parent_id"), "pk", 0, URLS_AT_ONCE):
+        with reading() as frontier:
+            texts = _with_parent_lost(frontier, [row[1:] for row in found])
+        yield texts
 
 
-def _not_standing(frontier: FrontierTransaction, found: list[_Lineage]) -> list[str]:
+def _with_parent_lost(frontier: FrontierTransaction, found: list[tuple[str, int, int | None]]) -> list[str]:
+    """Takes each URL with its `via` and its parent's id."""
     parents = frontier.by_ids({parent_id for _, _, parent_id in found if parent_id})
     frontier.load_pages(parents)
     kinds = {parent.pk: frontier.followed_from(parent) for parent in parents}
-    return [text for text, via, parent_id in found if not _stands(via, kinds.get(parent_id or 0))]
+    return [text for text, via, parent_id in found if not _is_followed(via, kinds.get(parent_id or 0))]
 
 
-def _stands(via: int, parents_kinds: str | None) -> bool:
+def _is_followed(via: int, parents_kinds: str | None) -> bool:
     if parents_kinds is None:
         return via == Via.LISTED  # a sitemap that robots.txt names has no parent
     return bool(parents_kinds) and (parents_kinds != ONLY_FRAMES or via == Via.FRAME)
 
 
-def _queued_in_doubt(crawl_id: int, reading: OpenFrontier) -> Iterator[list[str]]:
-    """A queue may hold millions, and three columns clear nearly all of them."""
-    find = (
-        "SELECT id, url, via, parent_id FROM crawls_url WHERE crawl_id = %s AND outcome = %s AND id > %s "
-        "ORDER BY id LIMIT %s"
-    )
-    after = 0
-    while found := sql.rows(find, crawl_id, Outcome.QUEUED.value, after, _AT_ONCE):
-        after = found[-1][0]
-        with reading() as frontier:
-            texts = _not_standing(frontier, [row[1:] for row in found])
-        yield texts
-
-
-def _fetched(crawl_id: int) -> Iterator[list[str]]:
-    find = (
-        "SELECT url FROM crawls_url WHERE crawl_id = %s AND url > %s "
-        "AND result IN ('page', 'listing', 'redirect') ORDER BY url LIMIT %s"
-    )
-    texts = [""]
-    while texts := [text for (text,) in sql.rows(find, crawl_id, texts[-1], _AT_ONCE)]:
-        yield texts
+def _reparent_or_unlink(frontier: FrontierTransaction, found: Iterable[Url], parents: dict[str, int]) -> None:
+    for url in found:
+        if url.url in parents:
+            frontier.reparent(url, parents[url.url])
+        elif not url.result and url.via != Via.SEED:
+            frontier.unlink(url)

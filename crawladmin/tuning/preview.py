@@ -1,4 +1,4 @@
-"""What saving some settings would do. It is the code that applies them, on a ledger that is never written."""
+"""What saving some settings would do: a dry run of the job that applies them, on a `DraftFrontier`."""
 
 import random
 import time
@@ -9,7 +9,7 @@ from functools import partial
 
 from crawladmin.crawls import jobs
 from crawladmin.crawls.jobs import Steps
-from crawladmin.crawls.models import Crawl, Job, Tally
+from crawladmin.crawls.models import Crawl, Job, Tally, Url
 from crawladmin.crawls.rules import CrawlRules
 from crawladmin.crawls.settings.options import CrawlSettings
 from crawladmin.crawls.settings.rows import settings_of
@@ -22,7 +22,7 @@ from crawladmin.tuning.sweep import judge_again, sweep
 from fetcher.outcomes import Outcome
 
 ESTIMATE_SECONDS = 0.7
-_SAMPLE_ROUNDS = 200
+SAMPLE_ROUNDS = 200
 _SAMPLE_RUN = 10
 
 
@@ -53,20 +53,24 @@ def preview_job(job: Job) -> Steps:
 
 
 def estimate(crawl: Crawl, proposed: CrawlSettings) -> Summary:
-    """From a sample of each outcome's URLs, judged on their own: what their links would bring is left out."""
+    """Estimates from a sample, stratified by outcome. What the sampled pages link to is left out."""
     frontier, reach = _draft(crawl, proposed)
     tally = Tally.of(crawl.pk)
     samples: dict[str, set[int]] = {outcome: set() for outcome in Outcome if tally.get(outcome)}
+    ids = Url.objects.filter(crawl=crawl).order_by("pk").values_list("pk", flat=True)
+    ends = {
+        each: (ids.filter(outcome=each).first() or 0, ids.filter(outcome=each).last() or 0)
+        for each in samples
+    }
     deadline, chance = time.monotonic() + ESTIMATE_SECONDS, random.Random(crawl.pk)
-    for _ in range(_SAMPLE_ROUNDS):
+    for _ in range(SAMPLE_ROUNDS):
         for outcome, sample in samples.items():
-            ids = (
-                set(_random_run(crawl.pk, outcome, chance)) - sample
-                if len(sample) < tally[outcome]
-                else set()
-            )
-            judge_again(frontier, frontier.by_ids(ids), reach)
-            sample |= ids
+            if len(sample) < tally[outcome]:
+                # A run of consecutive ids from a random place is far cheaper than as many random ones.
+                start = chance.randint(ends[outcome][0] - _SAMPLE_RUN, ends[outcome][1])
+                run = set(ids.filter(outcome=outcome, pk__gt=start)[:_SAMPLE_RUN]) - sample
+                judge_again(frontier, frontier.by_ids(run), reach)
+                sample |= run
         if time.monotonic() > deadline:
             break
     effects = Effects(crawl)
@@ -86,21 +90,6 @@ def _step(frontier: DraftFrontier) -> Iterator[DraftFrontier]:
     frontier.flush()
 
 
-def _random_run(crawl_id: int, outcome: str, chance: random.Random) -> list[int]:
-    rows = "FROM crawls_url WHERE crawl_id = %s AND outcome = %s"
-    ends = [
-        sql.rows(f"SELECT id {rows} ORDER BY id {way} LIMIT 1", crawl_id, str(outcome))
-        for way in ("ASC", "DESC")
-    ]
-    if not all(ends):
-        return []
-    start = chance.randint(ends[0][0][0] - _SAMPLE_RUN, ends[1][0][0])
-    found = sql.rows(
-        f"SELECT id {rows} AND id > %s ORDER BY id LIMIT %s", crawl_id, str(outcome), start, _SAMPLE_RUN
-    )
-    return [url_id for (url_id,) in found]
-
-
 def _without_secrets(settings: CrawlSettings) -> CrawlSettings:
-    """Judging needs none, and a job's arguments are stored."""
+    """Judging needs no secret, and a job's arguments are stored."""
     return replace(settings, site_access="", proxy="")

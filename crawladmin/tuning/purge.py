@@ -7,8 +7,10 @@ from django.db.models import QuerySet
 from django.db.models.functions import Length
 
 from crawladmin.crawling.freshness.changes import erase_versions
+from crawladmin.crawls import jobs
+from crawladmin.crawls.control import Refused
 from crawladmin.crawls.jobs import GivingUp, Steps
-from crawladmin.crawls.models import Change, Crawl, Job, Page, Tally
+from crawladmin.crawls.models import Change, Crawl, Job, Page, Tally, Url
 from crawladmin.crawls.signals import pages_purged
 from crawladmin.database import PAGE_BYTES
 from crawladmin.db import sql
@@ -26,11 +28,14 @@ REFUSED = (
 )
 _AT_ONCE = 200
 _MOST_MOVED_FOR_EACH = 4
-_FIND = (
-    "SELECT u.id, p.stored_bytes FROM crawls_url u JOIN crawls_page p ON p.url_id = u.id "
-    "WHERE u.crawl_id = %s AND u.outcome = %s AND u.id > %s AND p.stored_bytes > 0 ORDER BY u.id LIMIT %s"
-)
 _ERASED = {"title": "", "stored_bytes": 0, "fingerprint": b"", "links": b"", "content": b"", "body": b""}
+
+
+def order_purge(crawl: Crawl) -> Job:
+    # Until then, pages that the rules have let back in may still be marked as refused.
+    if crawl.jobs.filter(kind="apply").exclude(state=Job.State.DONE).exists():
+        raise Refused("Nothing was purged, since the options are still being applied.")
+    return crawl.jobs.filter(kind="purge", state=Job.State.OPEN).first() or jobs.request(crawl.pk, "purge")
 
 
 def purge_refused(job: Job) -> Steps:
@@ -41,15 +46,14 @@ def purge_refused(job: Job) -> Steps:
     if connection.vendor == "sqlite":
         sql.rows("PRAGMA secure_delete = ON")  # or the bytes would stay in pages that are still in use
     for job.done, outcome in enumerate(REFUSED):
-        after = 0
-        while found := rows_that_fit(sql.rows(_FIND, job.crawl_id, outcome.value, after, _AT_ONCE)):
+        kept = Url.objects.filter(crawl_id=job.crawl_id, outcome=outcome, page__stored_bytes__gt=0)
+        rows, after = kept.order_by("pk").values_list("pk", "page__stored_bytes"), 0
+        while found := rows_that_fit(list(rows.filter(pk__gt=after)[:_AT_ONCE])):
             after = found[-1][0]
             with frontier_step(job.crawl_id) as frontier:
                 sizes = _erase(frontier, [pk for pk, _ in found])
-            job.result = {
-                "pages": job.result["pages"] + len(sizes),
-                "bytes": job.result["bytes"] + sum(sizes),
-            }
+            job.result["pages"] += len(sizes)
+            job.result["bytes"] += sum(sizes)
             yield
     yield from _purge_versions(job)
     yield from reclaim_space(Tally.bytes_in_all_crawls)
@@ -57,7 +61,7 @@ def purge_refused(job: Job) -> Steps:
 
 
 def _erase(frontier: FrontierTransaction, url_ids: list[int]) -> list[int]:
-    """Gives the size that each page had."""
+    """Erases the pages that are still refused, and returns the size that each had."""
     hosts = {url.pk: url.host for url in frontier.by_ids(url_ids) if url.is_stored and url.outcome in REFUSED}
     pages = Page.objects.filter(pk__in=hosts)
     sizes = dict(pages.values_list("pk", "stored_bytes"))
@@ -69,14 +73,14 @@ def _erase(frontier: FrontierTransaction, url_ids: list[int]) -> list[int]:
 
 
 def _with_neighbours(url_ids: list[int]) -> QuerySet[Page]:
-    """Small rows share their place in the file with others, which must move too. Unless those are many."""
+    """Adds the small rows that share disk pages with these, since they must move too. Unless many."""
     between = Page.objects.filter(pk__gte=min(url_ids, default=0), pk__lte=max(url_ids, default=0))
     is_dense = not between[_MOST_MOVED_FOR_EACH * len(url_ids) :].exists()
     return between.filter(stored_bytes__lt=PAGE_BYTES) if is_dense else Page.objects.filter(pk__in=url_ids)
 
 
 def _pack(rows: QuerySet[Any]) -> None:
-    """SQLite frees a page when rows leave it, but not when they shrink."""
+    """Deletes and inserts the rows, since SQLite frees a disk page only when its rows leave it."""
     if connection.vendor == "sqlite":
         shrunk = list(rows.order_by("pk"))
         sql.table(rows.model).delete([row.pk for row in shrunk])

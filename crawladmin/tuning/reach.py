@@ -72,7 +72,7 @@ class Reach:
 
     @classmethod
     def unapplied(cls, crawl_id: int) -> Reach:
-        """That of earlier changes which are still being applied."""
+        """The reach of earlier changes that are still being applied."""
         job = Job.objects.filter(crawl_id=crawl_id, kind="apply").exclude(state=Job.State.DONE).first()
         return cls.of_job(job) if job else cls()
 
@@ -93,7 +93,7 @@ class Reach:
 
 
 def _changed_lines(old: str, new: str) -> set[str]:
-    """Those added, removed or moved. The order counts, since the first line that matches is the reason."""
+    """Lines added, removed or moved. The order counts, since the first line that matches is the reason."""
     before, after = (dict.fromkeys(line.text for line in entry_lines(text)) for text in (old, new))
     places = zip(filter(after.__contains__, before), filter(before.__contains__, after), strict=True)
     return (before.keys() ^ after.keys()) | {was for was, now in places if was != now}

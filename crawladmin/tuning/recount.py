@@ -19,14 +19,12 @@ from fetcher.rules.site_rule import SiteRule
 from fetcher.rules.sites import may_overlap
 
 _AT_ONCE = 500
-_NOTICE_SECONDS = 2  # within this, each shift has seen the edit and booked the requests that it has in flight
-USES = sql.table(QuotaUse)
-_UNLESS_COUNTED = "ON CONFLICT DO NOTHING"
+NOTICE_SECONDS = 2  # within this, each shift has seen the edit and booked the requests that it has in flight
 
 
 def recount_quotas(job: Job) -> Steps:
     if Shift.objects.exists():
-        time.sleep(_NOTICE_SECONDS)
+        time.sleep(NOTICE_SECONDS)
     yield from Recount(job.crawl).steps()
 
 
@@ -47,8 +45,9 @@ class Recount:
         for ids in sql.chunks(list(uses.values_list("pk", flat=True)), _AT_ONCE):
             with writing_step():
                 lock_crawl(self._crawl_id)
-                found = USES.select_in("id IN ({})", ids)
-                USES.insert([copy for use in found for copy in self._copies_of(use)], _UNLESS_COUNTED)
+                found = QuotaUse.objects.filter(pk__in=ids)
+                copies = [copy for use in found for copy in self._copies_of(use)]
+                QuotaUse.objects.bulk_create(copies, ignore_conflicts=True)
             yield
         while page := list(
             visits.filter(pk__lte=last_visit_id).values_list("pk", "at", "seconds", "url__url")[:_AT_ONCE]
@@ -59,7 +58,7 @@ class Recount:
             if missing := [use for visit in page for use in self._uses_for(*visit)]:
                 with writing_step():
                     lock_crawl(self._crawl_id)
-                    USES.insert(missing, _UNLESS_COUNTED)
+                    QuotaUse.objects.bulk_create(missing, ignore_conflicts=True)
             yield
 
     def _copies_of(self, use: QuotaUse) -> Iterator[QuotaUse]:
@@ -67,17 +66,18 @@ class Recount:
             self._booked[use.url][use.permit] = use.ended_at
         # A permit that is still out, or whose shift was killed, may stand for any URL of its quota.
         patterns = self._rules.quota_key(use.url).splitlines() if use.url else self._overlapping(use.pattern)
-        return (USES.new(**vars(use) | {"pattern": each}) for each in patterns if each != use.pattern)
+        common = {name: getattr(use, name) for name in ("crawl_id", "permit", "url", "shift_id", "ended_at")}
+        return (QuotaUse(pattern=each, **common) for each in patterns if each != use.pattern)
 
     def _uses_for(self, visit_id: int, at: float, seconds: float, url: str) -> list[QuotaUse]:
         is_imported = not seconds
         if is_imported or not self._now - HOUR < at <= self._now or self._take_booked(url, at):
             return []
         common = {"crawl_id": self._crawl_id, "permit": -visit_id, "url": url, "ended_at": at}
-        return [USES.new(pattern=each, **common) for each in self._rules.quota_key(url).splitlines()]
+        return [QuotaUse(pattern=each, **common) for each in self._rules.quota_key(url).splitlines()]
 
     def _take_booked(self, url: str, at: float) -> bool:
-        """Whether a use stands for this visit. Their times are equal unless the clock has been set back."""
+        """Whether this visit was booked already. Their times are equal unless the clock has been set back."""
         booked = self._booked.get(url, {})
         nearest = min(booked, key=lambda permit: abs(booked[permit] - at), default=None)
         if nearest is None or abs(booked[nearest] - at) > LATEST_END:

@@ -1,22 +1,39 @@
-"""Fetching again at the operator's word. The rules, pauses and quotas hold as ever."""
+"""Fetches URLs again when the operator asks. The rules, pauses and quotas hold as ever."""
 
 from collections.abc import Collection
 
-from crawladmin.crawls import control
+from crawladmin.crawls import control, jobs
+from crawladmin.crawls.control import Refused
 from crawladmin.crawls.jobs import Steps
 from crawladmin.crawls.models import Crawl, Job, Tally, Url, Via
 from crawladmin.frontier import DiscoveredLink, FrontierTransaction, frontier_step, open_frontier
+from crawladmin.tuning.explain import explain
 from fetcher import urls
 from fetcher.outcomes import Outcome
 
 _AT_ONCE = 500
 
 
+def order_fetch(crawl: Crawl, text: str) -> None:
+    """Like `fetch_now`, but raises `Refused` for a URL that the rules refuse."""
+    if refusal := next((check for check in explain(crawl, text).checks if not check.passed), None):
+        raise Refused(f"Nothing was queued: {refusal.detail}.")
+    fetch_now(crawl, text)
+
+
+def order_retry(crawl: Crawl, host: str) -> Job:
+    """Starts a job that queues every failure of the host or, with none, of the crawl."""
+    # A new job would replace it, and its host's failures would be left.
+    if crawl.jobs.filter(kind="retry", state=Job.State.OPEN).exists():
+        raise Refused("Other failures are still being queued. Try again in a moment.")
+    return jobs.request(crawl.pk, "retry", host=host)
+
+
 def fetch_now(crawl: Crawl, text: str) -> None:
     """Puts a URL, known or not, at the front of its host's queue."""
     with open_frontier(crawl.pk) as frontier:
         url = frontier.find(text)
-        # The order stands in for a link only where there is none, so a frame stays part of its parent.
+        # It counts as a link only where there is none, so that a frame stays part of its parent.
         if url is None or url.via == Via.UNLINKED:
             frontier.discover(
                 text, DiscoveredLink(url.depth if url else 0, url.parent_id if url else None, Via.LINK.value)
@@ -28,7 +45,7 @@ def fetch_now(crawl: Crawl, text: str) -> None:
 
 
 def retry(crawl: Crawl, url_ids: Collection[int]) -> int:
-    """Queues those of the URLs that failed or were gone, and gives how many."""
+    """Queues those of the URLs that failed or were gone, and returns how many."""
     with open_frontier(crawl.pk) as frontier:
         count = _retry(frontier, [url for url in frontier.by_ids(url_ids) if url.crawl_id == crawl.pk])
         if count:

@@ -1,4 +1,4 @@
-"""Saving settings. Each save is a numbered revision, and starts bringing the stored crawl in line with it."""
+"""Saves settings. Each save is a numbered revision, and starts a job that applies it to what is stored."""
 
 from itertools import islice
 
@@ -7,7 +7,7 @@ from django.db import IntegrityError, transaction
 from django.db.models import F
 
 from crawladmin.crawls import control, jobs
-from crawladmin.crawls.models import BlockedSite, Crawl, Installation, Job, Quota, Revision
+from crawladmin.crawls.models import BlockedSite, Crawl, Host, Installation, Job, Queue, Quota, Revision
 from crawladmin.crawls.rules import blocklist_text, rules_of
 from crawladmin.crawls.schedule import schedule_actions
 from crawladmin.crawls.settings.difference import difference_between
@@ -15,8 +15,8 @@ from crawladmin.crawls.settings.fields import NameField, parse_seeds
 from crawladmin.crawls.settings.options import CrawlSettings
 from crawladmin.crawls.settings.rows import settings_of, write_rows
 from crawladmin.crawls.settings.validation import DEFAULTS, InvalidSettings, Problem
-from crawladmin.db import clock, sql
-from crawladmin.db.concurrency import lock_crawl, unless_locked
+from crawladmin.db import clock
+from crawladmin.db.concurrency import lock_crawl
 from crawladmin.frontier import open_frontier, quotas
 from crawladmin.frontier.queues import wake_queues
 from crawladmin.tuning.reach import Reach
@@ -26,7 +26,7 @@ from fetcher.rules.lines import text_of, written_lines
 _SEEDS_QUEUED_AT_ONCE = 500  # the job that applies the revision queues the rest
 _RECOUNT_STEPS = 10
 
-_WAYS_IN = ("proxy", "ca_file", "site_access", "private_networks")  # a change may end a host's trouble
+_ACCESS_OPTIONS = ("proxy", "ca_file", "site_access", "private_networks")  # a change may end a host's trouble
 
 
 class StaleRevision(Exception):
@@ -55,7 +55,7 @@ def stored_settings(name: str) -> CrawlSettings:
 
 
 def save_settings(crawl: Crawl, settings: CrawlSettings, author: str, based_on: int | None = None) -> bool:
-    """Gives whether anything changed. `based_on` is the revision that the author was looking at."""
+    """Returns whether anything changed. `based_on` is the revision that the author was looking at."""
     with transaction.atomic():
         crawl.refresh_from_db(from_queryset=Crawl.objects.select_for_update(no_key=True))
         stored = settings_of(crawl)
@@ -85,7 +85,7 @@ def _add_revision(crawl: Crawl, settings: CrawlSettings, stored: CrawlSettings, 
     )
     if settings.delay_seconds < stored.delay_seconds or settings.site_access != stored.site_access:
         _shorten_pauses(crawl)
-    if any(getattr(settings, name) != getattr(stored, name) for name in _WAYS_IN):
+    if any(getattr(settings, name) != getattr(stored, name) for name in _ACCESS_OPTIONS):
         control.retry_hosts(crawl.pk)
     if (settings.schedule, settings.time_zone) != (stored.schedule, stored.time_zone):
         schedule_actions(crawl)
@@ -98,7 +98,7 @@ def _quota_patterns(crawl: Crawl) -> set[str]:
 
 
 def _begin_recount(crawl: Crawl) -> None:
-    """For all but a busy crawl these steps are the whole count, so that the next screen shows it."""
+    """Runs the first steps of the recount. For most crawls that is all, so the next screen is right."""
     if crawl.jobs.filter(kind=quotas.RECOUNT_JOB, state=Job.State.OPEN).exists():
         list(islice(Recount(crawl).steps(), _RECOUNT_STEPS))
 
@@ -126,7 +126,7 @@ def save_installation(*, contact: str, requests_per_address: float, blocklist: s
             return
         reach = Reach.of_list(stored, blocklist)
         BlockedSite.objects.all().delete()
-        sql.run_many("INSERT INTO crawls_blockedsite (line, text) VALUES (%s, %s)", lines)
+        BlockedSite.objects.bulk_create(BlockedSite(line=line, text=text) for line, text in lines)
         crawl_ids = sorted(Crawl.visible().values_list("pk", flat=True))
         for crawl_id in crawl_ids:
             lock_crawl(crawl_id)
@@ -140,9 +140,7 @@ def _apply(crawl_id: int, reach: Reach) -> None:
 
 def _shorten_pauses(crawl: Crawl) -> None:
     """The new pause is kept when the next request is planned. What the site asked for still holds."""
-    sql.run(
-        "UPDATE crawls_host SET next_at = asked_until WHERE id IN ("
-        "SELECT id FROM crawls_host h WHERE next_at > %s AND shift_id IS NULL "
-        f"AND id IN (SELECT host_id FROM crawls_queue WHERE crawl_id = %s AND size > 0){unless_locked('h')})",
-        *(clock.now(), crawl.pk),
-    )
+    filled = Queue.objects.filter(crawl=crawl, size__gt=0)
+    pausing = Host.objects.filter(next_at__gt=clock.now(), shift=None, pk__in=filled.values("host_id"))
+    unlocked = pausing.select_for_update(no_key=True, skip_locked=True)
+    Host.objects.filter(pk__in=unlocked.values("pk")).update(next_at=F("asked_until"))

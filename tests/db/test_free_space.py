@@ -17,7 +17,7 @@ from crawladmin.db import sql
 from crawladmin.search.catch_up import catch_up
 from crawladmin.search.index import storage
 from crawladmin.search.service import search
-from crawladmin.tuning.orders import order_purge
+from crawladmin.tuning.purge import order_purge
 from tests.support import postgres
 from tests.support.session import Session
 from tests.support.waiting import wait_until

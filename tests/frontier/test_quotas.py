@@ -4,7 +4,7 @@ import re
 import pytest
 
 from crawladmin.crawling.shifts.lease import Lease
-from crawladmin.crawling.shifts.shift import RunningShift
+from crawladmin.crawls.fetch_hours import crawls_that_may_fetch
 from crawladmin.crawls.models import QuotaUse, Shift
 from crawladmin.crawls.rules import rules_of
 from crawladmin.crawls.settings.rows import settings_of
@@ -146,18 +146,18 @@ def test_the_permits_of_a_killed_shift_count_once_under_each_later_wording(crawl
 
 
 def test_a_request_in_flight_counts_under_a_quota_that_is_added_meanwhile(crawler, web, monkeypatch):
-    monkeypatch.setattr("crawladmin.tuning.recount._NOTICE_SECONDS", 0)
+    monkeypatch.setattr("crawladmin.tuning.recount.NOTICE_SECONDS", 0)
     pages = web.site("http://q.test", 6)
     web.page(pages[1], delay=0.5)
     crawler.create(pages[0])
-    poll, edits = RunningShift._poll, [["q.test#2"]]
+    edits = [["q.test#2"]]
 
-    def poll_after_the_edit(shift, now):
+    def poll_after_the_edit():
         if edits and pages[1] in web.requested():
             crawler.edit(disallowed=edits.pop())
-        poll(shift, now)
+        return crawls_that_may_fetch()
 
-    monkeypatch.setattr(RunningShift, "_poll", poll_after_the_edit)
+    monkeypatch.setattr("crawladmin.crawling.shifts.shift.crawls_that_may_fetch", poll_after_the_edit)
     crawler.run()
     assert web.requested() == pages[:2] and shown(crawler) == {"q.test#2": 2}
 

@@ -13,7 +13,7 @@ from crawladmin.search import indexer, upkeep
 from crawladmin.search.catch_up import catch_up
 from crawladmin.search.index import storage
 from crawladmin.search.service import search
-from crawladmin.tuning.orders import order_purge
+from crawladmin.tuning.purge import order_purge
 from crawladmin.tuning.revisions import save_settings
 from crawladmin.web.shared.roles import Role
 from tests.support import postgres

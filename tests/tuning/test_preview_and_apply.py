@@ -67,7 +67,7 @@ def random_options(chance, urls):
 @pytest.mark.parametrize("seed", range(12))
 @pytest.mark.slow
 def test_the_preview_counts_equal_what_saving_then_does(crawler, web, monkeypatch, seed):
-    monkeypatch.setattr(sweep, "_AT_ONCE", 7)
+    monkeypatch.setattr(sweep, "URLS_AT_ONCE", 7)
     monkeypatch.setattr(sweep, "STEP_SECONDS", 0)
     monkeypatch.setattr(evaluator, "MAX_STORED_PAGES_FOLLOWED", 2)
     chance = random.Random(seed)
@@ -199,7 +199,7 @@ def test_a_removed_seed_leaves_the_queue(crawler):
 
 
 def test_a_change_that_is_replaced_or_interrupted_half_way_is_still_applied_whole(crawler, web, monkeypatch):
-    monkeypatch.setattr(sweep, "_AT_ONCE", 5)
+    monkeypatch.setattr(sweep, "URLS_AT_ONCE", 5)
     monkeypatch.setattr(sweep, "STEP_SECONDS", 0)
     pages = web.site("http://a.test", 30)
     crawler.crawl_from("a.test")
@@ -224,7 +224,7 @@ def test_a_change_that_is_replaced_or_interrupted_half_way_is_still_applied_whol
 
 
 def test_the_estimate_is_near_the_exact_answer(crawler, web, monkeypatch):
-    monkeypatch.setattr(preview, "_SAMPLE_ROUNDS", 6)  # too few to see a third of the pages
+    monkeypatch.setattr(preview, "SAMPLE_ROUNDS", 6)  # too few to see a third of the pages
     monkeypatch.setattr(preview, "ESTIMATE_SECONDS", 60)
     pages = [web.page(f"http://a.test/{number}", "casino" * (number % 4 == 0)) for number in range(200)]
     crawler.crawl_from(*pages)
@@ -297,13 +297,13 @@ def test_a_frame_that_is_fetched_now_stays_a_frame(crawler, web):
 def test_pages_fetched_during_the_search_for_orphans_are_read_outside_its_transactions(
     crawler, web, monkeypatch
 ):
-    monkeypatch.setattr(orphans, "_AT_ONCE", 3)
+    monkeypatch.setattr(orphans, "URLS_AT_ONCE", 3)
     only, _ = hub_with_backlog(crawler, web)
     meanwhile = [web.page(f"http://a.test/new{number}", links=[only] * (number == 0)) for number in range(7)]
     save_settings(crawler.crawl, changed(crawler, word_filter="casino:NOPROCESS"), "tester")
     job, batches, search, under_lock = (
         Job.objects.get(kind="apply"),
-        orphans._fetched,
+        orphans.fetched_urls,
         FrontierTransaction.find_parents,
         [],
     )
@@ -319,7 +319,7 @@ def test_pages_fetched_during_the_search_for_orphans_are_read_outside_its_transa
         under_lock.append(len(sources) * connection.in_atomic_block)
         search(frontier, sources, *rest)
 
-    monkeypatch.setattr(orphans, "_fetched", crawl_on_after)
+    monkeypatch.setattr(orphans, "fetched_urls", crawl_on_after)
     monkeypatch.setattr(FrontierTransaction, "find_parents", counting)
     list(apply_rules(job))
     assert crawler.row(only).outcome == "queued" and max(under_lock) < 3

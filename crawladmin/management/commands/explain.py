@@ -6,7 +6,7 @@ from django.core.management import CommandError
 from crawladmin.management.base import ProductCommand, crawl_named
 from crawladmin.terminal import for_terminal, json_line
 from crawladmin.tuning.explain import explain
-from crawladmin.tuning.report import explanation_as_json, explanation_as_text
+from crawladmin.tuning.output import explanation_as_json, explanation_as_text
 from fetcher import urls
 
 

@@ -8,8 +8,8 @@ from rich.progress import Progress
 
 from crawladmin.management.base import ProductCommand, add_crawl_file_arguments, crawl_named, load_crawl_file
 from crawladmin.terminal import for_terminal, json_line
+from crawladmin.tuning.output import summary_as_text
 from crawladmin.tuning.preview import exact_preview
-from crawladmin.tuning.report import summary_as_text
 
 
 class Command(ProductCommand):

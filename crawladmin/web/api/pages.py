@@ -14,8 +14,8 @@ from crawladmin.crawls.reasons import reason_of
 from crawladmin.exchange.export import FORMATS
 from crawladmin.reports.live import details, host_list, lists
 from crawladmin.search.service import matching_url_ids
-from crawladmin.tuning.orders import order_fetch, order_purge, order_retry
-from crawladmin.tuning.refetch import retry
+from crawladmin.tuning.purge import order_purge
+from crawladmin.tuning.refetch import order_fetch, order_retry, retry
 from crawladmin.web.api.common import Input, Job, Output, Paged, Time, one_of
 from crawladmin.web.api.crawls import Counts, Trouble
 from crawladmin.web.api.tuning import Visit, valid_url

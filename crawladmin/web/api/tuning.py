@@ -14,7 +14,7 @@ from crawladmin.crawls.settings.validation import InvalidSettings, Problem
 from crawladmin.tuning.advice import Fix
 from crawladmin.tuning.drafts import begin_draft, drafted_settings, end_draft, follow_job
 from crawladmin.tuning.explain import Check, QuotaState, explain
-from crawladmin.tuning.report import explanation_as_json, trace_as_json
+from crawladmin.tuning.output import explanation_as_json, trace_as_json
 from crawladmin.tuning.revisions import StaleRevision
 from crawladmin.web.api.common import Output, Time
 from crawladmin.web.api.settings import Change, OptionChange, Patch, Saved, patched, save

@@ -11,10 +11,10 @@ from crawladmin.crawls.rules import CrawlRules
 from crawladmin.crawls.settings.rows import settings_of
 from crawladmin.reports.live.details import details_of, list_links
 from crawladmin.reports.live.lists import urls_by_text
+from crawladmin.tuning.drafted_rules import host_line, ways_to_disallow, wildcard_warning
 from crawladmin.tuning.drafts import drafted_settings
 from crawladmin.tuning.explain import Explanation, explain
-from crawladmin.tuning.lines import host_line, ways_to_disallow, wildcard_warning
-from crawladmin.tuning.orders import order_fetch
+from crawladmin.tuning.refetch import order_fetch
 from crawladmin.web.shared.roles import Role, requires
 from crawladmin.web.shared.shortcuts import back, typed, url_or_404
 from crawladmin.web.shared.tags import link

@@ -11,8 +11,7 @@ from crawladmin.crawls.settings.rows import settings_of
 from crawladmin.crawls.settings.validation import InvalidSettings
 from crawladmin.reports.live.lists import Paged, number_in, paged
 from crawladmin.tuning.drafts import restoring
-from crawladmin.tuning.orders import order_purge
-from crawladmin.tuning.purge import REFUSED
+from crawladmin.tuning.purge import REFUSED, order_purge
 from crawladmin.web.shared.roles import Role, locked_options, requires
 from crawladmin.web.shared.shortcuts import is_htmx, local_path, revision_or_404, typed
 from crawladmin.web.tuning.preview import propose

@@ -16,9 +16,9 @@ from crawladmin.crawls.settings.rows import settings_of
 from crawladmin.reports.live.lists import number_in
 from crawladmin.reports.live.seed_advice import check_seeds
 from crawladmin.tuning.advice import Fix
+from crawladmin.tuning.drafted_rules import quota_fixes
 from crawladmin.tuning.drafts import begin_draft, drafted_settings, end_draft, follow_job, on_latest
 from crawladmin.tuning.effects import KINDS
-from crawladmin.tuning.lines import quota_fixes
 from crawladmin.tuning.revisions import StaleRevision, save_settings
 from crawladmin.web.shared.roles import Role, check_options, requires
 from crawladmin.web.shared.shortcuts import back, is_htmx, referring_path, typed

@@ -10,9 +10,8 @@ from crawladmin.crawls.control import Refused
 from crawladmin.crawls.models import Crawl, Tally, Url
 from crawladmin.reports.live.lists import number_in, urls_by_id
 from crawladmin.tuning.advice import Fix
-from crawladmin.tuning.lines import exact_line, host_line, wildcard_warning
-from crawladmin.tuning.orders import order_retry
-from crawladmin.tuning.refetch import retry
+from crawladmin.tuning.drafted_rules import exact_line, host_line, wildcard_warning
+from crawladmin.tuning.refetch import order_retry, retry
 from crawladmin.web.pages.views import listed
 from crawladmin.web.shared.roles import Role, requires
 from crawladmin.web.shared.shortcuts import back, typed_host, url_or_404

@@ -1,6 +1,6 @@
 import random
 
-from crawladmin.tuning.lines import exact_line
+from crawladmin.tuning.drafted_rules import exact_line
 from fetcher import urls
 from fetcher.rules.site_rule import parse_site_rules
 from fetcher.rules.sites import SiteList

@@ -10,7 +10,7 @@ from fetcher.rules.site_rule import parse_site_rule
 
 
 def exact_line(url: str) -> str:
-    """It takes in the other scheme, the www. twin and any letter case, and a * stays a wildcard."""
+    """A rule for this URL. It also matches the other scheme, the www. twin and any letter case."""
     # The scheme means nothing, and leaving it out makes room for the $.
     return f"{url if len(url) < urls.MAX_URL_LENGTH else url.partition('://')[2]}$"
 
@@ -42,7 +42,7 @@ def ways_to_disallow(url: str) -> list[Fix]:
 
 
 def quota_fixes(crawl: Crawl, site: str, per_hour: int) -> list[Fix]:
-    """Other quotas of the same sites go, since the strictest would hold. Raises ValueError."""
+    """Sets a quota, and removes others of its sites, since the strictest would hold. Raises ValueError."""
     pattern = parse_site_rule(Line(1, site), quotas=True).pattern
     line = f"{site.partition('#')[0].strip()}#{per_hour}"
     others = Quota.objects.filter(crawl=crawl, pattern=pattern).exclude(text=line)
