@@ -3,6 +3,8 @@
 from datetime import timedelta
 from pathlib import Path
 
+from django.utils.csp import CSP
+
 from crawladmin import environment
 from crawladmin.data_folder import data_folder, secret_key
 from crawladmin.database import postgresql_at, sqlite_in
@@ -54,7 +56,7 @@ INSTALLED_APPS = [
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
-    "crawladmin.web.shared.middleware.content_security_policy",
+    "django.middleware.csp.ContentSecurityPolicyMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
@@ -68,6 +70,14 @@ MIDDLEWARE = [
     "crawladmin.web.shared.roles.RoleMiddleware",
     "axes.middleware.AxesMiddleware",
 ]
+# No inline script or style runs, and nothing loads from elsewhere. A view may set its own policy.
+SECURE_CSP = {
+    "default-src": [CSP.SELF],
+    "object-src": [CSP.NONE],
+    "base-uri": [CSP.NONE],
+    "form-action": [CSP.SELF],
+    "frame-ancestors": [CSP.NONE],
+}
 
 ROOT_URLCONF = "crawladmin.urls"
 TEMPLATES = [
@@ -81,7 +91,7 @@ TEMPLATES = [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
-                "crawladmin.web.shared.roles.abilities",
+                "crawladmin.web.shared.roles.template_context",
             ],
             "builtins": [
                 "crawladmin.web.shared.tags",

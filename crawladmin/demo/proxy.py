@@ -6,8 +6,8 @@ from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
 
+from crawladmin.demo.pages import page
 from crawladmin.demo.sites import REDIRECTS, ROBOTS, html_at
-from crawladmin.demo.writing import page
 
 _POLL_SECONDS = 0.1
 

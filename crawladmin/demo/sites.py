@@ -6,7 +6,7 @@ from functools import cache
 
 from django.utils.text import slugify
 
-from crawladmin.demo.writing import Link, Theme, address_of, page, phrases, prose
+from crawladmin.demo.pages import Anchor, Theme, address_of, page, phrases, prose
 
 Pages = Iterator[tuple[str, str]]  # each URL, and its HTML
 
@@ -16,7 +16,7 @@ _DIRECTORIES = {"directory.test": "The Testonian Directory", "reading-room.test"
 _CALENDAR = re.compile(r"http://events\.test/calendar\?year=(\d{4})&month=(\d\d?)")
 _WITH_PRINT_COPIES = "island-kitchen.test"
 # Links on home pages that lead to refusals, dead ends and junk.
-_STRAY_LINKS: dict[str, list[Link]] = {
+_STRAY_LINKS: dict[str, list[Anchor]] = {
     "revenue.test": [("/accounts/sign-in", "Your account"), ("/accounts/payments", "Your payments")],
     "seabird-trust.test": [
         ("http://world-birds.example/", "World Birds"),
@@ -76,7 +76,7 @@ def _site(host: str, theme: Theme) -> Pages:
 
 
 def _directory(host: str, themes: list[Theme]) -> Pages:
-    """Its pages are the experts from which search draws its topics."""
+    """Yields directory pages, the experts from which search draws its topics."""
     name = _DIRECTORIES[host]
     sections = [(address_of(host, theme.title), theme.title) for theme in themes]
     yield f"http://{host}/", page(name, [f"{name} lists the best of the Testonian web by subject."], sections)

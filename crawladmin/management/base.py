@@ -1,4 +1,4 @@
-"""What the product's commands share."""
+"""The base class of the commands, their shared arguments, and reading crawl files."""
 
 import difflib
 import getpass
@@ -34,7 +34,7 @@ class ProductCommand(BaseCommand):
     """Prepares the database on first use, and ends without a traceback when the fault is not ours."""
 
     prepares_database = True
-    writes_for_others = False  # its output gets the user's usual permissions
+    has_shareable_output = False  # its output gets the user's usual permissions
     requires_system_checks: list[str] = []
     suppressed_base_arguments = {
         "--version",
@@ -52,10 +52,10 @@ class ProductCommand(BaseCommand):
             with private_files():
                 if self.prepares_database:
                     prepare_database()
-            with nullcontext() if self.writes_for_others else private_files():
+            with nullcontext() if self.has_shareable_output else private_files():
                 return super().execute(*args, **options)
         except OUTAGES as error:
-            raise CommandError(_database_trouble(error)) from None
+            raise CommandError(_database_error_message(error)) from None
         except NotIndexOwner as error:
             raise CommandError(str(error)) from None
         except BrokenPipeError:
@@ -64,11 +64,11 @@ class ProductCommand(BaseCommand):
             return None
 
     def say(self, message: str) -> None:
-        """To standard error. Crawled text in it cannot drive the terminal."""
+        """Writes to standard error, without the control characters that crawled text may hold."""
         self.stderr.write(for_terminal(message), style_func=str)
 
 
-def _database_trouble(error: Exception) -> str:
+def _database_error_message(error: Exception) -> str:
     if not is_shared():
         lack_of_room = log.lack_of_room() if (log := current_log()) else None
         return lack_of_room or f"Cannot use the database: {error}"
@@ -116,13 +116,13 @@ def crawl_name(text: str) -> str:
 def load_crawl_file(
     path: Path, name: str | None, say: Callable[[str], None]
 ) -> tuple[str, CrawlSettings, Crawl | None]:
-    """The crawl's name, the file's settings, and the stored crawl of that name if there is one."""
+    """Returns the crawl's name, the file's settings, and the stored crawl of that name if there is one."""
     if not os.path.lexists(path):
-        raise CommandError(f"Cannot read {path}: there is no such file. {_instead_of(path)}")
+        raise CommandError(f"Cannot read {path}: there is no such file. {_missing_file_hint(path)}")
     text = read_text(path)
     try:
         if is_crawl_ini(path.name, text):
-            name = name or _named_after(path)
+            name = name or _name_from_path(path)
             settings, notes = read_crawl_ini(text, stored_settings(name))
             for note in notes:
                 say(f"Note: {note}")
@@ -134,15 +134,15 @@ def load_crawl_file(
     return name, settings, Crawl.objects.filter(name=name).first()
 
 
-def _instead_of(path: Path) -> str:
-    """People give a crawl's name, or a site's address, in place of a file."""
+def _missing_file_hint(path: Path) -> str:
+    """Helps those who gave a crawl's name, or a site's address, in place of a file."""
     if Crawl.objects.filter(name=str(path)).exists():
         export = shlex.join(["crawladmin", "export", str(path), "--format", "toml"])
         return f"For the crawl of that name, this writes one: {export} --output crawl.toml"
     return 'A crawl file needs only two lines:\n    name = "docs"\n    seeds = ["https://example.org/docs/"]'
 
 
-def _named_after(path: Path) -> str:
+def _name_from_path(path: Path) -> str:
     try:
         return crawl_name(path.stem)
     except ArgumentTypeError:

@@ -45,7 +45,7 @@ def _run(arguments: list[str]) -> None:
 
 
 def overview() -> str:
-    """Django's own list would bury these among thirty others."""
+    """Lists our commands, which Django's own help would bury among thirty others."""
     from django.core.management import load_command_class
 
     lines = [f"  {name:<16}{load_command_class('crawladmin', name).help}" for name in COMMANDS]
@@ -55,7 +55,7 @@ def overview() -> str:
 
 
 def _unknown(typed: str) -> str:
-    """Django would suggest its own commands, such as runserver, which fetches nothing."""
+    """Suggests one of our commands. Django would suggest its own, such as runserver."""
     nearest = difflib.get_close_matches(typed.lower(), COMMANDS, n=1)
     hint = f"Did you mean {nearest[0]}?" if nearest else f"The commands are {', '.join(COMMANDS)}."
     return f"Unknown command: {typed!r}. {hint}"

@@ -1,8 +1,7 @@
-"""How a crawl is doing, for a terminal."""
+"""A crawl's progress bar and final summary, for a terminal."""
 
 import sys
 import time
-from types import TracebackType
 from typing import Self
 
 from rich import progress
@@ -19,7 +18,7 @@ _NOTHING_FETCHED = (
 )
 
 
-class Progress:
+class CrawlProgress:
     def __init__(self, crawl: Crawl) -> None:
         self._crawl = crawl
         self._bar = progress.Progress(
@@ -38,7 +37,7 @@ class Progress:
         self._bar.start()
         return self
 
-    def __exit__(self, kind: type | None, error: BaseException | None, trace: TracebackType | None) -> None:
+    def __exit__(self, *details: object) -> None:
         if not self._bar.disable:
             self._bar.stop()
 
@@ -60,13 +59,10 @@ class Progress:
         crawl = Crawl.objects.get(pk=self._crawl.pk)
         tally = Tally.of(crawl.pk)
         counts = ", ".join(f"{tally[outcome]:,} {outcome}" for outcome in Outcome if tally.get(outcome))
-        lines = [f"{crawl.name} is {_state_in_words(crawl)}: {counts}. {crawl.state_reason}".strip()]
+        state = "waiting" if crawl.waiting_since else crawl.state
+        lines = [f"{crawl.name} is {state}: {counts}. {crawl.state_reason}".strip()]
         if in_trouble := trouble_lines(crawl, origins_in_trouble(crawl.pk)):
             lines += [*in_trouble, "Running this again tries at once. The start command goes on by itself."]
             if not tally.get(Tally.PAGES):
                 lines.append(_NOTHING_FETCHED)
         return lines
-
-
-def _state_in_words(crawl: Crawl) -> str:
-    return "waiting" if crawl.waiting_since else crawl.state

@@ -14,7 +14,7 @@ _USE_NOTED_EVERY = timedelta(minutes=10)
 
 
 class Token(models.Model):
-    """It acts as its user, with whatever role that user has at the time. The secret is never stored."""
+    """An API token, which acts with its user's current role. Only a hash of the secret is stored."""
 
     user = models.ForeignKey(User, models.CASCADE, related_name="tokens")
     name = models.TextField()
@@ -24,14 +24,14 @@ class Token(models.Model):
 
     @classmethod
     def issue(cls, user: User, name: str) -> str:
-        """Gives the secret."""
+        """Creates a token and returns its secret."""
         secret = _PREFIX + secrets.token_urlsafe(32)
         cls.objects.create(user=user, name=name, digest=_digest(secret))
         return secret
 
     @classmethod
     def user_of(cls, secret: str) -> User | None:
-        """Notes the use only now and then, since a write has to wait its turn behind the crawl's."""
+        """Authenticates a secret. `used_at` is updated rarely, since a write waits behind the crawl's."""
         token = (
             cls.objects.select_related("user").filter(digest=_digest(secret), user__is_active=True).first()
         )

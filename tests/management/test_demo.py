@@ -7,7 +7,7 @@ import requests
 from crawladmin.crawls import control
 from crawladmin.crawls.models import Crawl
 from crawladmin.crawls.settings.rows import settings_of
-from crawladmin.demo.tour import demo_web
+from crawladmin.demo.crawl import demo_web
 from crawladmin.search.catch_up import catch_up
 from crawladmin.search.service import search
 from crawladmin.tuning.revisions import create_crawl

@@ -13,7 +13,7 @@ from crawladmin.data_folder import data_folder, secret_key
 from crawladmin.database import sqlite_in
 from crawladmin.management import main
 from crawladmin.management.commands import start
-from crawladmin.management.progress import Progress
+from crawladmin.management.progress import CrawlProgress
 from tests.support.product import ROOT
 from tests.support.web import HANG_UP, Reply
 
@@ -78,15 +78,15 @@ def test_the_crawl_command_says_which_line_would_let_a_seed_in(product, web):
 def test_a_crawl_that_reaches_no_host_says_what_to_check(crawler, web):
     web["http://a.test/robots.txt"] = HANG_UP
     crawler.crawl_from("a.test")
-    assert "Check this machine's network" in Progress(crawler.crawl).summary()[-1]
+    assert "Check this machine's network" in CrawlProgress(crawler.crawl).summary()[-1]
 
 
 def test_start_warns_of_plain_http_on_the_network_and_of_a_short_key(settings):
-    assert list(start._warnings(is_loopback=True)) == []
-    assert "plain http" in next(start._warnings(is_loopback=False))
+    assert list(start.security_warnings(is_loopback=True)) == []
+    assert "plain http" in next(start.security_warnings(is_loopback=False))
     settings.PUBLIC_ORIGIN = "https://crawl.test"
     settings.IS_SECRET_KEY_GIVEN, settings.SECRET_KEY = True, "change-me"
-    assert "SECRET_KEY is short" in next(start._warnings(is_loopback=False))
+    assert "SECRET_KEY is short" in next(start.security_warnings(is_loopback=False))
 
 
 @pytest.mark.parametrize("name", ["crawladmin.sqlite3", "crawladmin.sqlite3-shm", "locks/start", "search/1"])

@@ -16,7 +16,7 @@ from crawladmin.crawls.host_trouble import on_seed_hosts, origins_with_urls_wait
 from crawladmin.crawls.models import Crawl, Freshness, Installation, RemovalHold
 from crawladmin.crawls.refresh_report import refresh_report
 from crawladmin.crawls.rules import rules_of
-from crawladmin.db import clock, sql
+from crawladmin.db import clock
 from crawladmin.management.base import (
     ProductCommand,
     add_crawl_file_arguments,
@@ -25,7 +25,7 @@ from crawladmin.management.base import (
     bounded,
     load_crawl_file,
 )
-from crawladmin.management.progress import Progress
+from crawladmin.management.progress import CrawlProgress
 from crawladmin.reports.live.seed_advice import current_advice
 from crawladmin.runtime.database.joining import join_to_crawl
 from crawladmin.runtime.supervision.supervisor import TICK_SECONDS, Supervisor
@@ -67,9 +67,9 @@ class Command(ProductCommand):
             self.say(f"Not started. {refusal}")
         is_refreshing = Freshness.of(crawl.pk).is_refreshing
         supervisor = Supervisor(workers, crawl.pk, keeps_index=keeps_index)
-        with supervisor, Progress(crawl) as progress:
+        with supervisor, CrawlProgress(crawl) as progress:
             supervisor.outlast_outages(lambda: _run(crawl, supervisor, progress, deadline, keeps_index))
-            if crawl.stays_fresh and _is_at_rest(crawl):
+            if crawl.stays_fresh and _is_idle(crawl):
                 # The links are ranked by now, and the layers go by those ranks.
                 jobs.request(crawl.pk, "layers")
                 supervisor.outlast_outages(lambda: _index(crawl, supervisor, progress, keeps_index))
@@ -83,7 +83,7 @@ class Command(ProductCommand):
         self._advise(each for each in current_advice(crawl) if each not in given)
         for hold in crawl.holds.filter(state=RemovalHold.State.HELD):
             self.say(warning_of(hold))
-        if crawl.stays_fresh and _is_at_rest(crawl):
+        if crawl.stays_fresh and _is_idle(crawl):
             control.reopen_if_finished(crawl)
             self.say("It stays fresh while the start command runs, or each time this one does.")
         if failed := crawl.jobs.filter(state="failed").first():
@@ -95,7 +95,7 @@ class Command(ProductCommand):
 
     def _advise(self, advice: Iterable[Advice]) -> None:
         for each in advice:
-            self.say(f"Note: {each.message} {_as_an_edit(each.fix) if each.fix else ''}".rstrip())
+            self.say(f"Note: {each.message} {_describe_fix(each.fix) if each.fix else ''}".rstrip())
 
     def _save(self, file: Path, given_name: str | None) -> Crawl:
         name, settings, crawl = load_crawl_file(file, given_name, self.say)
@@ -106,13 +106,13 @@ class Command(ProductCommand):
         return crawl
 
 
-def _as_an_edit(fix: Fix) -> str:
+def _describe_fix(fix: Fix) -> str:
     edit = f'remove "{fix.line}" from' if fix.removes else f'add "{fix.line}" to'
     return f"To change that, {edit} the list {fix.option}."
 
 
 def _run(
-    crawl: Crawl, supervisor: Supervisor, progress: Progress, deadline: float, keeps_index: bool
+    crawl: Crawl, supervisor: Supervisor, progress: CrawlProgress, deadline: float, keeps_index: bool
 ) -> None:
     while True:
         _fetch(crawl, supervisor, progress, deadline)
@@ -122,7 +122,7 @@ def _run(
             return
 
 
-def _fetch(crawl: Crawl, supervisor: Supervisor, progress: Progress, deadline: float) -> None:
+def _fetch(crawl: Crawl, supervisor: Supervisor, progress: CrawlProgress, deadline: float) -> None:
     while _state_of(crawl) == Crawl.State.RUNNING:
         if supervisor.is_stopping or time.monotonic() >= deadline:
             control.pause(crawl)
@@ -133,7 +133,7 @@ def _fetch(crawl: Crawl, supervisor: Supervisor, progress: Progress, deadline: f
     supervisor.dismiss_shifts()
 
 
-def _index(crawl: Crawl, supervisor: Supervisor, progress: Progress, keeps_index: bool) -> None:
+def _index(crawl: Crawl, supervisor: Supervisor, progress: CrawlProgress, keeps_index: bool) -> None:
     while not (
         supervisor.is_stopping
         or _state_of(crawl) == Crawl.State.DELETING
@@ -144,18 +144,17 @@ def _index(crawl: Crawl, supervisor: Supervisor, progress: Progress, keeps_index
         _tick(supervisor, progress)
 
 
-def _tick(supervisor: Supervisor, progress: Progress, seconds: float = _LAST_TICKS_SECONDS) -> None:
+def _tick(supervisor: Supervisor, progress: CrawlProgress, seconds: float = _LAST_TICKS_SECONDS) -> None:
     supervisor.tick()
     progress.update()
     time.sleep(seconds)
 
 
 def _state_of(crawl: Crawl) -> str:
-    found = sql.rows("SELECT state FROM crawls_crawl WHERE id = %s", crawl.pk)
-    return str(found[0][0]) if found else Crawl.State.DELETING
+    return Crawl.objects.filter(pk=crawl.pk).values_list("state", flat=True).first() or Crawl.State.DELETING
 
 
-def _is_at_rest(crawl: Crawl) -> bool:
+def _is_idle(crawl: Crawl) -> bool:
     is_waiting = Crawl.objects.filter(pk=crawl.pk, waiting_since__isnull=False).exists()
     return is_waiting or _state_of(crawl) == Crawl.State.FINISHED
 

@@ -16,7 +16,7 @@ from crawladmin.management.base import ProductCommand, crawl_named
 
 class Command(ProductCommand):
     help = "Streams a crawl's indexed pages, its known URLs or its crawl file."
-    writes_for_others = True
+    has_shareable_output = True
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("name", metavar="NAME", help="the crawl's name")

@@ -16,7 +16,7 @@ from crawladmin.crawls.settings.options import CrawlSettings
 from crawladmin.exchange.archives import service, spool
 from crawladmin.exchange.archives.warc_file import UnreadableArchive
 from crawladmin.management.base import ProductCommand, author, crawl_name, load_crawl_file
-from crawladmin.management.progress import Progress
+from crawladmin.management.progress import CrawlProgress
 from crawladmin.runtime.database.joining import join_to_crawl
 from crawladmin.search import upkeep
 from crawladmin.search.catch_up import catch_up
@@ -75,9 +75,9 @@ class Command(ProductCommand):
             raise CommandError(f"“{crawl}” cannot name a crawl. {error}") from None
 
 
-def _run(job: Job) -> Progress:
-    """Until the pages are searchable."""
-    with Progress(job.crawl) as progress, ThreadPoolExecutor(1) as pool:
+def _run(job: Job) -> CrawlProgress:
+    """Runs the import until its pages are searchable."""
+    with CrawlProgress(job.crawl) as progress, ThreadPoolExecutor(1) as pool:
         work = pool.submit(_work_on, job)
         try:
             while not wait([work], _POLL_SECONDS).done:
@@ -98,7 +98,7 @@ def _run(job: Job) -> Progress:
 
 
 def _work_on(job: Job) -> None:
-    """If `start` is running and takes the job first, this only waits."""
+    """Runs the job, or only waits for it if a running `start` took it first."""
     with closing(connection):
         while Job.objects.filter(pk=job.pk, state=Job.State.OPEN).exists():
             jobs.run_job(job.pk)

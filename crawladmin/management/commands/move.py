@@ -31,7 +31,7 @@ class Command(ProductCommand):
     def handle(self, **options: Any) -> None:
         if not concurrency.is_shared():
             raise CommandError("Set DATABASE_URL to the empty PostgreSQL database to move to.")
-        with _source_at_rest() as source, transaction.atomic():
+        with _locked_source() as source, transaction.atomic():
             concurrency.acquire(concurrency.AdvisoryLock.MIGRATE)
             if connection.introspection.table_names():
                 raise CommandError(
@@ -46,6 +46,7 @@ class Command(ProductCommand):
             if index_owner.token_file().exists():  # the index has followed another PostgreSQL database since
                 shutil.rmtree(storage.root(), ignore_errors=True)
             index_owner.claim()
+        # The ORM cannot refresh the planner's statistics.
         sql.run(f"ANALYZE {', '.join(connection.introspection.table_names())}")
         self.say(
             "Moved. From now on, run every command with this DATABASE_URL and the same data folder. "
@@ -54,7 +55,7 @@ class Command(ProductCommand):
 
 
 @contextmanager
-def _source_at_rest() -> Iterator[BaseDatabaseWrapper]:
+def _locked_source() -> Iterator[BaseDatabaseWrapper]:
     sqlite = sqlite_in(settings.DATA_DIR)
     if not sqlite["NAME"].exists():
         raise CommandError(f"There is no {sqlite['NAME']}. Name the data folder in CRAWLADMIN_DATA_DIR.")

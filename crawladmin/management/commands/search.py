@@ -13,6 +13,7 @@ from crawladmin.search.results.highlighting import plain
 from crawladmin.search.results.pages import Result
 from crawladmin.search.service import MAX_DEPTH, SearchResponse, search
 from crawladmin.terminal import for_terminal, json_line
+from crawladmin.wording import counted
 
 
 class Command(ProductCommand):
@@ -45,7 +46,7 @@ class Command(ProductCommand):
         for job in Job.objects.filter(crawl_id__in=crawl_ids, kind=jobs.INDEXING).exclude(error=""):
             self.say(f"Warning: Results may be missing or out of date, since indexing failed: {job.error}")
         for text in lines if query is None else [query.encode(errors="replace").decode()]:
-            answer = _whole_answer(crawl_ids, text, options["limit"])
+            answer = _search_with_repair(crawl_ids, text, options["limit"])
             for notice in answer.notices:
                 self.say(notice)
             if options["json"]:
@@ -54,8 +55,8 @@ class Command(ProductCommand):
                 self.stdout.write("\n".join(map(for_terminal, _lines(answer, options["why"]))) + "\n\n")
 
 
-def _whole_answer(crawl_ids: list[int], text: str, limit: int) -> SearchResponse:
-    """Some damage shows only when a query reads it."""
+def _search_with_repair(crawl_ids: list[int], text: str, limit: int) -> SearchResponse:
+    """Searches again after a repair if the query met damage in the index."""
     answer = search(crawl_ids, text, limit=limit)
     if answer.is_whole:
         return answer
@@ -65,7 +66,7 @@ def _whole_answer(crawl_ids: list[int], text: str, limit: int) -> SearchResponse
 
 
 def _lines(answer: SearchResponse, why: bool) -> list[str]:
-    lines = [f"{answer.total:,} result{'' if answer.total == 1 else 's'} for {answer.query}"]
+    lines = [f"{counted(answer.total, 'result')} for {answer.query}"]
     if answer.suggestion:
         lines.append(f"Did you mean: {answer.suggestion}")
     if answer.topics:

@@ -14,7 +14,7 @@ from waitress import create_server
 
 from crawladmin.crawls.models import Crawl
 from crawladmin.db.file_locks import file_lock
-from crawladmin.demo.tour import demo_web, things_to_try
+from crawladmin.demo.crawl import demo_web, things_to_try
 from crawladmin.management.base import ProductCommand, add_workers_argument, bounded
 from crawladmin.runtime.database.joining import join_to_serve
 from crawladmin.runtime.supervision.supervisor import Supervisor
@@ -70,11 +70,11 @@ class Command(ProductCommand):
             )
         self.stdout.write("\n".join(lines))
         self.stdout.flush()
-        for warning in _warnings(address.is_loopback):
+        for warning in security_warnings(address.is_loopback):
             self.say(f"Warning: {warning}")
 
 
-def _warnings(is_loopback: bool) -> Iterator[str]:
+def security_warnings(is_loopback: bool) -> Iterator[str]:
     if not is_loopback and not settings.PUBLIC_ORIGIN:
         yield (
             "Other machines can reach it over plain http, which shows passwords to the network. "

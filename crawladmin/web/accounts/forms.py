@@ -25,7 +25,7 @@ class SetupForm(BaseUserCreationForm):
     contact = ContactField(label="Contact address", help_text=CONTACT_HELP)
 
     def create_administrator(self) -> User | None:
-        """None if someone else was first."""
+        """Returns None if another request created a user first."""
         user = self.save(commit=False)
         set_role(user, Role.ADMINISTRATOR)
         with transaction.atomic():

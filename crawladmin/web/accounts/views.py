@@ -23,7 +23,7 @@ _DEAD_LINK = "This set-up link is wrong or has been used. If you have an account
 
 
 def setup_path() -> str | None:
-    """None once any user exists."""
+    """Returns the one-time link that creates the first administrator, or None once any user exists."""
     if User.objects.exists():
         return None
     return reverse("setup", args=[salted_hmac(_SETUP_SALT, "setup", algorithm="sha256").hexdigest()[:32]])
@@ -59,7 +59,7 @@ change_password = requires(Role.VIEWER, to_change=Role.VIEWER)(_PasswordChange.a
 @requires(Role.VIEWER, to_change=Role.VIEWER)
 @never_cache
 def tokens(request: HttpRequest) -> HttpResponse:
-    """The secret is in the answer to the form itself, since a redirect would have to store it."""
+    """Shows a new secret in the response to the POST, since a redirect would have to store it."""
     user = cast(User, request.user)
     form = TokenForm(request, user)
     context = {

@@ -21,7 +21,7 @@ from crawladmin.search.models import PublicSearch
 from crawladmin.tuning.advice import Advice
 from crawladmin.tuning.revisions import create_crawl as create
 from crawladmin.web.api.common import Input, Job, Output, Paged, Time
-from crawladmin.web.api.settings import GivenSettings, replaced
+from crawladmin.web.api.settings import GivenSettings, replace_options
 from crawladmin.web.crawls.views import ACTIONS, clone_as
 from crawladmin.web.shared.roles import Role, requires
 from crawladmin.web.shared.shortcuts import crawl_or_404
@@ -125,33 +125,6 @@ class Status(Output):
     jobs: list[Job] = Field(description="Those that are open or have failed")
     advice: list[Advice]
 
-    @classmethod
-    def of(cls, crawl: models.Crawl, status: CrawlStatus, advice: list[Advice]) -> Self:
-        groups = status.waiting.groups if status.waiting else []
-        return cls(
-            state=models.Crawl.State(crawl.state),
-            idle=_idle_line(crawl, status),
-            waiting=[
-                Wait(cause=each.cause.name.lower(), hosts=each.hosts, until=each.until or None)
-                for each in groups
-            ],
-            only_quota_backlog=bool(status.waiting and status.waiting.only_quota_backlog),
-            troubles=[Trouble.model_validate(each) for each in status.troubles],
-            refresh=Refresh.model_validate(status.refresh) if status.refresh else None,
-            counts=Counts.of(status.counts.tally),
-            pages_per_second=status.pages_per_second,
-            seconds_left=status.seconds_left,
-            bytes_needed=round(status.bytes_needed),
-            free_bytes=status.free_bytes,
-            quotas=[
-                Quota(line=each.rule.text, used=each.used, limit=each.rule.quota or 0, backlog=each.backlog)
-                for each in status.quotas
-            ],
-            workers=sum(each.workers for each in status.workers.supervisors),
-            jobs=[Job.model_validate(each) for each in status.jobs],
-            advice=advice,
-        )
-
 
 def _idle_line(crawl: models.Crawl, status: CrawlStatus) -> str:
     if status.waiting is None:
@@ -170,22 +143,22 @@ def list_crawls(request: HttpRequest, name: str = "", after: str = "") -> Any:
     crawls = models.Crawl.visible().filter(pk__gt=number_in(after)).defer("options").order_by("pk")
     found = (crawls.filter(name=name) if name else crawls)[: PAGE_SIZE + 1]
     page = paged(list(found), lambda crawl: crawl.pk)
-    return {"rows": _described(*page.rows), "after": page.after}
+    return {"rows": _as_rows(*page.rows), "after": page.after}
 
 
 @router.post("/crawls", response={201: Crawl})
 @requires(Role.OPERATOR)
 def create_crawl(request: HttpRequest, body: NewCrawl) -> Any:
     """It does not start by itself."""
-    crawl = create(body.name, replaced(request, body.settings, DEFAULTS), request.user.get_username())
+    crawl = create(body.name, replace_options(request, body.settings, DEFAULTS), request.user.get_username())
     check_seeds(crawl)
-    return _described(crawl)[0]
+    return _as_rows(crawl)[0]
 
 
 @router.get("/crawls/{int:crawl_id}", response=Crawl)
 @requires(Role.VIEWER)
 def read_crawl(request: HttpRequest, crawl_id: int) -> Any:
-    return _described(crawl_or_404(crawl_id))[0]
+    return _as_rows(crawl_or_404(crawl_id))[0]
 
 
 @router.delete("/crawls/{int:crawl_id}", response={200: Deleted, 204: None})
@@ -200,14 +173,37 @@ def delete_crawl(request: HttpRequest, crawl_id: int) -> Any:
 @requires(Role.OPERATOR)
 def clone_crawl(request: HttpRequest, crawl_id: int, body: Named) -> Any:
     """The same settings and no pages. An operator's copy goes without the administrators' options."""
-    return _described(clone_as(request, crawl_or_404(crawl_id), body.name))[0]
+    return _as_rows(clone_as(request, crawl_or_404(crawl_id), body.name))[0]
 
 
 @router.get("/crawls/{int:crawl_id}/status", response=Status)
 @requires(Role.VIEWER)
 def read_status(request: HttpRequest, crawl_id: int) -> Status:
     crawl = crawl_or_404(crawl_id)
-    return Status.of(crawl, status_of(crawl), current_advice(crawl))
+    status = status_of(crawl)
+    groups = status.waiting.groups if status.waiting else []
+    return Status(
+        state=models.Crawl.State(crawl.state),
+        idle=_idle_line(crawl, status),
+        waiting=[
+            Wait(cause=each.cause.name.lower(), hosts=each.hosts, until=each.until or None) for each in groups
+        ],
+        only_quota_backlog=bool(status.waiting and status.waiting.only_quota_backlog),
+        troubles=[Trouble.model_validate(each) for each in status.troubles],
+        refresh=Refresh.model_validate(status.refresh) if status.refresh else None,
+        counts=Counts.of(status.counts.tally),
+        pages_per_second=status.pages_per_second,
+        seconds_left=status.seconds_left,
+        bytes_needed=round(status.bytes_needed),
+        free_bytes=status.free_bytes,
+        quotas=[
+            Quota(line=each.rule.text, used=each.used, limit=each.rule.quota or 0, backlog=each.backlog)
+            for each in status.quotas
+        ],
+        workers=sum(each.workers for each in status.workers.supervisors),
+        jobs=[Job.model_validate(each) for each in status.jobs],
+        advice=current_advice(crawl),
+    )
 
 
 def _add_action(name: str, action: Callable[[models.Crawl], None]) -> None:
@@ -224,7 +220,7 @@ for _name, _action in (ACTIONS | {"resume": control.start}).items():
     _add_action(_name, _action)
 
 
-def _described(*crawls: models.Crawl) -> list[dict[str, Any]]:
+def _as_rows(*crawls: models.Crawl) -> list[dict[str, Any]]:
     totals, default_id = totals_of(list(crawls)), models.Installation.get().default_crawl_id
     public_id = PublicSearch.served_crawl_id()
     return [

@@ -1,4 +1,4 @@
-"""The status and the JSON that each kind of refusal gets."""
+"""Maps each kind of exception to a status code and a JSON error."""
 
 from collections.abc import Callable
 from dataclasses import asdict
@@ -33,7 +33,7 @@ def _invalid(problems: list[Problem]) -> HttpResponse:
     return error_response(422, f"{problems[0]}{more}", map(asdict, problems[:_MAX_PROBLEMS]))
 
 
-def _misfit(error: dict[str, Any]) -> Problem:
+def _schema_problem(error: dict[str, Any]) -> Problem:
     """A location starts with where the value was sent and, in a body, the name of the view's argument."""
     source, *names = error["loc"]
     path = ".".join(map(str, names[1:] if source == "body" else names[-1:]))
@@ -54,6 +54,6 @@ _ANSWERS: dict[type[Exception], Callable[[Any], HttpResponse]] = {
     StaleRevision: lambda error: error_response(409, _STALE),
     RequestDataTooBig: lambda error: error_response(413, "The body is larger than the limit."),
     InvalidSettings: lambda error: _invalid(error.problems),
-    ValidationError: lambda error: _invalid([_misfit(each) for each in error.errors]),
+    ValidationError: lambda error: _invalid([_schema_problem(each) for each in error.errors]),
     TooManyQueries: lambda error: _invalid([Problem("q", None, str(error))]),
 }

@@ -1,4 +1,4 @@
-"""The middleware that lets calls into the API, and sees that every error leaves it as JSON."""
+"""Authenticates API calls, and turns every error response into JSON."""
 
 from collections.abc import Iterable, Mapping
 from http import HTTPStatus
@@ -28,7 +28,7 @@ def guard_api(get_response: Handler) -> Handler:
 
 
 def _refusal(request: HttpRequest) -> HttpResponse | None:
-    """A login is enough to read. It never changes anything, so another site cannot make a browser do so."""
+    """Returns an error unless the call is authenticated. A session may only read, which rules out CSRF."""
     if secret := bearer_token(request):
         if (user := Token.user_of(secret)) is None:
             return _unauthorised("This token is wrong or revoked, or its user is switched off.")

@@ -13,15 +13,14 @@ from crawladmin.crawls.models import Tally
 from crawladmin.crawls.reasons import reason_of
 from crawladmin.exchange.export import FORMATS
 from crawladmin.reports.live import details, host_list, lists
-from crawladmin.search.service import matching_url_ids
 from crawladmin.tuning.orders import order_fetch, order_purge, order_retry
 from crawladmin.tuning.refetch import retry
 from crawladmin.web.api.common import Input, Job, Output, Paged, Time, one_of
 from crawladmin.web.api.crawls import Counts, Trouble
 from crawladmin.web.api.tuning import Visit, valid_url
-from crawladmin.web.pages.views import SELECTIONS, TEXT_MATCHES, filter_in, with_titles
+from crawladmin.web.pages.views import SELECTIONS, find_urls, query_filter, with_titles
 from crawladmin.web.shared.roles import Role, requires
-from crawladmin.web.shared.shortcuts import crawl_or_404, host_report_or_404, typed_host, url_or_404
+from crawladmin.web.shared.shortcuts import crawl_or_404, host_report_or_404, query_host, url_or_404
 from fetcher.outcomes import Outcome
 
 MAX_RETRIED = 500
@@ -148,15 +147,15 @@ class Purge(Job):
 @requires(Role.VIEWER)
 def list_urls(request: HttpRequest, crawl_id: int, query: Query[PagedFilters]) -> Any:
     """Every known URL, refused ones too. A page of the list may be short, or empty, and not be the last."""
-    return _listed(crawl_or_404(crawl_id), filter_in(request), query)
+    return _url_page(crawl_or_404(crawl_id), query_filter(request), query)
 
 
 @router.get("/crawls/{int:crawl_id}/pages", response=Urls)
 @requires(Role.VIEWER)
 def list_pages(request: HttpRequest, crawl_id: int, query: Query[PagedFilters]) -> Any:
     """The same list, of the indexed pages unless another outcome is named."""
-    wanted = filter_in(request)
-    return _listed(
+    wanted = query_filter(request)
+    return _url_page(
         crawl_or_404(crawl_id), replace(wanted, outcomes=wanted.outcomes or (Outcome.INDEXED,)), query
     )
 
@@ -169,7 +168,7 @@ def read_page(request: HttpRequest, crawl_id: int, url_id: int) -> Any:
     url = url_or_404(crawl, url_id)
     found = details.details_of(url)
     page, document = found.page, found.document
-    return _described(crawl, [url])[0] | {
+    return _as_rows(crawl, [url])[0] | {
         "page": page
         and document
         and vars(page) | {"text": document.text, "description": document.description},
@@ -201,7 +200,7 @@ def fetch_now(request: HttpRequest, crawl_id: int, body: Address) -> Any:
     crawl = crawl_or_404(crawl_id)
     text = valid_url(crawl, body.url)
     order_fetch(crawl, text)
-    return _described(crawl, list(lists.urls_by_text(crawl.pk, [text]).values()))[0]
+    return _as_rows(crawl, list(lists.urls_by_text(crawl.pk, [text]).values()))[0]
 
 
 @router.post("/crawls/{int:crawl_id}/retry", response=Retried)
@@ -215,7 +214,7 @@ def retry_urls(request: HttpRequest, crawl_id: int, body: Ids) -> Any:
 @requires(Role.OPERATOR)
 def retry_failures(request: HttpRequest, crawl_id: int, host: str = "") -> Any:
     """Queues every failed URL of the crawl, or of one host."""
-    return order_retry(crawl_or_404(crawl_id), typed_host(request))
+    return order_retry(crawl_or_404(crawl_id), query_host(request))
 
 
 @router.post("/crawls/{int:crawl_id}/purge", response={202: Purge})
@@ -239,7 +238,7 @@ def list_hosts(
     request: HttpRequest, crawl_id: int, by: HostOrder = Tally.REQUESTS, host: str = "", after: str = ""
 ) -> Any:
     """Those with the most of `by` or, given `host`, those whose names start so."""
-    crawl, start = crawl_or_404(crawl_id), typed_host(request)
+    crawl, start = crawl_or_404(crawl_id), query_host(request)
     found = (
         host_list.hosts_starting(crawl.pk, start, after)
         if start
@@ -255,7 +254,7 @@ def list_hosts(
 @requires(Role.VIEWER)
 def read_host(request: HttpRequest, crawl_id: int, host: str) -> Any:
     """Its counts, pace, robots.txt and first errors."""
-    crawl, host = crawl_or_404(crawl_id), typed_host(request)
+    crawl, host = crawl_or_404(crawl_id), query_host(request)
     report = host_report_or_404(crawl, host)
     return {
         "host": host,
@@ -263,7 +262,7 @@ def read_host(request: HttpRequest, crawl_id: int, host: str) -> Any:
         "pace": report.pace,
         "origins": report.origins,
         "troubles": report.troubles,
-        "errors": _described(crawl, report.errors),
+        "errors": _as_rows(crawl, report.errors),
     }
 
 
@@ -271,18 +270,14 @@ def read_host(request: HttpRequest, crawl_id: int, host: str) -> Any:
 @requires(Role.OPERATOR)
 def remove_host_in_trouble(request: HttpRequest, crawl_id: int, host: str) -> Any:
     """Takes its pages out of the index before the grace period ends. They return if the host does."""
-    remove_host(crawl_or_404(crawl_id), typed_host(request))
+    remove_host(crawl_or_404(crawl_id), query_host(request))
     return read_host(request, crawl_id, host)
 
 
-def _listed(crawl: models.Crawl, wanted: lists.UrlFilter, query: PagedFilters) -> dict[str, Any]:
-    if text := query.text.strip():
-        matches = matching_url_ids(crawl.pk, text, host=wanted.host, limit=TEXT_MATCHES)
-        found = lists.list_among(matches, wanted, query.after, query.limit)
-    else:
-        found = lists.list_urls(crawl.pk, wanted, query.after, query.limit)
-    return {"rows": _described(crawl, found.rows), "after": found.after}
+def _url_page(crawl: models.Crawl, wanted: lists.UrlFilter, query: PagedFilters) -> dict[str, Any]:
+    found, _ = find_urls(crawl, wanted, query.text.strip(), query.after, query.limit)
+    return {"rows": _as_rows(crawl, found.rows), "after": found.after}
 
 
-def _described(crawl: models.Crawl, urls: list[models.Url]) -> list[dict[str, Any]]:
+def _as_rows(crawl: models.Crawl, urls: list[models.Url]) -> list[dict[str, Any]]:
     return [vars(url) | {"reason": reason_of(url, crawl), "title": title} for url, title in with_titles(urls)]

@@ -12,7 +12,7 @@ from crawladmin.reports.analysis import reports, settings_difference
 from crawladmin.search import comparison
 from crawladmin.web.api.common import Output, Paged, Time, one_of
 from crawladmin.web.api.pages import Export
-from crawladmin.web.pages.views import streamed
+from crawladmin.web.pages.views import export_response
 from crawladmin.web.shared.roles import Role, requires
 from crawladmin.web.shared.shortcuts import crawl_or_404
 
@@ -132,4 +132,4 @@ def export(request: HttpRequest, crawl_id: int, query: Query[Export]) -> Streami
     """Streams a file. A WARC file comes gzipped."""
     if query.urls and query.format not in TABLE_FORMATS:
         raise InvalidSettings([Problem("format", None, f"URLs come as {' or '.join(TABLE_FORMATS)}")])
-    return streamed(request, crawl_or_404(crawl_id), query.format, every_url=query.urls)
+    return export_response(request, crawl_or_404(crawl_id), query.format, every_url=query.urls)

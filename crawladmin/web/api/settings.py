@@ -152,7 +152,7 @@ def read_settings(request: HttpRequest, crawl_id: int) -> Any:
 def replace_settings(request: HttpRequest, crawl_id: int, body: Replacement) -> Any:
     """Options that are left out go back to their defaults."""
     crawl = crawl_or_404(crawl_id)
-    return save(request, crawl, replaced(request, body.settings, settings_of(crawl)), body.revision)
+    return save(request, crawl, replace_options(request, body.settings, settings_of(crawl)), body.revision)
 
 
 @router.patch("/crawls/{int:crawl_id}/settings", response=Saved)
@@ -160,7 +160,7 @@ def replace_settings(request: HttpRequest, crawl_id: int, body: Replacement) -> 
 def patch_settings(request: HttpRequest, crawl_id: int, body: Patch) -> Any:
     """Options that are left out stay as they are, and null gives one its default."""
     crawl = crawl_or_404(crawl_id)
-    return save(request, crawl, patched(request, body, settings_of(crawl)), body.revision)
+    return save(request, crawl, patch_options(request, body, settings_of(crawl)), body.revision)
 
 
 @router.get("/crawls/{int:crawl_id}/revisions", response=Revisions)
@@ -191,14 +191,14 @@ def restore_revision(request: HttpRequest, crawl_id: int, number: int, body: Gua
 def save(
     request: HttpRequest, crawl: models.Crawl, settings: CrawlSettings, based_on: int | None
 ) -> dict[str, Any]:
-    """With no revision named, it still never undoes a save made while this call was at work."""
+    """Saves with optimistic locking: on `based_on`, or else on the revision that this call read."""
     is_changed = save_settings(crawl, settings, request.user.get_username(), based_on or crawl.revision)
     check_seeds(crawl)
     return {"revision": crawl.revision, "changed": is_changed, "advice": current_advice(crawl)}
 
 
-def replaced(request: HttpRequest, values: dict[str, Any], stored: CrawlSettings) -> CrawlSettings:
-    """An option that is null or left out has its default, unless the user's role may not change it."""
+def replace_options(request: HttpRequest, values: dict[str, Any], stored: CrawlSettings) -> CrawlSettings:
+    """Validates a whole set of options. Null or missing ones get defaults, unless the role locks them."""
     shown = stored.masked()
     locked = {name: getattr(shown, name) for name in locked_options(request.user)}
     # Before validation, whose messages would tell which files the server has.
@@ -212,8 +212,8 @@ def replaced(request: HttpRequest, values: dict[str, Any], stored: CrawlSettings
     return settings
 
 
-def patched(request: HttpRequest, change: Change, stored: CrawlSettings) -> CrawlSettings:
-    """Options that are left out stay as they are."""
+def patch_options(request: HttpRequest, change: Change, stored: CrawlSettings) -> CrawlSettings:
+    """Validates a partial change. Options that are left out stay as they are."""
     values = stored.masked().as_dict() | change.settings
     if clash := next((fix.option for fix in change.fixes if fix.option in change.settings), None):
         raise InvalidSettings([Problem(clash, None, "give it in settings or in fixes, not in both")])
@@ -221,4 +221,4 @@ def patched(request: HttpRequest, change: Change, stored: CrawlSettings) -> Craw
     for fix in change.fixes:
         fixed = Fix(**fix.model_dump()).applied_to(fixed)
         values[fix.option] = getattr(fixed, fix.option)
-    return replaced(request, values, stored)
+    return replace_options(request, values, stored)

@@ -17,11 +17,11 @@ from crawladmin.tuning.explain import Check, QuotaState, explain
 from crawladmin.tuning.report import explanation_as_json, trace_as_json
 from crawladmin.tuning.revisions import StaleRevision
 from crawladmin.web.api.common import Output, Time
-from crawladmin.web.api.settings import Change, OptionChange, Patch, Saved, patched, save
+from crawladmin.web.api.settings import Change, OptionChange, Patch, Saved, patch_options, save
 from crawladmin.web.options.views import MAX_PASTED
 from crawladmin.web.shared.roles import Role, check_options, requires
 from crawladmin.web.shared.shortcuts import crawl_or_404
-from crawladmin.web.tuning.explain import spelled
+from crawladmin.web.tuning.explain import normalize_typed_url
 from crawladmin.web.tuning.preview import draft_or_404
 from fetcher.outcomes import Outcome
 from fetcher.rules.words import ConditionTrace
@@ -111,7 +111,7 @@ def explain_url(request: HttpRequest, crawl_id: int, url: str) -> Any:
 def try_rules(request: HttpRequest, crawl_id: int, body: Trial) -> Any:
     """The same under a change of the settings, which is not saved."""
     crawl = crawl_or_404(crawl_id)
-    url, rules = valid_url(crawl, body.url), CrawlRules(patched(request, body, settings_of(crawl)))
+    url, rules = valid_url(crawl, body.url), CrawlRules(patch_options(request, body, settings_of(crawl)))
     traces = rules.words.trace(url, "", body.text) if body.text else []
     on_text = {"word_rules_on_text": [trace_as_json(trace) for trace in traces]}
     return explanation_as_json(explain(crawl, url, rules)) | on_text
@@ -125,15 +125,15 @@ def begin_preview(request: HttpRequest, crawl_id: int, body: Patch) -> Any:
     if body.revision not in (None, crawl.revision):
         raise StaleRevision
     stored = settings_of(crawl)
-    proposed = patched(request, body, stored)
-    return _followed(begin_draft(crawl, stored, proposed, request.user.get_username(), came_from=""))
+    proposed = patch_options(request, body, stored)
+    return _preview_json(begin_draft(crawl, stored, proposed, request.user.get_username(), came_from=""))
 
 
 @router.get("/crawls/{int:crawl_id}/previews/{int:draft_id}", response=Preview)
 @requires(Role.OPERATOR)
 def read_preview(request: HttpRequest, crawl_id: int, draft_id: int) -> Any:
     """Poll it while its state is `open`. Only its author sees a preview."""
-    return _followed(draft_or_404(request, crawl_or_404(crawl_id), draft_id))
+    return _preview_json(draft_or_404(request, crawl_or_404(crawl_id), draft_id))
 
 
 @router.delete("/crawls/{int:crawl_id}/previews/{int:draft_id}", response={204: None})
@@ -157,12 +157,12 @@ def save_preview(request: HttpRequest, crawl_id: int, draft_id: int) -> Any:
 
 def valid_url(crawl: Crawl, given: str) -> str:
     try:
-        return spelled(crawl, given.strip())
+        return normalize_typed_url(crawl, given.strip())
     except ValueError as error:
         raise InvalidSettings([Problem("url", None, str(error))]) from None
 
 
-def _followed(draft: Draft) -> dict[str, Any]:
+def _preview_json(draft: Draft) -> dict[str, Any]:
     job = follow_job(draft)
     answer = {"id": draft.pk, "based_on": draft.based_on, "difference": draft.difference} | draft.summary
     if draft.summary["exact"]:

@@ -60,7 +60,7 @@ class _Api(NinjaAPI):
         return operation.view_func.__name__
 
     def get_openapi_schema(self, **options: Any) -> Any:
-        """With the one shape that all errors have."""
+        """Adds the error schema to every operation."""
         schema = super().get_openapi_schema(**options)
         error = Error.model_json_schema(ref_template="#/components/schemas/{model}")
         schema["components"]["schemas"] |= error.pop("$defs") | {"Error": error}

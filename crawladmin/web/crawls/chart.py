@@ -13,7 +13,7 @@ _STEPS = 4
 
 
 @dataclass(frozen=True, slots=True)
-class Line:
+class Series:
     label: str
     tone: str
     points: str
@@ -27,7 +27,7 @@ class Tick:
 
 @dataclass(frozen=True, slots=True)
 class Chart:
-    lines: list[Line]
+    lines: list[Series]
     counts: list[Tick]
     times: list[Tick]
 
@@ -45,14 +45,14 @@ def chart_of(history: list[Totals]) -> Chart | None:
         )
 
     return Chart(
-        [Line(label, tone, points(name)) for name, label, tone in _SERIES],
+        [Series(label, tone, points(name)) for name, label, tone in _SERIES],
         [Tick(100 - 100 * number // _STEPS, _short(number * step)) for number in range(_STEPS + 1)],
         [Tick(share, _time(start + seconds * share / 100, seconds)) for share in (0, 50, 100)],
     )
 
 
 def _round_up(step: float) -> int:
-    """To a round whole number."""
+    """Rounds an axis step up to a round whole number."""
     power = 10 ** math.floor(math.log10(max(step, 1)))
     return math.ceil(next(power * factor for factor in (1, 1.5, 2, 3, 5, 8, 10) if power * factor >= step))
 

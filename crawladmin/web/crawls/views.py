@@ -70,9 +70,8 @@ def dashboard(request: HttpRequest, crawl: Crawl) -> HttpResponse:
         "other_troubles": [each for each in status.troubles if each not in on_seeds][: _ROWS // 2],
         "poll_seconds": _BUSY_POLL_SECONDS if is_busy else _IDLE_POLL_SECONDS,
     }
-    return render(
-        request, "crawls/dashboard/live.html" if is_htmx(request) else "crawls/dashboard/page.html", context
-    )
+    template = "crawls/dashboard/live.html" if is_htmx(request) else "crawls/dashboard/page.html"
+    return render(request, template, context)
 
 
 def _retry_hosts(crawl: Crawl) -> None:
@@ -125,6 +124,6 @@ def delete(request: HttpRequest, crawl: Crawl) -> HttpResponse:
 
 
 def clone_as(request: HttpRequest, crawl: Crawl, name: str) -> Crawl:
-    """The copy goes without the options that the user's role may not set."""
+    """Copies a crawl's settings, except the options that the user's role may not set."""
     withheld = {option: getattr(DEFAULTS, option) for option in locked_options(request.user)}
     return create_crawl(name, replace(settings_of(crawl), **withheld), request.user.get_username())

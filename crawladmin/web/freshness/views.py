@@ -13,7 +13,7 @@ from crawladmin.crawls.settings.rows import settings_of
 from crawladmin.reports.live import freshness
 from crawladmin.tuning.revisions import save_settings
 from crawladmin.web.shared.roles import Role, requires
-from crawladmin.web.shared.shortcuts import refusal_shown, typed
+from crawladmin.web.shared.shortcuts import query_value, refusal_shown
 from fetcher.scheduling.revisits import Layer
 
 
@@ -35,21 +35,16 @@ def layers(request: HttpRequest, crawl: Crawl) -> HttpResponse:
 def layer_urls(request: HttpRequest, crawl: Crawl, layer: str) -> HttpResponse:
     if layer not in freshness.LABELS:
         raise Http404("There is no such layer.")
-    listing = freshness.list_layer(crawl.pk, layer, typed(request, "after"))
-    context = {"crawl": crawl, "label": freshness.LABELS[Layer(layer)], "listing": listing}
+    page = freshness.list_layer(crawl.pk, layer, query_value(request, "after"))
+    context = {"crawl": crawl, "label": freshness.LABELS[Layer(layer)], "paged": page}
     return render(request, "freshness/layer.html", context)
 
 
 @requires(Role.VIEWER)
 def changes(request: HttpRequest, crawl: Crawl) -> HttpResponse:
-    kind = typed(request, "kind")
-    listing = freshness.list_changes(crawl.pk, kind, typed(request, "after"))
-    context = {
-        "crawl": crawl,
-        "kind": kind,
-        "kinds": Change.Kind.choices,
-        "listing": listing,
-    }
+    kind = query_value(request, "kind")
+    page = freshness.list_changes(crawl.pk, kind, query_value(request, "after"))
+    context = {"crawl": crawl, "kind": kind, "kinds": Change.Kind.choices, "paged": page}
     return render(request, "freshness/changes.html", context)
 
 
@@ -66,8 +61,8 @@ def held_removals(request: HttpRequest, crawl: Crawl, hold_id: int) -> HttpRespo
     if (hold := crawl.holds.filter(pk=hold_id, state=RemovalHold.State.HELD).first()) is None:
         raise Http404("These removals are no longer held.")
     if request.method != "POST":
-        listing = freshness.list_held(hold, typed(request, "after"))
-        context = {"crawl": crawl, "hold": hold, "listing": listing}
+        page = freshness.list_held(hold, query_value(request, "after"))
+        context = {"crawl": crawl, "hold": hold, "paged": page}
         return render(request, "freshness/hold.html", context)
     with refusal_shown(request, crawl):
         if request.POST.get("do") == "remove":

@@ -5,13 +5,12 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
 from crawladmin.crawling.trouble.removal import remove_host
-from crawladmin.crawls.control import Refused
 from crawladmin.crawls.models import Crawl, Tally
 from crawladmin.crawls.reasons import pause_cause
 from crawladmin.db import clock
 from crawladmin.reports.live import finding_list, host_list, queue_list
 from crawladmin.web.shared.roles import Role, requires
-from crawladmin.web.shared.shortcuts import host_report_or_404, typed, typed_host
+from crawladmin.web.shared.shortcuts import host_report_or_404, query_host, query_value, refusal_shown
 from fetcher.outcomes import Outcome
 
 _ORDERS: dict[str, str] = {
@@ -27,28 +26,26 @@ _ORDERS: dict[str, str] = {
 
 @requires(Role.VIEWER)
 def index(request: HttpRequest, crawl: Crawl) -> HttpResponse:
-    start, by, after = typed_host(request), typed(request, "by"), typed(request, "after")
+    start, by, after = query_host(request), query_value(request, "by"), query_value(request, "after")
     context: dict[str, object] = {"crawl": crawl, "orders": _ORDERS.items()}
     if start:
-        context["listing"] = host_list.hosts_starting(crawl.pk, start, after)
+        context["paged"] = host_list.hosts_starting(crawl.pk, start, after)
     elif by == "unreachable":
-        context |= {"by": by, "listing": host_list.hosts_in_trouble(crawl.pk, after)}
+        context |= {"by": by, "paged": host_list.hosts_in_trouble(crawl.pk, after)}
     else:
         by = by if by in _ORDERS else Tally.REQUESTS
-        context |= {"by": by, "listing": host_list.top_hosts(crawl.pk, by, after)}
+        context |= {"by": by, "paged": host_list.top_hosts(crawl.pk, by, after)}
     return render(request, "hosts/index.html", context)
 
 
 @requires(Role.VIEWER, Role.OPERATOR)
 def show(request: HttpRequest, crawl: Crawl) -> HttpResponse:
-    host = typed_host(request)
+    host = query_host(request)
     report = host_report_or_404(crawl, host)
     if request.method == "POST":
-        try:
+        with refusal_shown(request):
             remove_host(crawl, host)
             messages.success(request, f"The pages of {host} are leaving the index. They return if it does.")
-        except Refused as refusal:
-            messages.error(request, str(refusal))
         return redirect(request.get_full_path())
     pace = report.pace
     context = {
@@ -64,21 +61,21 @@ def show(request: HttpRequest, crawl: Crawl) -> HttpResponse:
 
 @requires(Role.VIEWER)
 def queues(request: HttpRequest, crawl: Crawl) -> HttpResponse:
-    quota = typed(request, "quota")
-    listing = queue_list.list_queues(crawl.pk, quota, typed(request, "after"))
-    return render(request, "hosts/queues.html", {"crawl": crawl, "quota": quota, "listing": listing})
+    quota = query_value(request, "quota")
+    page = queue_list.list_queues(crawl.pk, quota, query_value(request, "after"))
+    return render(request, "hosts/queues.html", {"crawl": crawl, "quota": quota, "paged": page})
 
 
 @requires(Role.VIEWER)
 def queue(request: HttpRequest, crawl: Crawl, queue_id: int) -> HttpResponse:
     if (row := queue_list.queues_of(crawl.pk).filter(pk=queue_id).first()) is None:
         raise Http404("This crawl has no such queue.")
-    listing = queue_list.list_queued(row.pk, typed(request, "after"))
-    return render(request, "hosts/queue.html", {"crawl": crawl, "queue": row, "listing": listing})
+    page = queue_list.list_queued(row.pk, query_value(request, "after"))
+    return render(request, "hosts/queue.html", {"crawl": crawl, "queue": row, "paged": page})
 
 
 @requires(Role.VIEWER)
 def findings(request: HttpRequest, crawl: Crawl) -> HttpResponse:
-    traps = finding_list.list_traps(crawl, typed(request, "after"))
-    mirrors = finding_list.list_mirrors(crawl, typed(request, "mirrors_after"))
+    traps = finding_list.list_traps(crawl, query_value(request, "after"))
+    mirrors = finding_list.list_mirrors(crawl, query_value(request, "mirrors_after"))
     return render(request, "hosts/findings.html", {"crawl": crawl, "traps": traps, "mirrors": mirrors})

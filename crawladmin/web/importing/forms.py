@@ -66,7 +66,7 @@ class ArchiveForm(forms.Form):
 
 
 class AdministratorArchiveForm(ArchiveForm):
-    """These reach into the server's own disk and network."""
+    """Adds the fields that give access to the server's own disk and network."""
 
     paths = forms.CharField(
         label="Or files on the server",

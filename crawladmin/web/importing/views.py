@@ -18,7 +18,7 @@ from crawladmin.crawls import control
 from crawladmin.crawls.models import Crawl, Installation, Job, Submission
 from crawladmin.crawls.settings.fields import MAX_ERRORS_SHOWN, NameField, parse_networks
 from crawladmin.crawls.settings.rows import settings_of
-from crawladmin.crawls.settings.validation import DEFAULTS, InvalidSettings
+from crawladmin.crawls.settings.validation import DEFAULTS
 from crawladmin.db.scratch import scratch_folder
 from crawladmin.exchange import submissions
 from crawladmin.exchange.archives import service
@@ -37,7 +37,7 @@ from crawladmin.exchange.importing.tick_list import (
 from crawladmin.exchange.importing.yioop import STATED_OPTIONS, read_crawl_ini
 from crawladmin.reports.live.lists import number_in, paged
 from crawladmin.reports.live.seed_advice import check_seeds
-from crawladmin.tuning.revisions import StaleRevision, create_crawl, save_settings, stored_settings
+from crawladmin.tuning.revisions import create_crawl, save_settings, stored_settings
 from crawladmin.web.importing.forms import (
     AdministratorArchiveForm,
     ArchiveForm,
@@ -47,14 +47,14 @@ from crawladmin.web.importing.forms import (
 )
 from crawladmin.web.options.forms import IMPORTED
 from crawladmin.web.shared.roles import Role, requires, role_of
-from crawladmin.web.shared.shortcuts import SAVED_MEANWHILE, back, is_htmx, typed
+from crawladmin.web.shared.shortcuts import back, is_htmx, query_value, refusal_shown
 from crawladmin.web.shared.visitors import RateLimit, visitor_of
 from crawladmin.wording import counted
 from fetcher.rules.lines import InvalidLines, decode_typed, written_lines
 
 SUBMISSIONS_PER_HOUR = 10
 _RATE_LIMIT = RateLimit(seconds=3600)
-_SUBMISSIONS_SHOWN = 20
+_ROWS = 20  # submissions on one page
 
 
 @requires(Role.OPERATOR)
@@ -107,19 +107,17 @@ def review_seeds(request: HttpRequest, token: str, crawl: Crawl | None = None) -
             seeds = ticks.ticked_urls()
     except Expired:
         raise Http404("This list has been used, or was left for more than a day. Import it again.") from None
-    try:
+    with refusal_shown(request):
         crawl = _save_seeds(request, seeds, crawl)
-    except forms.ValidationError as error:
-        messages.error(request, error.messages[0])
-        return redirect(f"{request.path}?{query}")
-    discard_tick_list(token)
-    check_seeds(crawl)
-    return redirect("dashboard", crawl.pk)
+        discard_tick_list(token)
+        check_seeds(crawl)
+        return redirect("dashboard", crawl.pk)
+    return redirect(f"{request.path}?{query}")
 
 
 def _show_seeds(request: HttpRequest, ticks: TickList, crawl: Crawl | None) -> HttpResponse:
-    wanted, after = typed(request, "filter"), number_in(typed(request, "after"))
-    skipped_after = number_in(typed(request, "skipped"))
+    wanted, after = query_value(request, "filter"), number_in(query_value(request, "after"))
+    skipped_after = number_in(query_value(request, "skipped"))
     rows = ticks.page(wanted, after)
     context = {
         "crawl": crawl,
@@ -137,7 +135,7 @@ def _show_seeds(request: HttpRequest, ticks: TickList, crawl: Crawl | None) -> H
 
 
 def _change_ticks(request: HttpRequest, ticks: TickList) -> str:
-    """Every button first saves the page's own boxes. Gives the query of the page to show next."""
+    """Saves the page's checkboxes, applies the pressed button, and returns the next page's query string."""
     posted, action = request.POST, request.POST.get("do")
     shown, ticked = ({number_in(each) for each in posted.getlist(name)} for name in ("shown", "ticked"))
     ticks.set_ticks(shown, ticked)
@@ -163,18 +161,11 @@ def _save_seeds(request: HttpRequest, ticked: list[str], crawl: Crawl | None) ->
         raise forms.ValidationError("Tick at least one address.")
     stored, author = settings_of(crawl) if crawl else DEFAULTS, request.user.get_username()
     added = new_seeds(stored, ticked)
-    try:
-        if crawl:
-            save_settings(crawl, with_seeds(stored, added), author, crawl.revision)
-        else:
-            name = NameField(error_messages={"required": "Name the new crawl."}).clean(
-                request.POST.get("name")
-            )
-            crawl = create_crawl(name, with_seeds(stored, added), author)
-    except InvalidSettings as invalid:
-        raise forms.ValidationError(invalid.problems[0].message) from None
-    except StaleRevision:
-        raise forms.ValidationError(SAVED_MEANWHILE) from None
+    if crawl:
+        save_settings(crawl, with_seeds(stored, added), author, crawl.revision)
+    else:
+        name = NameField(error_messages={"required": "Name the new crawl."}).clean(request.POST.get("name"))
+        crawl = create_crawl(name, with_seeds(stored, added), author)
     already = (
         f" It already had {len(ticked) - len(added):,} of those ticked." if len(added) < len(ticked) else ""
     )
@@ -205,32 +196,19 @@ def _begin_import(form: ArchiveForm, author: str) -> Job:
         paths = [Path(line.text.strip("\"'“”")) for line in written_lines(values["paths"])]
         return service.begin(values["name"], options, paths, author)
     with scratch_folder(settings.DATA_DIR) as folder:
-        return service.begin(
-            values["name"], options, [_save_upload(values["upload"], folder)], author, move=True
-        )
-
-
-def _save_upload(upload: UploadedFile, folder: Path) -> Path:
-    path = folder / (upload.name or "upload")[-60:]
-    with path.open("wb") as file:
-        shutil.copyfileobj(upload, file)
-    return path
+        path = folder / (values["upload"].name or "upload")[-60:]
+        with path.open("wb") as file:
+            shutil.copyfileobj(values["upload"], file)
+        return service.begin(values["name"], options, [path], author, move=True)
 
 
 @requires(Role.VIEWER)
 def archive_progress(request: HttpRequest, crawl: Crawl) -> HttpResponse:
     if (job := crawl.jobs.filter(kind=service.JOB).first()) is None:
         raise Http404("Nothing has been imported into this crawl.")
-    context = {
-        "crawl": crawl,
-        "job": job,
-        "summary": service.summary(job) if job.state == Job.State.DONE else [],
-    }
-    return render(
-        request,
-        "importing/archives/live.html" if is_htmx(request) else "importing/archives/progress.html",
-        context,
-    )
+    summary = service.summary(job) if job.state == Job.State.DONE else []
+    template = "importing/archives/live.html" if is_htmx(request) else "importing/archives/progress.html"
+    return render(request, template, {"crawl": crawl, "job": job, "summary": summary})
 
 
 @login_not_required
@@ -253,15 +231,13 @@ def submit_site(request: HttpRequest) -> HttpResponse:
 
 @requires(Role.OPERATOR)
 def review_submissions(request: HttpRequest, crawl: Crawl) -> HttpResponse:
-    waiting = Submission.objects.filter(pk__gt=number_in(typed(request, "after"))).order_by("pk")
-    listing = paged(
-        list(waiting[: _SUBMISSIONS_SHOWN + 1]), lambda submission: submission.pk, _SUBMISSIONS_SHOWN
-    )
+    waiting = Submission.objects.filter(pk__gt=number_in(query_value(request, "after"))).order_by("pk")
+    page = paged(list(waiting[: _ROWS + 1]), lambda submission: submission.pk, _ROWS)
     context = {
         "crawl": crawl,
         "crawls": Crawl.visible().only("name").order_by("name"),
-        "listing": listing,
-        "prospects": submissions.prospects(crawl, listing.rows),
+        "paged": page,
+        "prospects": submissions.prospects(crawl, page.rows),
         "total": Submission.objects.count(),
         "is_open": Installation.get().takes_suggestions,
     }
@@ -271,25 +247,16 @@ def review_submissions(request: HttpRequest, crawl: Crawl) -> HttpResponse:
 @requires(Role.OPERATOR)
 @require_POST
 def decide_submissions(request: HttpRequest, crawl: Crawl) -> HttpResponse:
-    chosen = Submission.objects.filter(
-        pk__in=map(number_in, request.POST.getlist("chosen")[:_SUBMISSIONS_SHOWN])
-    )
+    chosen = Submission.objects.filter(pk__in=map(number_in, request.POST.getlist("chosen")[:_ROWS]))
     if "dismiss-all" in request.POST:
         chosen = Submission.objects.all()
     if not chosen.exists():
         messages.warning(request, "Tick at least one site.")
     elif "accept" in request.POST:
-        _accept(request, crawl, list(chosen.order_by("pk")))
+        sites = list(chosen.order_by("pk"))
+        with refusal_shown(request):
+            submissions.accept(crawl, sites, request.user.get_username())
+            messages.success(request, f"Added {counted(len(sites), 'site')} to the seeds of {crawl.name}.")
     else:
         messages.success(request, f"Dismissed {counted(chosen.delete()[0], 'suggestion')}.")
     return back(request, crawl)
-
-
-def _accept(request: HttpRequest, crawl: Crawl, chosen: list[Submission]) -> None:
-    try:
-        submissions.accept(crawl, chosen, request.user.get_username())
-        messages.success(request, f"Added {counted(len(chosen), 'site')} to the seeds of {crawl.name}.")
-    except StaleRevision:
-        messages.error(request, SAVED_MEANWHILE)
-    except InvalidSettings as invalid:
-        messages.error(request, invalid.problems[0].message)

@@ -73,7 +73,7 @@ def _workers(found: list[Machine]) -> Iterator[Metric]:
 
 
 def _family(kind: Family, name: str, meaning: str, labels: list[str], samples: Iterable[tuple]) -> Metric:
-    """Each sample is its labels, then its value."""
+    """Builds a metric from samples of the form (*labels, value)."""
     family = kind(f"crawladmin_{name}", meaning, labels=labels)
     for *values, value in samples:
         family.add_metric(values, value)

@@ -92,16 +92,12 @@ def health(request: HttpRequest) -> HttpResponse:
 @require_safe
 @never_cache
 def prometheus(request: HttpRequest) -> HttpResponse:
-    if _has_token(request) or request.user.is_authenticated:
+    token = settings.METRICS_TOKEN
+    if (token and constant_time_compare(bearer_token(request), token)) or request.user.is_authenticated:
         return HttpResponse(metrics.exposition(), content_type=metrics.CONTENT_TYPE)
     refusal = _plain("Log in, or send CRAWLADMIN_METRICS_TOKEN as a bearer token.", 401)
     refusal["WWW-Authenticate"] = "Bearer"
     return refusal
-
-
-def _has_token(request: HttpRequest) -> bool:
-    expected = settings.METRICS_TOKEN
-    return bool(expected) and constant_time_compare(bearer_token(request), expected)
 
 
 def _plain(text: str, status: int) -> HttpResponse:

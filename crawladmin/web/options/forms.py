@@ -1,7 +1,6 @@
-"""A crawl's options, laid out for the screen."""
+"""The form for a crawl's options, in sections."""
 
 from dataclasses import dataclass
-from typing import Any
 
 from django import forms
 from django.http import HttpRequest
@@ -85,8 +84,8 @@ class EditCrawlForm(OptionsForm):
         super().__init__(request, stored)
         self.initial["based_on"] = crawl.revision
 
-    def catch_up(self, crawl: Crawl) -> None:
-        """After someone else saved first: takes in their changes, and points out those that clash."""
+    def merge_latest(self, crawl: Crawl) -> None:
+        """Merges a revision that someone else saved meanwhile into the form, and flags the conflicts."""
         revisions = crawl.revisions.filter(number__in=[self.cleaned_data["based_on"], crawl.revision])
         both = list(revisions.order_by("number"))
         base, latest, mine = both[0].settings, both[-1], self.settings().masked().as_dict()
@@ -94,7 +93,7 @@ class EditCrawlForm(OptionsForm):
         for name, theirs in latest.settings.items():
             if theirs not in (base.get(name), mine[name]):
                 if mine[name] == base.get(name):
-                    self._retype(name, theirs)
+                    self.data.setlist(name, theirs if isinstance(theirs, list) else [theirs])  # type: ignore[attr-defined]
                 else:
                     self.add_error(
                         name, f"{latest.author} changed this too. Saving again replaces their version."
@@ -104,6 +103,3 @@ class EditCrawlForm(OptionsForm):
             f"{latest.author} saved revision {latest.number} while you were editing. "
             "The form now holds their changes and yours: check it, and save again.",
         )
-
-    def _retype(self, name: str, value: Any) -> None:
-        self.data.setlist(name, value if isinstance(value, list) else [value])  # type: ignore[attr-defined]

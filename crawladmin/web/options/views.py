@@ -19,11 +19,11 @@ from crawladmin.tuning.explain import explain
 from crawladmin.tuning.revisions import StaleRevision, create_crawl, save_settings
 from crawladmin.web.options.forms import EditCrawlForm, NewCrawlForm, OptionsForm
 from crawladmin.web.shared.roles import Role, check_options, requires
-from crawladmin.web.shared.shortcuts import SAVED_MEANWHILE, back, is_htmx, refusal_shown
-from crawladmin.web.tuning.explain import judgement_of, spelled, word_rules_of
+from crawladmin.web.shared.shortcuts import back, is_htmx, refusal_shown
+from crawladmin.web.tuning.explain import explanation_context, normalize_typed_url, word_rules_context
 from crawladmin.web.tuning.forms import FixForm
-from crawladmin.web.tuning.history import progress_of_applying
-from crawladmin.web.tuning.preview import draft_in_query, is_valid_list, propose
+from crawladmin.web.tuning.history import apply_job_context
+from crawladmin.web.tuning.preview import propose, query_draft, with_fixes
 
 MAX_PASTED = 1_000_000
 
@@ -42,8 +42,8 @@ def new(request: HttpRequest) -> HttpResponse:
 
 @requires(Role.VIEWER, to_change=Role.OPERATOR)
 def edit(request: HttpRequest, crawl: Crawl) -> HttpResponse:
-    """With `draft` in the query, it goes on from that previewed change."""
-    stored, draft = settings_of(crawl), draft_in_query(request, crawl)
+    """Edits the options, starting from a previewed draft if the query names one."""
+    stored, draft = settings_of(crawl), query_draft(request, crawl)
     form = EditCrawlForm(request, crawl, drafted_settings(draft, stored) if draft else stored)
     if draft:
         form.initial["based_on"] = draft.based_on
@@ -54,7 +54,7 @@ def edit(request: HttpRequest, crawl: Crawl) -> HttpResponse:
         try:
             return _preview_or_save(request, crawl, form, stored)
         except StaleRevision:
-            form.catch_up(crawl)
+            form.merge_latest(crawl)
     context = {
         "crawl": crawl,
         "form": form,
@@ -63,7 +63,7 @@ def edit(request: HttpRequest, crawl: Crawl) -> HttpResponse:
         "advice": [] if form.is_bound or draft else current_advice(crawl),
         "revision": crawl.revisions.defer("difference", "settings").get(number=crawl.revision),
     }
-    return render(request, "options/edit.html", context | tested | progress_of_applying(crawl))
+    return render(request, "options/edit.html", context | tested | apply_job_context(crawl))
 
 
 def _preview_or_save(
@@ -95,23 +95,19 @@ def fix(request: HttpRequest, crawl: Crawl) -> HttpResponse:
     form = FixForm(request.POST)
     if not form.is_valid():
         return render(request, "400.html", status=400)
-    change, stored = Fix("", **form.cleaned_data), settings_of(crawl)
-    settings, field = change.applied_to(stored), OPTIONS[change.option]
-    check_options(request.user, settings, stored)
-    if not is_valid_list(request, change.option, getattr(settings, change.option)):
+    change = Fix("", **form.cleaned_data)
+    if (settings := with_fixes(request, settings_of(crawl), change.option, [change])) is None:
         return back(request, crawl)
-    try:
+    with refusal_shown(request):
         save_settings(crawl, settings, request.user.get_username(), crawl.revision)
-    except StaleRevision:
-        messages.error(request, SAVED_MEANWHILE)
-    else:
         check_seeds(crawl)
         did = f"Removed {change.line} from" if change.removes else f"Added {change.line} to"
-        messages.success(request, f"{did} “{field.label}”.")
+        messages.success(request, f"{did} “{OPTIONS[change.option].label}”.")
     return back(request, crawl)
 
 
 def try_rules(request: HttpRequest, crawl: Crawl, form: OptionsForm) -> dict[str, object]:
+    """Tests the form's unsaved rules on a URL or on pasted text."""
     given, pasted = (
         request.POST.get(name, "").replace("\0", "").strip() for name in ("test_url", "test_text")
     )
@@ -123,16 +119,15 @@ def try_rules(request: HttpRequest, crawl: Crawl, form: OptionsForm) -> dict[str
         return {"test_problems": [f"The limit is {MAX_PASTED:,} characters of text."]}
     rules = CrawlRules(form.settings())
     try:
-        text = spelled(crawl, given) if given else next(iter(rules.seeds))
+        text = normalize_typed_url(crawl, given) if given else next(iter(rules.seeds))
     except ValueError as error:
         return {"test_problems": [f"That URL cannot be tested: {error}."]}
     result: dict[str, object] = {"tested": text}
     if given:
-        result |= judgement_of(explain(crawl, text, rules)) | {
-            "url": urls_by_text(crawl.pk, [text]).get(text)
-        }
+        result |= explanation_context(explain(crawl, text, rules))
+        result["url"] = urls_by_text(crawl.pk, [text]).get(text)
     if pasted:
-        result |= word_rules_of(rules.words.trace(text, "", pasted))
+        result |= word_rules_context(rules.words.trace(text, "", pasted))
         result["on_pasted"] = rules.words.judge(text, "", pasted)
     return result
 

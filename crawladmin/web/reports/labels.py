@@ -1,11 +1,11 @@
-"""What the screens call each table of a report, and what they say of it."""
+"""The title, template and notes of each report table."""
 
 from typing import Any, NamedTuple
 
 
 class Label(NamedTuple):
     title: str
-    layout: str  # its template in reports/tables/
+    template: str  # in reports/tables/
     note: str
     if_empty: str
 

@@ -1,4 +1,4 @@
-"""Which filter of the URL list gives the URLs behind a number of the yield report."""
+"""The template tag that links a count in the yield report to the URLs that it counts."""
 
 from typing import Any
 
@@ -18,7 +18,7 @@ _SELECTIONS = {
 
 
 def list_filter(row: Row, column: str, summary: dict[str, Any]) -> dict[str, str] | None:
-    """None unless there is one. A row's URLs are part of the crawl's, so as many as those are the same."""
+    """Returns the URL list's filter for exactly these URLs, or None if there is no such filter."""
     count, outcomes = row[column], summary.get("outcomes", {})  # reports of version 0.1.0 lack them
     is_all_of_row = count == row.get("urls")
     if column == "fetched" and row.get("kind") == "disallowed":
@@ -26,6 +26,7 @@ def list_filter(row: Row, column: str, summary: dict[str, Any]) -> dict[str, str
         return list_filter(row, "urls", summary) if is_all_of_row else None
     if row.get("listed_by"):
         return {**row["listed_by"], "outcome": _SELECTIONS[column]}
+    # A row's URLs are a subset of the crawl's, so equal counts mean the same URLs.
     totals = summary | {"urls": sum(outcomes.values()), "queued": outcomes.get(Outcome.QUEUED)}
     if count == totals[column]:
         return {"outcome": _SELECTIONS[column]}
@@ -36,5 +37,5 @@ def list_filter(row: Row, column: str, summary: dict[str, Any]) -> dict[str, str
 
 @register.simple_tag(takes_context=True)
 def yield_count(context: template.Context, row: Row, column: str) -> str:
-    """A number of the yield report, which is a link if the URL list can give its URLs."""
+    """Renders a count, as a link if the URL list can show its URLs."""
     return linked_count(row[column], context["crawl"], list_filter(row, column, context["summary"]))

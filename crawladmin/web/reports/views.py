@@ -12,29 +12,29 @@ from crawladmin.reports.live.lists import number_in
 from crawladmin.search.comparison import DEPTH, SHOWN, TooManyQueries, compare_queries
 from crawladmin.web.reports import labels
 from crawladmin.web.shared.roles import Role, requires
-from crawladmin.web.shared.shortcuts import typed
+from crawladmin.web.shared.shortcuts import query_value
 
 
 @requires(Role.VIEWER)
 def yield_report(request: HttpRequest, crawl: Crawl) -> HttpResponse:
-    name = typed(request, "table")
+    name = query_value(request, "table")
     name = name if name in reports.YIELD_TABLES else ""
-    report = reports.yield_report(crawl, name, typed(request, "find"), typed(request, "after"))
+    report = reports.yield_report(crawl, name, query_value(request, "find"), query_value(request, "after"))
     context = {"crawl": crawl, "name": name, **labels.tables(labels.YIELD, name, report)}
-    return _live(request, "reports/yield.html", report | context)
+    return _render_report(request, "reports/yield.html", report | context)
 
 
 @requires(Role.VIEWER)
 def suggestions(request: HttpRequest, crawl: Crawl) -> HttpResponse:
-    report = reports.suggestions(crawl, typed(request, "find"), typed(request, "after"))
-    return _live(request, "reports/suggestions.html", report | {"crawl": crawl})
+    report = reports.suggestions(crawl, query_value(request, "find"), query_value(request, "after"))
+    return _render_report(request, "reports/suggestions.html", report | {"crawl": crawl})
 
 
 @requires(Role.VIEWER)
 def compare(request: HttpRequest, crawl: Crawl) -> HttpResponse:
-    part = typed(request, "part")
+    part = query_value(request, "part")
     others = Crawl.visible().exclude(pk=crawl.pk).order_by("name")
-    other = others.filter(pk=number_in(typed(request, "other"))).first()
+    other = others.filter(pk=number_in(query_value(request, "other"))).first()
     context = {"crawl": crawl, "other": other, "others": others.values("pk", "name"), "part": part}
     if other is None:
         return render(request, "reports/compare.html", context)
@@ -44,17 +44,19 @@ def compare(request: HttpRequest, crawl: Crawl) -> HttpResponse:
         )
     if part == "queries":
         return render(request, "reports/compare_queries.html", context | _queries(request, crawl, other))
-    name = typed(request, "table")
+    name = query_value(request, "table")
     name = name if name in reports.COMPARISON_TABLES else reports.COMPARISON_TABLES[0]
-    report = reports.comparison(crawl, other, name, typed(request, "find"), typed(request, "after"))
+    report = reports.comparison(
+        crawl, other, name, query_value(request, "find"), query_value(request, "after")
+    )
     context |= {"part": "", "name": name, **labels.tables(labels.COMPARISON, name, report)}
-    return _live(request, "reports/compare_pages.html", report | context)
+    return _render_report(request, "reports/compare_pages.html", report | context)
 
 
 def _queries(request: HttpRequest, crawl: Crawl, other: Crawl) -> dict[str, Any]:
     try:
         return {
-            "queries": compare_queries(crawl.pk, other.pk, typed(request, "queries")),
+            "queries": compare_queries(crawl.pk, other.pk, query_value(request, "queries")),
             "depth": DEPTH,
             "top": SHOWN,
         }
@@ -62,8 +64,8 @@ def _queries(request: HttpRequest, crawl: Crawl, other: Crawl) -> dict[str, Any]
         return {"problem": str(error)}
 
 
-def _live(request: HttpRequest, template: str, context: dict[str, Any]) -> HttpResponse:
-    """A poll gets the status line alone, until there is a newer report than the one shown."""
+def _render_report(request: HttpRequest, template: str, context: dict[str, Any]) -> HttpResponse:
+    """Renders a report. A poll gets only the status line until there is a newer report."""
     shown = request.headers.get("X-Report-Shown")
     context |= {"shown": str(context["status"]["as_of"]), "max_rows": MAX_ROWS}
     if shown == context["shown"]:

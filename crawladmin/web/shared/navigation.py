@@ -1,4 +1,4 @@
-"""A crawl's tabs, and which of them each screen stands under."""
+"""A crawl's tabs, and the screens under each."""
 
 from dataclasses import dataclass
 
@@ -7,11 +7,11 @@ from dataclasses import dataclass
 class Tab:
     label: str
     route: str
-    leads_to: tuple[str, ...] = ()  # the routes of screens that have no link of their own in the tabs
+    other_routes: tuple[str, ...] = ()  # the routes of screens that have no link of their own in the tabs
     parts: tuple[Tab, ...] = ()
 
-    def holds(self, route: str) -> bool:
-        return route in (self.route, *self.leads_to) or any(part.holds(route) for part in self.parts)
+    def contains(self, route: str) -> bool:
+        return route in (self.route, *self.other_routes) or any(part.contains(route) for part in self.parts)
 
 
 def _group(label: str, *parts: Tab) -> Tab:
@@ -42,17 +42,11 @@ CRAWL_TABS = (
 )
 
 
-@dataclass(frozen=True, slots=True)
-class Place:
-    tabs: tuple[Tab, ...]
-    tab: Tab | None
-    part: Tab | None
+def tabs_for(route: str) -> dict[str, object]:
+    """Returns all tabs, and the tab and sub-tab that contain the route."""
+    tab = _containing(route, CRAWL_TABS)
+    return {"tabs": CRAWL_TABS, "tab": tab, "part": _containing(route, tab.parts) if tab else None}
 
 
-def place_of(route: str) -> Place:
-    tab = _holding(route, CRAWL_TABS)
-    return Place(CRAWL_TABS, tab, _holding(route, tab.parts) if tab else None)
-
-
-def _holding(route: str, tabs: tuple[Tab, ...]) -> Tab | None:
-    return next((tab for tab in tabs if tab.holds(route)), None)
+def _containing(route: str, tabs: tuple[Tab, ...]) -> Tab | None:
+    return next((tab for tab in tabs if tab.contains(route)), None)

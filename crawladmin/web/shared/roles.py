@@ -1,9 +1,8 @@
 """Who may do what. Each view declares its roles with `requires`, and the middleware enforces them."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from enum import IntEnum
-from typing import Any, NoReturn
+from typing import Any, NamedTuple, NoReturn
 
 from django.contrib.auth.models import AnonymousUser, User
 from django.core.exceptions import PermissionDenied
@@ -14,7 +13,7 @@ from crawladmin.crawls.settings.options import ADMINISTRATOR_OPTIONS, OPTIONS, C
 
 
 class Role(IntEnum):
-    """Each may do all that the ones before it may. It is stored in Django's two flags on the user."""
+    """Each role includes the ones before it. Stored as the user's `is_staff` and `is_superuser`."""
 
     VIEWER = 0
     OPERATOR = 1
@@ -25,13 +24,12 @@ class Role(IntEnum):
         return self.name.lower()
 
 
-@dataclass(frozen=True, slots=True)
-class Access:
+class RequiredRoles(NamedTuple):
     to_read: Role
     to_change: Role
 
 
-_ADMINISTRATORS_ONLY = Access(Role.ADMINISTRATOR, Role.ADMINISTRATOR)
+_ADMINISTRATORS_ONLY = RequiredRoles(Role.ADMINISTRATOR, Role.ADMINISTRATOR)
 
 
 def role_of(user: User | AnonymousUser) -> Role:
@@ -39,15 +37,15 @@ def role_of(user: User | AnonymousUser) -> Role:
 
 
 def set_role(user: User, role: Role) -> None:
-    """The caller saves the user."""
+    """Does not save the user."""
     user.is_staff, user.is_superuser = role >= Role.OPERATOR, role >= Role.ADMINISTRATOR
 
 
 def requires[View: Callable[..., Any]](
     to_read: Role, to_change: Role | None = None
 ) -> Callable[[View], View]:
-    """The least role for GET and HEAD, and for other methods. Those need an operator unless it says so."""
-    access = Access(to_read, max(to_read, Role.OPERATOR if to_change is None else to_change))
+    """Declares the least role for GET and HEAD, and for other methods (by default, an operator)."""
+    access = RequiredRoles(to_read, max(to_read, Role.OPERATOR if to_change is None else to_change))
 
     def declare(view: View) -> View:
         view.access = access  # type: ignore[attr-defined]
@@ -56,19 +54,12 @@ def requires[View: Callable[..., Any]](
     return declare
 
 
-def access_to(view: Callable[..., Any]) -> Access:
-    """A view that declares nothing, as those of Django's admin, is for administrators."""
-    return getattr(view, "access", _ADMINISTRATORS_ONLY)
-
-
 def check_access(request: HttpRequest, view: Callable[..., Any]) -> None:
-    access = access_to(view)
-    check_role(request.user, access.to_read if request.method in ("GET", "HEAD") else access.to_change)
-
-
-def check_role(user: User | AnonymousUser, needed: Role) -> None:
-    if role_of(user) < needed:
-        raise PermissionDenied(f"This needs the {needed.label} role, and yours is {role_of(user).label}.")
+    """A view that declares no roles, as those of Django's admin, is for administrators."""
+    access = getattr(view, "access", _ADMINISTRATORS_ONLY)
+    needed = access.to_read if request.method in ("GET", "HEAD") else access.to_change
+    if (role := role_of(request.user)) < needed:
+        raise PermissionDenied(f"This needs the {needed.label} role, and yours is {role.label}.")
 
 
 def locked_options(user: User | AnonymousUser) -> tuple[str, ...]:
@@ -76,7 +67,7 @@ def locked_options(user: User | AnonymousUser) -> tuple[str, ...]:
 
 
 def check_options(user: User | AnonymousUser, settings: CrawlSettings, stored: CrawlSettings) -> None:
-    """Call before any save. For a new crawl, `stored` is the defaults."""
+    """Refuses changes that the role may not make. Call it before any save; a new crawl starts at DEFAULTS."""
     for option in locked_options(user):
         if getattr(settings, option) != getattr(stored, option):
             refuse_option(option)
@@ -86,8 +77,8 @@ def refuse_option(option: str) -> NoReturn:
     raise PermissionDenied(f"Only an administrator may set the option “{OPTIONS[option].label}”.")
 
 
-def abilities(request: HttpRequest) -> dict[str, Any]:
-    """For templates, which offer only what the user may do."""
+def template_context(request: HttpRequest) -> dict[str, Any]:
+    """Lets templates offer only what the user may do."""
     user = getattr(request, "user", AnonymousUser())
     return {
         "can_operate": lambda: role_of(user) >= Role.OPERATOR,

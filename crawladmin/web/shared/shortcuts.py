@@ -1,4 +1,4 @@
-"""What many views share: finding what an address names, reading a query, and the way back."""
+"""Helpers for views: routes, look-ups that raise 404, query parameters and redirects."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -7,6 +7,7 @@ from functools import wraps
 from urllib.parse import urlsplit
 
 from django.contrib import messages
+from django.core.exceptions import ValidationError
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect
 from django.urls import URLPattern, path
@@ -15,10 +16,10 @@ from django.utils.http import url_has_allowed_host_and_scheme
 from crawladmin.crawls.control import Refused
 from crawladmin.crawls.models import Crawl, Revision, Url
 from crawladmin.crawls.reasons import with_reasons
+from crawladmin.crawls.settings.validation import InvalidSettings
 from crawladmin.reports.live.host_list import HostReport, report_on
 from crawladmin.reports.live.lists import spelled_host
-
-SAVED_MEANWHILE = "Someone else saved the options just now. Try again."
+from crawladmin.tuning.revisions import StaleRevision
 
 
 def crawl_path(route: str, view: Callable[..., HttpResponseBase], name: str) -> URLPattern:
@@ -56,13 +57,13 @@ def host_report_or_404(crawl: Crawl, host: str) -> HostReport:
 
 
 def back(request: HttpRequest, crawl: Crawl) -> HttpResponse:
-    """To the screen whose button was pressed."""
+    """Redirects to the referring screen, or else to the dashboard."""
     referrer = referring_path(request)
     return redirect(referrer) if referrer else redirect("dashboard", crawl.pk)
 
 
 def local_path(target: str) -> str:
-    """Empty unless it leads to one of our own screens."""
+    """Returns the target if it is a path on this site, or else ""."""
     return target if target.startswith("/") and url_has_allowed_host_and_scheme(target, None) else ""
 
 
@@ -73,14 +74,14 @@ def referring_path(request: HttpRequest) -> str:
     return local_path(urlsplit(referrer)._replace(scheme="", netloc="").geturl())
 
 
-def typed(request: HttpRequest, name: str) -> str:
-    """A value of the query string, less NUL, which PostgreSQL refuses."""
+def query_value(request: HttpRequest, name: str) -> str:
+    """Returns a query parameter, stripped and without NUL, which PostgreSQL refuses."""
     return request.GET.get(name, "").replace("\0", "").strip()
 
 
-def typed_host(request: HttpRequest) -> str:
-    """A pasted address stands for its host."""
-    authority = typed(request, "host").split("://", 1)[-1].partition("/")[0]
+def query_host(request: HttpRequest) -> str:
+    """Returns the `host` parameter, or the host of a URL given there."""
+    authority = query_value(request, "host").split("://", 1)[-1].partition("/")[0]
     return spelled_host(re.sub(r":\d+$", "", authority))
 
 
@@ -94,9 +95,15 @@ def is_htmx(request: HttpRequest) -> bool:
 
 
 @contextmanager
-def refusal_shown(request: HttpRequest, crawl: Crawl) -> Iterator[None]:
-    """If the crawl may not go on, the next screen says why."""
+def refusal_shown(request: HttpRequest, crawl: Crawl | None = None) -> Iterator[None]:
+    """Shows why an action or a save was refused, on the next screen. With `crawl`, it names the crawl."""
     try:
         yield
     except Refused as refusal:
-        messages.error(request, f"{crawl.name} cannot go on. {refusal}")
+        messages.error(request, f"{crawl.name} cannot go on. {refusal}" if crawl else str(refusal))
+    except StaleRevision:
+        messages.error(request, "Someone else saved the options just now. Try again.")
+    except InvalidSettings as invalid:
+        messages.error(request, invalid.problems[0].message)
+    except ValidationError as error:
+        messages.error(request, error.messages[0])

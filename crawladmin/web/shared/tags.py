@@ -18,7 +18,7 @@ from crawladmin.crawls.settings.difference import in_words
 from crawladmin.db import clock
 from crawladmin.reports.live.host_list import Counts
 from crawladmin.search.models import PublicSearch
-from crawladmin.web.shared.navigation import place_of
+from crawladmin.web.shared.navigation import tabs_for
 from crawladmin.wording import time_of_day
 from fetcher import urls
 from fetcher.outcomes import Outcome
@@ -34,7 +34,7 @@ register.filter("job_label", wording.job_label)
 register.filter("reason", reason_of)
 register.filter("waits_for", queue_waits_for)
 register.simple_tag(in_words)
-register.simple_tag(place_of)
+register.simple_tag(tabs_for)
 
 
 @register.filter
@@ -50,7 +50,7 @@ def ago(at: float | datetime) -> str:
 
 @register.filter
 def outward_link(url: str) -> str:
-    """A link to a crawled address. Anything but http and https stays text."""
+    """Links to a crawled URL. Anything but http and https stays text."""
     if not url.startswith(("http://", "https://")) or urls.normalize(url) is None:
         return format_html("{}", url)
     return format_html('<a href="{0}" rel="noopener noreferrer nofollow">{0}</a>', url)
@@ -64,7 +64,7 @@ def badge(outcome: str) -> str:
 
 @register.filter
 def line_errors(field: BoundField) -> list[dict[str, object]]:
-    """Each error of a field, with the number and text of the line that caused it."""
+    """Returns each error of a field, with the number and text of the line that caused it."""
     errors = field.errors.as_data()
     numbers = [(error.params or {}).get("line") for error in errors]
     typed = {line.number: line.text for line in written_lines(field.value())} if any(numbers) else {}
@@ -83,7 +83,7 @@ def privacy(restriction: int) -> str:
 
 @register.simple_tag
 def link(route: str, crawl: Crawl, **query: object) -> str:
-    """The address of one of a crawl's screens. Empty values are left out of the query."""
+    """Returns the URL of one of a crawl's screens. Empty values are left out of the query."""
     encoded = urlencode({name: value for name, value in query.items() if value})
     return reverse(route, args=[crawl.pk]) + (f"?{encoded}" if encoded else "")
 
@@ -104,20 +104,20 @@ def takes_suggestions() -> bool:
 
 
 @register.simple_tag
-def suggested_site_count() -> int:
+def submission_count() -> int:
     return Submission.objects.count()
 
 
 @register.simple_tag
 def held_hosts(crawl: Crawl) -> list[tuple[RemovalHold, str]]:
-    """The ten with the most held removals, each with its warning."""
+    """Returns the ten largest removal holds, each with its warning."""
     holds = crawl.holds.filter(state=RemovalHold.State.HELD).defer("sample").order_by("-size")
     return [(hold, warning_of(hold)) for hold in holds[:10]]
 
 
 @register.simple_tag
 def count_link(count: int, crawl: Crawl, outcome: str, host: str = "") -> str:
-    """A number that links to the URLs behind it."""
+    """Renders a count as a link to the URLs that it counts."""
     return linked_count(count, crawl, {"host": host, "outcome": outcome})
 
 

@@ -21,7 +21,7 @@ def visitor_of(request: HttpRequest) -> str:
 
 
 class RateLimit:
-    """Counts requests one period at a time, in the one web process."""
+    """A fixed-window rate limiter. It counts in memory, since there is one web process."""
 
     def __init__(self, seconds: float = 60) -> None:
         self._seconds = seconds

@@ -1,11 +1,10 @@
-"""A crawl's revisions, the applying of the latest, and the purge."""
+"""A crawl's revisions, the progress of applying the latest, and purging refused pages."""
 
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
-from crawladmin.crawls.control import Refused
 from crawladmin.crawls.models import Crawl, Revision, Tally
 from crawladmin.crawls.settings.rows import settings_of
 from crawladmin.crawls.settings.validation import InvalidSettings
@@ -14,7 +13,7 @@ from crawladmin.tuning.drafts import restoring
 from crawladmin.tuning.orders import order_purge
 from crawladmin.tuning.purge import REFUSED
 from crawladmin.web.shared.roles import Role, locked_options, requires
-from crawladmin.web.shared.shortcuts import is_htmx, local_path, revision_or_404, typed
+from crawladmin.web.shared.shortcuts import is_htmx, local_path, query_value, refusal_shown, revision_or_404
 from crawladmin.web.tuning.preview import propose
 
 _REVISIONS_SHOWN = 20
@@ -24,26 +23,26 @@ _REVISIONS_SHOWN = 20
 def index(request: HttpRequest, crawl: Crawl) -> HttpResponse:
     context = {
         "crawl": crawl,
-        "listing": list_revisions(crawl, typed(request, "after"), _REVISIONS_SHOWN),
-        "back": local_path(typed(request, "back")),
+        "paged": list_revisions(crawl, query_value(request, "after"), _REVISIONS_SHOWN),
+        "back": local_path(query_value(request, "back")),
     }
-    return render(request, "tuning/history.html", context | progress_of_applying(crawl))
+    return render(request, "tuning/history.html", context | apply_job_context(crawl))
 
 
 @requires(Role.VIEWER)
 def applying(request: HttpRequest, crawl: Crawl) -> HttpResponse:
-    return render(request, "tuning/applying.html", {"crawl": crawl} | progress_of_applying(crawl))
+    return render(request, "tuning/applying.html", {"crawl": crawl} | apply_job_context(crawl))
 
 
 def list_revisions(crawl: Crawl, after: str, size: int) -> Paged[Revision]:
-    """The latest first."""
+    """Returns a page of revisions, the latest first."""
     earlier = crawl.revisions.filter(number__lt=number_in(after) or crawl.revision + 1)
     return paged(
         list(earlier.defer("settings").order_by("-number")[: size + 1]), lambda row: row.number, size
     )
 
 
-def progress_of_applying(crawl: Crawl) -> dict[str, object]:
+def apply_job_context(crawl: Crawl) -> dict[str, object]:
     return {"applying": crawl.jobs.filter(kind="apply").first(), "tally": Tally.of(crawl.pk)}
 
 
@@ -69,10 +68,8 @@ def restore(request: HttpRequest, crawl: Crawl, number: int) -> HttpResponse:
 def purge(request: HttpRequest, crawl: Crawl) -> HttpResponse:
     job = crawl.jobs.filter(kind="purge").first()
     if request.method == "POST":
-        try:
+        with refusal_shown(request):
             order_purge(crawl)
-        except Refused as refusal:
-            messages.error(request, str(refusal))
         return redirect("purge", crawl.pk)
     tally = Tally.of(crawl.pk)
     context = {

@@ -1,4 +1,4 @@
-"""The preview of a change, and what may be done with it."""
+"""Previewing a change of settings as a draft, and saving or discarding it."""
 
 from collections.abc import Iterable
 from urllib.parse import urlencode
@@ -21,7 +21,7 @@ from crawladmin.tuning.effects import KINDS
 from crawladmin.tuning.lines import quota_fixes
 from crawladmin.tuning.revisions import StaleRevision, save_settings
 from crawladmin.web.shared.roles import Role, check_options, requires
-from crawladmin.web.shared.shortcuts import back, is_htmx, referring_path, typed
+from crawladmin.web.shared.shortcuts import back, is_htmx, query_value, referring_path
 from crawladmin.web.tuning.forms import FixForm, QuotaForm
 from fetcher.outcomes import Outcome
 
@@ -30,8 +30,8 @@ _TONES = {"leave_index": "errors", "enter_index": "kept", "join_queue": "waiting
 
 @requires(Role.OPERATOR)
 @require_POST
-def of_a_fix(request: HttpRequest, crawl: Crawl) -> HttpResponse:
-    """With `quota`, the line names the sites that are to have it."""
+def preview_fix(request: HttpRequest, crawl: Crawl) -> HttpResponse:
+    """Previews a one-line fix or, with `quota`, a quota on the sites that the line matches."""
     form, quota = FixForm(request.POST), QuotaForm(request.POST)
     if not (form.is_valid() and quota.is_valid()):
         return render(request, "400.html", status=400)
@@ -125,7 +125,7 @@ def propose(
     proposed: CrawlSettings,
     came_from: str | None = None,
 ) -> HttpResponse:
-    """Leads to the preview of valid settings."""
+    """Starts a draft of validated settings, and redirects to its preview."""
     check_options(request.user, proposed, stored)
     came_from = referring_path(request) if came_from is None else came_from
     if proposed == stored:
@@ -136,17 +136,24 @@ def propose(
 
 
 def propose_fixes(request: HttpRequest, crawl: Crawl, option: str, fixes: Iterable[Fix]) -> HttpResponse:
-    stored = proposed = settings_of(crawl)
+    stored = settings_of(crawl)
+    proposed = with_fixes(request, stored, option, fixes)
+    return propose(request, crawl, stored, proposed) if proposed else back(request, crawl)
+
+
+def with_fixes(
+    request: HttpRequest, stored: CrawlSettings, option: str, fixes: Iterable[Fix]
+) -> CrawlSettings | None:
+    """Applies fixes to one list option. Returns None, with an error message, if the list becomes invalid."""
+    settings = stored
     for fix in fixes:
-        proposed = fix.applied_to(proposed)
-    check_options(request.user, proposed, stored)
-    if not is_valid_list(request, option, getattr(proposed, option)):
-        return back(request, crawl)
-    return propose(request, crawl, stored, proposed)
+        settings = fix.applied_to(settings)
+    check_options(request.user, settings, stored)
+    return settings if is_valid_list(request, option, getattr(settings, option)) else None
 
 
 def is_valid_list(request: HttpRequest, option: str, text: str) -> bool:
-    """If it is not, the next screen says why."""
+    """Validates a list option, and puts any error on the next screen."""
     try:
         OPTIONS[option].clean(text)
     except forms.ValidationError as error:
@@ -166,6 +173,6 @@ def draft_or_404(request: HttpRequest, crawl: Crawl, draft_id: int) -> Draft:
     raise Http404("This preview was saved or discarded, has expired, or is someone else’s.")
 
 
-def draft_in_query(request: HttpRequest, crawl: Crawl) -> Draft | None:
-    named = typed(request, "draft")
+def query_draft(request: HttpRequest, crawl: Crawl) -> Draft | None:
+    named = query_value(request, "draft")
     return draft_or_404(request, crawl, number_in(named)) if named else None

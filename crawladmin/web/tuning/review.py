@@ -1,5 +1,7 @@
 """Stepping through a list of URLs, and acting on many at once."""
 
+from collections.abc import Iterable
+
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
@@ -13,9 +15,9 @@ from crawladmin.tuning.advice import Fix
 from crawladmin.tuning.lines import exact_line, host_line, wildcard_warning
 from crawladmin.tuning.orders import order_retry
 from crawladmin.tuning.refetch import retry
-from crawladmin.web.pages.views import listed
+from crawladmin.web.pages.views import url_list_context
 from crawladmin.web.shared.roles import Role, requires
-from crawladmin.web.shared.shortcuts import back, typed_host, url_or_404
+from crawladmin.web.shared.shortcuts import back, query_host, url_or_404
 from crawladmin.web.tuning.preview import propose_fixes
 from crawladmin.wording import counted
 from fetcher.outcomes import Outcome
@@ -26,8 +28,8 @@ _TEXT_SHOWN = 5000
 
 @requires(Role.VIEWER)
 def index(request: HttpRequest, crawl: Crawl) -> HttpResponse:
-    failed = Tally.of(crawl.pk, typed_host(request)).get(Outcome.FAILED, 0)
-    return render(request, "tuning/review.html", listed(request, crawl) | {"failed": failed})
+    failed = Tally.of(crawl.pk, query_host(request)).get(Outcome.FAILED, 0)
+    return render(request, "tuning/review.html", url_list_context(request, crawl) | {"failed": failed})
 
 
 @requires(Role.VIEWER)
@@ -53,8 +55,8 @@ def act_on_ticked(request: HttpRequest, crawl: Crawl) -> HttpResponse:
 @requires(Role.OPERATOR)
 @require_POST
 def retry_all(request: HttpRequest, crawl: Crawl) -> HttpResponse:
-    """Of the host in the query, or else of the crawl."""
-    host = typed_host(request)
+    """Queues every failed URL again: the crawl's, or those of the host in the query."""
+    host = query_host(request)
     failed = Tally.of(crawl.pk, host).get(Outcome.FAILED, 0)
     try:
         order_retry(crawl, host)
@@ -70,16 +72,16 @@ def _remove(request: HttpRequest, crawl: Crawl, ticked: list[Url]) -> HttpRespon
     texts = [url.url for url in ticked if len(url.url) <= MAX_URL_LENGTH]
     if warning := wildcard_warning(texts):
         messages.warning(request, warning)
-    return propose_fixes(
-        request, crawl, "disallowed", (Fix("", "disallowed", exact_line(each)) for each in texts)
-    )
+    return _disallow(request, crawl, map(exact_line, texts))
 
 
 def _block(request: HttpRequest, crawl: Crawl, ticked: list[Url]) -> HttpResponse:
     hosts = dict.fromkeys(url.host for url in ticked)
-    return propose_fixes(
-        request, crawl, "disallowed", (Fix("", "disallowed", host_line(each)) for each in hosts)
-    )
+    return _disallow(request, crawl, map(host_line, hosts))
+
+
+def _disallow(request: HttpRequest, crawl: Crawl, lines: Iterable[str]) -> HttpResponse:
+    return propose_fixes(request, crawl, "disallowed", (Fix("", "disallowed", line) for line in lines))
 
 
 def _retry(request: HttpRequest, crawl: Crawl, ticked: list[Url]) -> HttpResponse:

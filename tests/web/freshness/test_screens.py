@@ -15,7 +15,7 @@ def test_an_operator_switches_freshness_on_and_sees_layers_and_differences(crawl
     keeper.after(0)
     overview = client.get(reverse("freshness", args=[pk])).context["overview"]
     assert [row.size for row in overview.layers] == [0, 5, 56, 0, 0] and overview.percent_fresh > 99
-    first = client.get(reverse("layer", args=[pk, "base"])).context["listing"]
+    first = client.get(reverse("layer", args=[pk, "base"])).context["paged"]
     assert len({schedule.pk for schedule in first.rows + list_layer(pk, "base", first.after).rows}) == 56
     assert "gain most from a daily visit" in client.get(reverse("url", args=[pk, crawler.row(HOME).pk])).text
 

@@ -9,7 +9,7 @@ from tests.support.web import text
 def walk(client, path, **query):
     rows, after = [], ""
     while True:
-        page = client.get(path, query | {"after": after}).context["listing"]
+        page = client.get(path, query | {"after": after}).context["paged"]
         rows, after = rows + page.rows, page.after
         if not after:
             return rows

@@ -98,7 +98,7 @@ def test_the_links_of_a_cached_copy_follow_its_base(admin, crawler, web):
 
 
 def test_a_full_last_page_of_corrections_leads_to_no_empty_one(admin, site, monkeypatch):
-    monkeypatch.setattr("crawladmin.web.search.views._CORRECTIONS_SHOWN", 1)
+    monkeypatch.setattr("crawladmin.web.search.views.CORRECTIONS_SHOWN", 1)
     for url in (HOME, INNER):
         admin.post(reverse("correct", args=site[url]), {"hidden": "on"})
     address = reverse("corrections", args=site[HOME][:1])

@@ -11,7 +11,7 @@ from typing import Any
 from django.utils.html import format_html, format_html_join
 from django.utils.text import slugify
 
-Link = tuple[str, str]  # its target, and its text
+Anchor = tuple[str, str]  # its target, and its text
 _SENTENCES_ON_A_PAGE = 6
 
 
@@ -34,7 +34,7 @@ def address_of(host: str, subject: str) -> str:
 
 
 def prose(theme: Theme, subject: str, url: str) -> list[str]:
-    """Two paragraphs, which open with the subject."""
+    """Returns two paragraphs, which open with the subject."""
     chance = random.Random(url)
     town, other_town = chance.sample(phrases()["towns"], 2)
     picked = [theme.sentences[0], *chance.sample(theme.sentences[1:], _SENTENCES_ON_A_PAGE - 1)]
@@ -46,7 +46,7 @@ def prose(theme: Theme, subject: str, url: str) -> list[str]:
     return [" ".join(filled[:3]), " ".join(filled[3:])]
 
 
-def page(title: str, paragraphs: Iterable[str], links: Iterable[Link] = ()) -> str:
+def page(title: str, paragraphs: Iterable[str], links: Iterable[Anchor] = ()) -> str:
     return format_html(
         '<!doctype html><html lang="en"><meta charset="utf-8"><title>{0}</title>'
         '<nav><a href="/">Home</a></nav><main><h1>{0}</h1>{1}<ul>{2}</ul></main>'

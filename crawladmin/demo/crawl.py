@@ -30,7 +30,7 @@ _THINGS_TO_TRY = (
 
 @contextmanager
 def demo_web(with_crawl: bool) -> Iterator[Crawl | None]:
-    """Gives the running demo crawl if one is asked for.
+    """Serves the demo's web, and yields its running crawl if `with_crawl` is set.
 
     The web is also served, unasked, while a crawl of it exists: its old port may be another program's by now.
     """
@@ -42,7 +42,7 @@ def demo_web(with_crawl: bool) -> Iterator[Crawl | None]:
     with DemoProxy() as server:
         proxy = f"{_PROXY}{server.server_port}"
         for crawl in earlier:
-            _point_at(proxy, crawl)
+            _set_proxy(proxy, crawl)
         yield _started(earlier[0] if earlier else _create(proxy)) if with_crawl else None
 
 
@@ -68,8 +68,8 @@ def _started(crawl: Crawl) -> Crawl:
     return crawl
 
 
-def _point_at(proxy: str, crawl: Crawl) -> None:
-    """Not as a new revision but in every one, so that restoring any of them keeps the crawl working."""
+def _set_proxy(proxy: str, crawl: Crawl) -> None:
+    """Rewrites the proxy in every revision, so that restoring any of them keeps the crawl working."""
     with transaction.atomic():
         crawl.options["proxy"] = proxy
         crawl.save(update_fields=["options"])
