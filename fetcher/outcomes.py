@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from enum import IntFlag, StrEnum
 
+from fetcher.reasons import Reason
+
 
 class Outcome(StrEnum):
     QUEUED = "queued"
@@ -26,7 +28,11 @@ class Outcome(StrEnum):
 @dataclass(frozen=True, slots=True)
 class Verdict:
     outcome: Outcome
-    reason: str  # shown to the operator as it stands
+    reason: Reason
+
+    @property
+    def stored(self) -> tuple[str, str]:
+        return self.outcome.value, self.reason.stored
 
 
 class Directive(IntFlag):

@@ -7,6 +7,7 @@ from crawladmin.crawls.models import Crawl, Host, Queue, Url, Wait
 from crawladmin.db import clock
 from crawladmin.wording import time_of_day
 from fetcher.outcomes import Outcome
+from fetcher.reasons import in_english
 
 
 def with_reasons(rows: QuerySet[Url]) -> QuerySet[Url]:
@@ -17,11 +18,11 @@ def with_reasons(rows: QuerySet[Url]) -> QuerySet[Url]:
 
 def reason_of(url: Url, crawl: Crawl) -> str:
     if url.verdict:
-        return url.verdict_reason
+        return in_english(url.verdict_reason)
     if url.is_stored:
         if url.duplicate_of and not url.page_verdict:
             return f"a duplicate of {url.duplicate_of.url}"
-        return url.page_reason or "in scope, and no rule refuses it"
+        return in_english(url.page_reason) or "in scope, and no rule refuses it"
     if url.due_at is not None:
         return _waits_for(url, crawl)
     if url.result == Outcome.REDIRECT:
@@ -29,7 +30,7 @@ def reason_of(url: Url, crawl: Crawl) -> str:
         return (
             f"{'permanent' if url.redirect_permanent else 'temporary'} redirect ({how}) to {url.redirect_to}"
         )
-    return url.result_reason
+    return in_english(url.result_reason)
 
 
 def _waits_for(url: Url, crawl: Crawl) -> str:
@@ -38,7 +39,7 @@ def _waits_for(url: Url, crawl: Crawl) -> str:
     if url.queue and (reason := queue_waits_for(url.queue)):
         return reason
     if url.attempts:
-        return f"waits to be tried again after {url.result_reason}"
+        return f"waits to be tried again after {in_english(url.result_reason)}"
     if crawl.state != Crawl.State.RUNNING:
         return f"waits for the crawl to {'start' if crawl.state == Crawl.State.NEW else 'be resumed'}"
     return "waits for its turn"

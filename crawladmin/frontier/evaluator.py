@@ -61,7 +61,7 @@ class Evaluator:
         """Sets the verdicts, restriction and priority. Links that have come to count are followed."""
         was_followed, was_shown = self.followed_from(url), stored_pages.is_shown(url)
         verdict = judge_url(facts_of(url), self.rules.urls, self.knowledge)
-        url.verdict, url.verdict_reason = (verdict.outcome.value, verdict.reason) if verdict else ("", "")
+        url.verdict, url.verdict_reason = verdict.stored if verdict else ("", "")
         old_restriction, url.restriction = url.restriction, restriction_for(url, self.rows, self.rules)
         if url.is_stored:
             self._reevaluate_page(url, self.rows.page(url))
@@ -174,7 +174,7 @@ class Evaluator:
             self.fetch_again(url)
             return
         verdict = judge_page(url, page, self.rules)
-        url.page_verdict, url.page_reason = (verdict.outcome.value, verdict.reason) if verdict else ("", "")
+        url.page_verdict, url.page_reason = verdict.stored if verdict else ("", "")
         url.directives = page.meta_directives | page.header_directives | page.filter_directives
         is_fit = not (url.verdict or url.page_verdict)
         rank = rank_of(url, page, self.rules.urls.scope.is_seed_host(url.host)) if is_fit else None

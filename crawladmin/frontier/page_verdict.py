@@ -3,29 +3,29 @@
 from crawladmin.crawls.models import LISTING, Page, Url, Via
 from crawladmin.crawls.rules import CrawlRules
 from crawladmin.frontier.row_cache import RowCache
-from fetcher.documents.formats import type_refusal
 from fetcher.outcomes import Directive, Outcome, Verdict
+from fetcher.reasons import Code, load_reason
 from fetcher.rules.restrictions import inherited, is_private, restriction_of
 
 
 def judge_page(url: Url, page: Page, rules: CrawlRules) -> Verdict | None:
     """Why the page is kept out of the index, duplicates aside, or None if it belongs there."""
     if url.result == LISTING:
-        return Verdict(Outcome.FOLLOWED, f"a {page.format}, read for its links")
+        return Verdict(Outcome.FOLLOWED, Code.LISTING(page.format))
     if not page.size:
-        return Verdict(Outcome.UNSUPPORTED, "the answer has no content")
+        return Verdict(Outcome.UNSUPPORTED, Code.NO_CONTENT())
     if page.format not in rules.settings.file_types:
-        return Verdict(Outcome.UNSUPPORTED, type_refusal(page.format))
+        return Verdict(Outcome.UNSUPPORTED, Code.FILE_TYPE(page.format))
     if page.filter_verdict:
-        return Verdict(Outcome(page.filter_verdict), page.filter_reason)
+        return Verdict(Outcome(page.filter_verdict), load_reason(page.filter_reason))
     if page.header_directives & Directive.NOINDEX.value:
-        return Verdict(Outcome.NOINDEX, "its X-Robots-Tag header says noindex")
+        return Verdict(Outcome.NOINDEX, Code.HEADER_NOINDEX())
     if page.meta_directives & Directive.NOINDEX.value:
-        return Verdict(Outcome.NOINDEX, "its robots meta tag says noindex")
+        return Verdict(Outcome.NOINDEX, Code.META_NOINDEX())
     if url.via == Via.FRAME:
-        return Verdict(Outcome.FOLLOWED, "a frame, whose text counts as part of its parent page")
+        return Verdict(Outcome.FOLLOWED, Code.FRAME())
     if page.needs_javascript and not page.has_frames:
-        return Verdict(Outcome.UNSUPPORTED, "the page is empty without JavaScript")
+        return Verdict(Outcome.UNSUPPORTED, Code.NEEDS_JAVASCRIPT())
     return None
 
 

@@ -38,7 +38,7 @@ def record(evaluator: Evaluator, source: Url, redirect: Redirect, task: FetchTas
     source.answer_restriction = task.restriction_of(answer)
     source.redirect_to, source.redirect_permanent = text, redirect.permanent
     if reason := chain.dead_end(redirect.target):
-        source.result, source.result_reason = Outcome.FAILED.value, reason
+        source.result, source.result_reason = Outcome.FAILED.value, reason.stored
         evaluator.reevaluate(source)
         return
     source.result = Outcome.REDIRECT.value

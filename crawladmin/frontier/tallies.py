@@ -5,22 +5,24 @@ from collections import Counter
 from crawladmin.crawls.models import Sample, Tally
 from crawladmin.db import sql
 from fetcher.outcomes import Outcome
-from fetcher.rules.judge import TRAP_SEPARATOR
+from fetcher.reasons import Code, Reason, load_reason
 
 
 class Tallies:
     def __init__(self, crawl_id: int) -> None:
         self._crawl_id = crawl_id
         self._steps: Counter[tuple[str, str]] = Counter()
-        self._trapped: Counter[str] = Counter()
+        self._trapped: Counter[tuple[str, str]] = Counter()  # by kind and pattern
         self._trap_examples: dict[str, str] = {}
 
     def add(self, host: str, name: str, step: int = 1) -> None:
         self._steps[host, name] += step
 
     def add_trapped(self, url: str, reason: str, step: int) -> None:
-        self._trapped[reason] += step
-        self._trap_examples.setdefault(reason, url)
+        match load_reason(reason):
+            case Reason(Code.TRAP, (Reason() as kind, str() as pattern)):
+                self._trapped[kind.stored, pattern] += step
+                self._trap_examples.setdefault(pattern, url)
 
     def write(self, now: float) -> dict[str, int] | None:
         """Returns the crawl's totals, if any changed."""
@@ -49,8 +51,8 @@ class Tallies:
             "VALUES (%s, %s, %s, %s, %s, 0, FALSE) "
             "ON CONFLICT (crawl_id, pattern) DO UPDATE SET refused = crawls_trap.refused + excluded.refused",
             [
-                (self._crawl_id, *reason.split(TRAP_SEPARATOR, 1), self._trap_examples[reason], step)
-                for reason, step in self._trapped.items()
+                (self._crawl_id, kind, pattern, self._trap_examples[pattern], step)
+                for (kind, pattern), step in self._trapped.items()
                 if step
             ],
         )

@@ -116,7 +116,7 @@ class FrontierTransaction(FrontierView):
         else:
             self._evaluator.clear_result(url, answer.status, task.ended_at)
             url.result = verdict.outcome.value
-        url.result_reason = verdict.reason
+        url.result_reason = verdict.reason.stored
         self.reevaluate(url)
 
     def keep_page(self, url: Url) -> None:

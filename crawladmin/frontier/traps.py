@@ -90,7 +90,7 @@ class TrapDetector:
             trap = self._trap(pattern)
             if not trap.confirmed:
                 trap.evidence += weight
-                trap.kind, trap.example = sign.kind, url.url
+                trap.kind, trap.example = sign.kind.stored, url.url
                 if trap.evidence >= traps.EVIDENCE_NEEDED:
                     trap.confirmed = True
                     self._confirmed_at.add(parts.origin)

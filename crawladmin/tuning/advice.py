@@ -14,7 +14,8 @@ from crawladmin.crawls.settings.validation import with_line
 from fetcher import urls
 from fetcher.domains import is_address
 from fetcher.outcomes import Outcome, Verdict
-from fetcher.rules.judge import TRAP_SEPARATOR, Knowledge, UrlFacts, judge_url
+from fetcher.reasons import Code
+from fetcher.rules.judge import Knowledge, UrlFacts, judge_url
 from fetcher.rules.site_rule import SiteRule
 
 MAX_ADVICE = 20
@@ -82,8 +83,9 @@ def fix_for(url: str, verdict: Verdict, rules: CrawlRules, address: str = "") ->
     if verdict.outcome is Outcome.PRIVATE:
         network = address or (parts.host.strip("[]") if is_address(parts.host) else "127.0.0.1")
         return Fix(f"Allow the private address {network}", "private_networks", network)
-    if verdict.outcome is Outcome.TRAP:
-        return Fix("Not a trap", "not_traps", verdict.reason.partition(TRAP_SEPARATOR)[2])
+    if verdict.reason.code is Code.TRAP:
+        _, pattern = verdict.reason.values
+        return Fix("Not a trap", "not_traps", str(pattern))
     if verdict.outcome is Outcome.DUPLICATE:
         return Fix(f"{parts.host} is not a mirror", "not_mirrors", f"{parts.origin}/")
     return None
@@ -94,8 +96,8 @@ def _refused_seeds(rules: CrawlRules, addresses: dict[str, str]) -> Iterator[Adv
         parts = urls.split(seed)
         verdict = judge_url(UrlFacts(seed, parts, is_seed=True), rules.urls, Knowledge())
         address = "" if verdict else addresses.get(parts.host, "")
-        if address and (reason := rules.urls.guard.refusal(address)):
-            verdict = Verdict(Outcome.PRIVATE, reason)
+        if address and rules.urls.guard.refusal(address):
+            verdict = Verdict(Outcome.PRIVATE, Code.PRIVATE_HOST(address))
         if verdict:
             hint = _UNLISTED if verdict.outcome is Outcome.PRIVATE else ""
             message = f"The seed {seed} will not be fetched: {verdict.reason}{hint}."

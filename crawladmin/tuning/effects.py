@@ -7,6 +7,7 @@ from crawladmin.crawls.models import Crawl, Url
 from crawladmin.crawls.reasons import reason_of
 from crawladmin.frontier import FrontierTransaction
 from fetcher.outcomes import Outcome
+from fetcher.reasons import in_english
 
 KINDS = {
     "leave_index": "Pages that leave the index",
@@ -59,7 +60,7 @@ class Effects:
             return "a new seed" if url.parent_id is None else "linked from a page that is now followed"
         lifted = before["verdict_reason"] or before["page_reason"]
         if lifted:
-            return f"no longer: {lifted}"
+            return f"no longer: {in_english(lifted)}"
         return "takes the place of its duplicate" if before["duplicate_of_id"] else "to be fetched again"
 
     def _sample(self, kind: str, rule: str, sample: dict[str, str]) -> None:

@@ -11,6 +11,7 @@ from crawladmin.tuning.advice import Fix, fix_for
 from crawladmin.tuning.reach import Reach
 from crawladmin.tuning.sweep import judge_again
 from fetcher.outcomes import Outcome, Verdict
+from fetcher.reasons import load_reason
 from fetcher.rules.judge import CHECKS, UrlFacts
 from fetcher.rules.words import RuleTrace
 
@@ -105,7 +106,7 @@ def _checks(frontier: FrontierTransaction, facts: UrlFacts) -> list[Check]:
     }
     verdicts = {name: check(facts, rules, frontier.knowledge) for name, check in CHECKS.items()}
     return [
-        Check(name, verdict is None, verdict.reason if verdict else when_passed.get(name, ""))
+        Check(name, verdict is None, str(verdict.reason) if verdict else when_passed.get(name, ""))
         for name, verdict in verdicts.items()
     ]
 
@@ -130,4 +131,5 @@ def _fix(frontier: FrontierTransaction, url: Url, facts: UrlFacts) -> Fix | None
     if not url.verdict:
         return None
     address = frontier.knowledge.permission(facts.parts.origin).private_address
-    return fix_for(url.url, Verdict(Outcome(url.verdict), url.verdict_reason), frontier.rules, address)
+    verdict = Verdict(Outcome(url.verdict), load_reason(url.verdict_reason))
+    return fix_for(url.url, verdict, frontier.rules, address)

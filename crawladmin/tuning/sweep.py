@@ -13,6 +13,7 @@ from crawladmin.frontier import FrontierTransaction
 from crawladmin.tuning.reach import Reach
 from fetcher.documents.formats import is_refusal_lifted
 from fetcher.outcomes import Outcome
+from fetcher.reasons import load_reason
 
 OpenFrontier = Callable[[], AbstractContextManager[FrontierTransaction]]
 STEP_SECONDS = 0.08
@@ -80,4 +81,5 @@ def _is_wanted_now(frontier: FrontierTransaction, url: Url) -> bool:
     """Whether a body that was passed over for its type has since become one of the file types."""
     headers = sql.rows("SELECT headers FROM crawls_visit WHERE url_id = %s ORDER BY id DESC LIMIT 1", url.pk)
     content_type = next(iter(header_values(headers[0][0] if headers else "", "content-type")), "")
-    return is_refusal_lifted(url.result_reason, content_type, url.url, frontier.rules.settings.file_types)
+    reason = load_reason(url.result_reason)
+    return is_refusal_lifted(reason, content_type, url.url, frontier.rules.settings.file_types)

@@ -4,6 +4,7 @@ import io
 import zipfile
 
 from fetcher.documents.document import UnreadableDocument
+from fetcher.reasons import Code
 
 MAX_UNPACKED = 250 * 1024 * 1024
 
@@ -15,7 +16,7 @@ def checked_archive(body: bytes) -> io.BytesIO:
         with zipfile.ZipFile(file) as archive:
             size = sum(member.file_size for member in archive.infolist())
     except zipfile.BadZipFile as error:
-        raise UnreadableDocument("the file is damaged, cut off or locked with a password") from error
+        raise UnreadableDocument(Code.DAMAGED_ZIP()) from error
     if size > MAX_UNPACKED:
-        raise UnreadableDocument(f"the file unpacks to more than {MAX_UNPACKED >> 20} MB")
+        raise UnreadableDocument(Code.LARGE_ZIP(MAX_UNPACKED >> 20))
     return file

@@ -67,8 +67,8 @@ TEXT_FIELDS: dict[str, TextField] = {
 
 
 class UnreadableDocument(Exception):
-    """The bytes are not what their type says. The message is shown to the operator."""
+    """The bytes are not what their type says. Its argument is the reason."""
 
 
 class UnsupportedDocument(Exception):
-    """The bytes are of a format that is not read or not wanted. The message is shown to the operator."""
+    """The bytes are of a format that is not read or not wanted. Its argument is the reason."""

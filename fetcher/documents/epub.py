@@ -12,6 +12,7 @@ from fetcher.documents.document import Document, UnreadableDocument
 from fetcher.documents.html import read_html
 from fetcher.documents.links import LinkCollector
 from fetcher.documents.text import tidy_document
+from fetcher.reasons import Code
 
 # Chapters are read as if they stood here, which tells links within the book from links to the web.
 _INSIDE = "https://book.invalid/"
@@ -23,7 +24,7 @@ def read_epub(url: str, content_type: str, body: bytes) -> Document:
         package = _xml(archive, path)
         names = list(dict.fromkeys(_chapter_names(package, posixpath.dirname(path))))
         if _encrypted(archive).intersection(names):
-            raise UnreadableDocument("the book is locked with DRM")
+            raise UnreadableDocument(Code.LOCKED_BOOK())
         present = set(archive.namelist())
         chapters = [_read_chapter(archive.read(name)) for name in names if name in present]
     collector = LinkCollector(url)

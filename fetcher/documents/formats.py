@@ -3,6 +3,8 @@
 import re
 from collections.abc import Collection
 
+from fetcher.reasons import Code, Reason
+
 FORMATS = ("html", "text", "pdf", "docx", "pptx", "xlsx", "epub")
 
 _OFFICE = "application/vnd.openxmlformats-officedocument."
@@ -51,8 +53,6 @@ _PAGE_ABOUT_A_FILE = re.compile(
     r"|tags?|topics?|search|packages?|projects?|\+)/"
 )
 _SITEMAP_NAME = re.compile(r"site_?-?map|urllist", re.IGNORECASE)
-# These reasons are stored and read back. The second wording is in rows that version 0.1.0 wrote.
-_TYPE_REFUSAL = re.compile(r"(.*) is not among (?:the file types|this crawl's formats)", re.DOTALL)
 
 
 def unwanted_extension(url: str, formats: Collection[str]) -> str | None:
@@ -75,16 +75,10 @@ def wanted_body(content_type: str, url: str, formats: Collection[str]) -> bool:
     return named == "xml" or named in formats or bool(_SITEMAP_NAME.search(url))
 
 
-def type_refusal(kind: str) -> str:
-    """Why a format, a media type or an extension is passed over."""
-    return f"{kind} is not among the file types"
-
-
-def is_refusal_lifted(reason: str, content_type: str, url: str, formats: Collection[str]) -> bool:
+def is_refusal_lifted(reason: Reason, content_type: str, url: str, formats: Collection[str]) -> bool:
     """Whether `reason` passed a body over for its type, and these formats would now have it read."""
-    refused = _TYPE_REFUSAL.fullmatch(reason)
     # A format is named where the body's first bytes told it, whatever the header claims.
-    if refused is None or (refused[1] in FORMATS and refused[1] not in formats):
+    if reason.code is not Code.FILE_TYPE or (reason.values[0] in FORMATS and reason.values[0] not in formats):
         return False
     return wanted_body(content_type, url, formats)
 

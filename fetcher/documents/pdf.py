@@ -10,6 +10,7 @@ from pypdfium2 import raw
 from fetcher.documents.document import Document, UnreadableDocument
 from fetcher.documents.links import LinkCollector
 from fetcher.documents.text import tidy_document, up_to_limit
+from fetcher.reasons import Code
 
 MAX_PAGES = 5_000
 
@@ -28,7 +29,7 @@ def _open(body: bytes) -> pdfium.PdfDocument:
         return pdfium.PdfDocument(body)
     except pdfium.PdfiumError as error:
         locked = error.err_code == raw.FPDF_ERR_PASSWORD
-        raise UnreadableDocument("the PDF needs a password" if locked else "the PDF is damaged") from error
+        raise UnreadableDocument(Code.LOCKED_PDF() if locked else Code.DAMAGED_PDF()) from error
 
 
 def _read_page(pdf: pdfium.PdfDocument, number: int, collector: LinkCollector) -> str:

@@ -8,10 +8,11 @@ from collections.abc import Collection
 from importlib import import_module
 
 from fetcher.documents.document import Document, UnreadableDocument, UnsupportedDocument
-from fetcher.documents.formats import FORMATS, claimed_format, media_type_of, type_refusal
+from fetcher.documents.formats import FORMATS, claimed_format, media_type_of
 from fetcher.documents.links import LinkCollector
 from fetcher.documents.sitemap import is_url_list
 from fetcher.documents.text import MAX_TEXT, decode, tidy_document
+from fetcher.reasons import Code
 
 MAX_UNPACKED_SITEMAP = 50 * 1024 * 1024
 
@@ -38,9 +39,9 @@ def read_document(
         name = "sitemap"
     if name not in _READABLE or (packed and name in FORMATS):
         kind = media_type_of(content_type) or "no type"
-        raise UnsupportedDocument(f"not a page, document, sitemap or feed that can be read ({kind})")
+        raise UnsupportedDocument(Code.UNKNOWN_FORMAT(kind))
     if name in FORMATS and name not in formats:
-        raise UnsupportedDocument(type_refusal(name))
+        raise UnsupportedDocument(Code.FILE_TYPE(name))
     return _read(name, url, content_type, body)
 
 
@@ -54,7 +55,7 @@ def _read(name: str, url: str, content_type: str, body: bytes) -> Document:
         raise
     except Exception as error:  # the libraries raise errors of every kind on damaged files
         cause = "".join(filter(str.isprintable, str(error)[:200])) or type(error).__name__
-        raise UnreadableDocument(f"cannot be read as {name}: {cause}") from error
+        raise UnreadableDocument(Code.UNREADABLE(name, cause)) from error
 
 
 def read_text(url: str, content_type: str, body: bytes) -> Document:
@@ -87,7 +88,7 @@ def _gunzip(body: bytes) -> bytes:
         with gzip.GzipFile(fileobj=io.BytesIO(body)) as file:
             unpacked = file.read(MAX_UNPACKED_SITEMAP + 1)
     except (OSError, EOFError, zlib.error) as error:
-        raise UnreadableDocument("the gzip file is damaged or cut off") from error
+        raise UnreadableDocument(Code.DAMAGED_GZIP()) from error
     if len(unpacked) > MAX_UNPACKED_SITEMAP:
-        raise UnreadableDocument(f"the gzip file unpacks to more than {MAX_UNPACKED_SITEMAP >> 20} MB")
+        raise UnreadableDocument(Code.LARGE_GZIP(MAX_UNPACKED_SITEMAP >> 20))
     return unpacked

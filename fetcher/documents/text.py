@@ -7,6 +7,7 @@ from w3lib.encoding import html_to_unicode
 
 from fetcher.documents.document import Document, Links, UnsupportedDocument
 from fetcher.documents.language import detect_language
+from fetcher.reasons import Code
 
 MAX_TEXT = 5_000_000
 MAX_TITLE = 1_000
@@ -21,7 +22,7 @@ def decode(content_type: str, body: bytes) -> str:
     """Refuses binary data, since some servers call every file that they do not know text."""
     text = html_to_unicode(content_type, body)[1]
     if len(_BINARY.findall(text, 0, 1000)) > 30:
-        raise UnsupportedDocument("binary data, though served as text")
+        raise UnsupportedDocument(Code.BINARY())
     return text.replace("\0", "")
 
 

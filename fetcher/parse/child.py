@@ -10,6 +10,7 @@ from multiprocessing.connection import Connection
 
 from fetcher.outcomes import Outcome, Verdict
 from fetcher.parse.parsed_page import ParsedPage, ParseRequest, parse_page
+from fetcher.reasons import Code
 
 MEMORY_BYTES = 2 * 1024**3
 
@@ -38,9 +39,9 @@ def _parse_or_fail(request: ParseRequest) -> ParsedPage | Verdict:
     try:
         return parse_page(request)
     except MemoryError:
-        return Verdict(Outcome.FAILED, "reading it took too much memory")
+        return Verdict(Outcome.FAILED, Code.PARSER_MEMORY())
     except Exception as error:
-        return Verdict(Outcome.FAILED, f"it could not be read ({type(error).__name__})")
+        return Verdict(Outcome.FAILED, Code.PARSER_ERROR(type(error).__name__))
 
 
 if __name__ == "__main__":

@@ -66,9 +66,9 @@ def parse_page(request: ParseRequest) -> ParsedPage | Verdict:
     try:
         document = read_document(url, content_type, body, options.formats, options.expect_sitemap)
     except UnsupportedDocument as error:
-        return Verdict(Outcome.UNSUPPORTED, str(error))
+        return Verdict(Outcome.UNSUPPORTED, error.args[0])
     except UnreadableDocument as error:
-        return Verdict(Outcome.FAILED, str(error))
+        return Verdict(Outcome.FAILED, error.args[0])
     return ParsedPage(
         format=document.format,
         title=document.title,

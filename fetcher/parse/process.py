@@ -18,6 +18,7 @@ import fetcher
 from fetcher.outcomes import Outcome, Verdict
 from fetcher.parse.parsed_page import ParsedPage, ParseRequest
 from fetcher.processes import ASLEEP, STOPPED, FreezeDetector
+from fetcher.reasons import Code
 
 logger = logging.getLogger(__name__)
 
@@ -93,10 +94,10 @@ class ParserProcess:
 
     def _crash_verdict(self, pending: _Pending, exit_status: int) -> Verdict | None:
         if exit_status == -signal.SIGPROF:
-            return Verdict(Outcome.FAILED, f"reading it took more than {self._cpu_seconds:g} s")
+            return Verdict(Outcome.FAILED, Code.PARSER_TIME(f"{self._cpu_seconds:g}"))
         # The process may have been killed for no fault of the page, so the page gets another try.
         pending.crashes += 1
-        return Verdict(Outcome.FAILED, "reading it crashed the parser") if pending.crashes > 1 else None
+        return Verdict(Outcome.FAILED, Code.PARSER_CRASH()) if pending.crashes > 1 else None
 
 
 class _Child:

@@ -5,10 +5,10 @@ from http.client import responses
 from fetcher import urls
 from fetcher.documents.directives import parse_refresh
 from fetcher.documents.document import Redirect
-from fetcher.documents.formats import type_refusal
 from fetcher.download import Failure, FailureKind, Response
 from fetcher.outcomes import Outcome, Verdict
 from fetcher.parse.parsed_page import ParsedPage
+from fetcher.reasons import Code
 
 REDIRECTS = {301: True, 308: True, 302: False, 303: False, 307: False}  # whether each is permanent
 
@@ -28,17 +28,16 @@ def interpret(
     url: str, answer: Response | Failure, parsed: ParsedPage | Verdict | None
 ) -> ParsedPage | Redirect | Verdict:
     if isinstance(answer, Failure):
-        return Verdict(
-            Outcome.LIMIT if answer.kind is FailureKind.TOO_LARGE else Outcome.FAILED, answer.reason
-        )
+        outcome = Outcome.LIMIT if answer.kind is FailureKind.TOO_LARGE else Outcome.FAILED
+        return Verdict(outcome, Code.DOWNLOAD(answer.kind, answer.reason))
     if redirect := redirect_in(url, answer):
         return redirect
     if parsed is not None:
         return parsed.refresh or parsed if isinstance(parsed, ParsedPage) else parsed
     if 200 <= answer.status < 300:
         content_type = answer.header("Content-Type").partition(";")[0].strip()[:100]
-        return Verdict(Outcome.UNSUPPORTED, type_refusal(content_type or "its type"))
-    status = f"HTTP {answer.status} {responses.get(answer.status, '')}".strip()
+        return Verdict(Outcome.UNSUPPORTED, Code.FILE_TYPE(content_type or "its type"))
+    status = f"{answer.status} {responses.get(answer.status, '')}".strip()
     if answer.status in REDIRECTS:
-        return Verdict(Outcome.FAILED, f"{status}, but not to an http or https address")
-    return Verdict(Outcome.GONE if answer.status in (404, 410) else Outcome.FAILED, status)
+        return Verdict(Outcome.FAILED, Code.BAD_REDIRECT(status))
+    return Verdict(Outcome.GONE if answer.status in (404, 410) else Outcome.FAILED, Code.HTTP_STATUS(status))

@@ -6,6 +6,7 @@ from dataclasses import asdict, dataclass, field
 
 from fetcher.download import Response
 from fetcher.download.cookies import StoredCookie, carry_cookies, cookie_header
+from fetcher.reasons import Code, Reason
 from fetcher.stored import from_stored
 
 MAX_HOPS = 10
@@ -43,12 +44,12 @@ class RedirectChain:
     def has_been_to(self, url: str) -> bool:
         return any(checksum == self._request(url)[0] for checksum, _ in self.requests)
 
-    def dead_end(self, target: str) -> str | None:
+    def dead_end(self, target: str) -> Reason | None:
         """Why the chain must not go on to the target. Coming back with a new cookie is no loop."""
         if self._request(target) in self.requests:
-            return "its redirects go round in a loop"
+            return Code.REDIRECT_LOOP()
         if len(self.requests) > MAX_HOPS:
-            return f"more than {MAX_HOPS} redirects in a row"
+            return Code.MAX_REDIRECTS(MAX_HOPS)
         return None
 
     def _request(self, url: str) -> list[int]:

@@ -6,6 +6,7 @@ from fetcher import urls
 from fetcher.documents.html import read_html
 from fetcher.domains import is_address, site_of
 from fetcher.download import Failure, FailureKind, Response
+from fetcher.reasons import Code, Reason
 from fetcher.responses.page_answer import REDIRECTS, redirect_in
 from fetcher.responses.redirect_chain import MAX_HOPS as MAX_PAGE_HOPS
 from fetcher.responses.redirect_chain import RedirectChain
@@ -30,7 +31,7 @@ class Hop:
 
 @dataclass(frozen=True, slots=True)
 class TurnedAway:
-    reason: str
+    reason: Reason
     is_deliberate: bool = True  # false where it may lead to an outage's notice
 
 
@@ -107,4 +108,4 @@ def _looks_like_robots(url: str) -> bool:
 
 
 def _sent_to(url: str, *, is_deliberate: bool = True) -> TurnedAway:
-    return TurnedAway(f"its robots.txt redirects to {url}", is_deliberate)
+    return TurnedAway(Code.ROBOTS_REDIRECT(url), is_deliberate)

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from fetcher import urls
-from fetcher.documents.formats import type_refusal, unwanted_extension
+from fetcher.documents.formats import unwanted_extension
 from fetcher.download import AddressGuard
 from fetcher.outcomes import Outcome, Verdict
+from fetcher.reasons import Code, load_reason
 from fetcher.rules import traps
 from fetcher.rules.robots import Robots
 from fetcher.rules.scope import Scope
@@ -75,13 +76,13 @@ def judge_url(facts: UrlFacts, rules: UrlRules, knowledge: Knowledge) -> Verdict
 
 def _blocklist(facts: UrlFacts, rules: UrlRules, _: Knowledge) -> Verdict | None:
     if rule := rules.blocked.first_match(facts.url):
-        return Verdict(Outcome.DISALLOWED, f"on the installation’s blocklist: {rule.text}")
+        return Verdict(Outcome.DISALLOWED, Code.BLOCKLIST(rule.text))
     return None
 
 
 def _disallowed(facts: UrlFacts, rules: UrlRules, _: Knowledge) -> Verdict | None:
     if rule := rules.disallowed.first_match(facts.url):
-        return Verdict(Outcome.DISALLOWED, f"disallowed by {rule.text}")
+        return Verdict(Outcome.DISALLOWED, Code.DISALLOWED(rule.text))
     return None
 
 
@@ -92,41 +93,41 @@ def _scope(facts: UrlFacts, rules: UrlRules, _: Knowledge) -> Verdict | None:
 
 
 def _address(facts: UrlFacts, rules: UrlRules, knowledge: Knowledge) -> Verdict | None:
-    if reason := rules.guard.host_refusal(facts.parts.host):
-        return Verdict(Outcome.PRIVATE, reason)
+    if rules.guard.host_refusal(facts.parts.host):
+        return Verdict(Outcome.PRIVATE, Code.PRIVATE_HOST(facts.parts.host.strip("[]")))
     address = "" if facts.is_fetched else knowledge.permission(facts.parts.origin).private_address
-    if address and (reason := rules.guard.refusal(address)):
-        return Verdict(Outcome.PRIVATE, f"{facts.parts.host} resolves to {address}, and {reason}")
+    if address and rules.guard.refusal(address):
+        return Verdict(Outcome.PRIVATE, Code.PRIVATE_ADDRESS(facts.parts.host, address))
     return None
 
 
 def _linked(facts: UrlFacts, _: UrlRules, __: Knowledge) -> Verdict | None:
     if not (facts.is_linked or facts.is_fetched):
-        return Verdict(Outcome.OUT_OF_SCOPE, "no followed page links to it any more")
+        return Verdict(Outcome.OUT_OF_SCOPE, Code.UNLINKED())
     return None
 
 
 def _form(facts: UrlFacts, rules: UrlRules, _: Knowledge) -> Verdict | None:
     if len(facts.url) > urls.MAX_URL_LENGTH:
-        return Verdict(Outcome.LIMIT, f"the URL is longer than {urls.MAX_URL_LENGTH:,} characters")
+        return Verdict(Outcome.LIMIT, Code.LONG_URL(f"{urls.MAX_URL_LENGTH:,}"))
     if facts.is_seed:
         return None
     if rules.skip_query_urls and "?" in facts.url:
-        return Verdict(Outcome.DISALLOWED, "it has a query string, and skip_query_urls is on")
+        return Verdict(Outcome.DISALLOWED, Code.QUERY())
     if not facts.is_fetched and (extension := unwanted_extension(facts.url, rules.formats)):
-        return Verdict(Outcome.UNSUPPORTED, type_refusal(f".{extension}"))
+        return Verdict(Outcome.UNSUPPORTED, Code.FILE_TYPE(f".{extension}"))
     return None
 
 
 def _depth(facts: UrlFacts, rules: UrlRules, _: Knowledge) -> Verdict | None:
     if rules.max_depth is not None and facts.depth > rules.max_depth:
-        return Verdict(Outcome.LIMIT, f"depth {facts.depth} is past max_depth = {rules.max_depth}")
+        return Verdict(Outcome.LIMIT, Code.MAX_DEPTH(facts.depth, rules.max_depth))
     return None
 
 
 def _mirror(facts: UrlFacts, _: UrlRules, knowledge: Knowledge) -> Verdict | None:
     if not (facts.is_fetched or facts.is_seed) and (original := knowledge.original_of(facts)):
-        return Verdict(Outcome.DUPLICATE, f"its host is a mirror; the original is {original}")
+        return Verdict(Outcome.DUPLICATE, Code.MIRROR(original))
     return None
 
 
@@ -135,23 +136,22 @@ def _trap(facts: UrlFacts, rules: UrlRules, knowledge: Knowledge) -> Verdict | N
         return None
     found = None
     if kind := traps.endless_shape(facts.parts):
-        found = kind, traps.pattern_of(facts.parts)
+        found = Code.TRAP(kind, traps.pattern_of(facts.parts))
     elif facts.is_suspect:
         patterns = traps.pattern_of(facts.parts), traps.site_pattern_of(facts.parts)
-        found = next(
-            ((kind, pattern) for pattern in patterns if (kind := knowledge.trap_kind(pattern))), None
-        )
+        kinds = ((knowledge.trap_kind(pattern), pattern) for pattern in patterns)
+        found = next((Code.TRAP(load_reason(kind), pattern) for kind, pattern in kinds if kind), None)
     if found and not rules.not_traps.first_match(facts.url):
-        return Verdict(Outcome.TRAP, TRAP_SEPARATOR.join(found))
+        return Verdict(Outcome.TRAP, found)
     return None
 
 
 def _robots(facts: UrlFacts, _: UrlRules, knowledge: Knowledge) -> Verdict | None:
     permission = knowledge.permission(facts.parts.origin)
     if permission.turned_away and not facts.is_fetched:
-        return Verdict(Outcome.ROBOTS, f"the site turns the crawler away: {permission.turned_away}")
+        return Verdict(Outcome.ROBOTS, Code.TURNED_AWAY(load_reason(permission.turned_away)))
     if permission.robots and (line := permission.robots.refusal(facts.url)):
-        return Verdict(Outcome.ROBOTS, f"robots.txt says {line}")
+        return Verdict(Outcome.ROBOTS, Code.ROBOTS_LINE(line))
     return None
 
 
@@ -159,19 +159,18 @@ def _page_limits(facts: UrlFacts, rules: UrlRules, knowledge: Knowledge) -> Verd
     if facts.is_fetched:
         return None
     if rules.max_pages and knowledge.pages_fetched() >= rules.max_pages:
-        return Verdict(Outcome.LIMIT, f"the crawl reached max_pages = {rules.max_pages}")
+        return Verdict(Outcome.LIMIT, Code.MAX_PAGES(rules.max_pages))
     if rules.max_pages_per_host and knowledge.pages_fetched(facts.parts.host) >= rules.max_pages_per_host:
-        return Verdict(Outcome.LIMIT, f"its host reached max_pages_per_host = {rules.max_pages_per_host}")
+        return Verdict(Outcome.LIMIT, Code.MAX_HOST_PAGES(rules.max_pages_per_host))
     return None
 
 
 def _host_gone(facts: UrlFacts, _: UrlRules, knowledge: Knowledge) -> Verdict | None:
     if facts.is_fetched and (reason := knowledge.permission(facts.parts.origin).gone):
-        return Verdict(Outcome.GONE, reason)
+        return Verdict(Outcome.GONE, load_reason(reason))
     return None
 
 
-TRAP_SEPARATOR = ", under "  # between a trap's kind and its pattern, in a reason
 CHECKS: dict[str, Callable[[UrlFacts, UrlRules, Knowledge], Verdict | None]] = {
     "Blocklist": _blocklist,
     "Disallowed sites": _disallowed,

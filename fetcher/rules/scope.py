@@ -6,14 +6,15 @@ from functools import cached_property
 
 from fetcher import urls
 from fetcher.domains import site_of, without_www
+from fetcher.reasons import Code, Reason
 from fetcher.rules.site_rule import SiteRule, parse_site_rules
 from fetcher.rules.sites import SiteList
 
 _OUTSIDE = {
-    "folders": "outside the seeds’ folders and the allowed sites",
-    "seeds": "outside the seeds’ hosts and the allowed sites",
-    "domains": "outside the seeds’ domains and the allowed sites",
-    "allowed": "no line of the allowed sites matches it",
+    "folders": Code.OUTSIDE_FOLDERS(),
+    "seeds": Code.OUTSIDE_SEEDS(),
+    "domains": Code.OUTSIDE_DOMAINS(),
+    "allowed": Code.OUTSIDE_ALLOWED(),
 }
 
 
@@ -53,7 +54,7 @@ class Scope:
         return SiteList(parse_site_rules("\n".join(f"domain:{name}" for name in names)))
 
     @property
-    def refusal(self) -> str:
+    def refusal(self) -> Reason:
         return _OUTSIDE[self.kind]
 
     def _in_seed_folder(self, parts: urls.UrlParts) -> bool:

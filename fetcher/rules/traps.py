@@ -16,6 +16,7 @@ from fetcher import urls
 from fetcher.documents.document import Document
 from fetcher.documents.volatile_text import CALENDAR_WORDS
 from fetcher.domains import site_of, without_www
+from fetcher.reasons import Code, Reason
 
 MAX_SEGMENTS = 32
 MAX_HOST_LABELS = 10
@@ -47,7 +48,7 @@ _YEAR = re.compile(
 
 @dataclass(frozen=True, slots=True)
 class Sign:
-    kind: str
+    kind: Reason
     weight: int
 
     @property
@@ -60,21 +61,21 @@ class Sign:
         return min(self.weight, _SITE_WEIGHT)
 
 
-def endless_shape(parts: urls.UrlParts) -> str | None:
+def endless_shape(parts: urls.UrlParts) -> Reason | None:
     """Returns the kind of trap that the URL alone shows, if any."""
     path, _, query = parts.target.partition("?")
     if path.count("/") > 3 and (found := _endless_path([segment for segment in path.split("/") if segment])):
         return found
     if parts.host.count(".") >= MAX_HOST_LABELS:
-        return f"a host name of more than {MAX_HOST_LABELS} labels"
+        return Code.LONG_HOST(MAX_HOST_LABELS)
     if query:
         pairs = query.split("&")
         if len(pairs) > MAX_PARAMETERS or (len(pairs) > 2 and max(Counter(pairs).values()) > 2):
-            return "a query string that keeps growing"
+            return Code.GROWING_QUERY()
         year = _YEAR.search(parts.target)
         # Thai and Hebrew calendars count from other years, so only the century ahead is taken for the future.
         if year and MAX_YEARS_AHEAD < int(year[1] or year[2]) - date.today().year < 100:
-            return f"a calendar more than {MAX_YEARS_AHEAD} years ahead"
+            return Code.FAR_CALENDAR(MAX_YEARS_AHEAD)
     return None
 
 
@@ -114,18 +115,18 @@ def sign_of(url: str, parent: str, page: Document, *, is_copy: bool, is_facet: b
     """Returns the kind of trap, and the weight of evidence, for a repeat that only repeats link to."""
     parts = urls.split(url)
     if is_facet:
-        return Sign("combinations of filters", _STRONG)
+        return Sign(Code.FACETS(), _STRONG)
     if parent and parts.host != urls.split(parent).host:
-        return Sign("endless subdomains", _STRONG)
+        return Sign(Code.SUBDOMAINS(), _STRONG)
     if _CALENDAR.search(parts.target):
-        return Sign("an empty calendar", _STRONG)
+        return Sign(Code.EMPTY_CALENDAR(), _STRONG)
     if is_copy:
-        return Sign("one page under endless addresses", _STRONG)
+        return Sign(Code.COPIES(), _STRONG)
     if _SAYS_EMPTY.search(page.text):
-        return Sign("endless empty pages", _STRONG)
+        return Sign(Code.EMPTY_PAGES(), _STRONG)
     if not CALENDAR_WORDS.isdisjoint(page.title.lower().split()):
-        return Sign("pages that differ only in their dates", _MEDIUM)
-    return Sign("pages that differ only in their numbers", _WEAK)
+        return Sign(Code.ONLY_DATES(), _MEDIUM)
+    return Sign(Code.ONLY_NUMBERS(), _WEAK)
 
 
 def _hosts_like(parts: urls.UrlParts) -> str:
@@ -134,16 +135,16 @@ def _hosts_like(parts: urls.UrlParts) -> str:
     return f"{site}{port}" if without_www(parts.host) == site else f"*.{site}{port}"
 
 
-def _endless_path(segments: list[str]) -> str | None:
+def _endless_path(segments: list[str]) -> Reason | None:
     if len(segments) > MAX_SEGMENTS:
-        return f"a path more than {MAX_SEGMENTS} folders deep"
+        return Code.DEEP_PATH(MAX_SEGMENTS)
     # Numbers repeat in real dates, ids and tile maps, and short names in hashed folders.
     names = [segment for segment in segments if len(segment) > 2 and not segment.isdigit()]
     if len(segments) - len(set(segments)) < 3:
         return None
     pairs = Counter(pairwise(segments))
     if any(count >= (3 if set(pair) & set(names) else 8) for pair, count in pairs.items()):
-        return "a path that repeats itself"
+        return Code.REPEATING_PATH()
     return None
 
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from fetcher.outcomes import NO_DIRECTIVES, Directive, Verdict
+from fetcher.reasons import Code
 from fetcher.rules.sites import SiteList
 from fetcher.rules.word_counts import PageCounts, TermFinder
 from fetcher.rules.word_rule import OUTCOMES, Block, WordRule, parse_word_rules
@@ -101,7 +102,7 @@ def _add_up(fired: list[WordRule]) -> WordVerdict:
     for each in {rule.directives for rule in fired}:
         directives |= each
     verdicts = (
-        Verdict(outcome, f"word filter rule {rule.quoted}")
+        Verdict(outcome, Code.WORD_RULE(rule.quoted))
         for outcome in OUTCOMES.values()
         for rule in fired
         if rule.outcome is outcome

@@ -50,13 +50,13 @@ def signature_of(
         return None
     if isinstance(answer, Failure) or politeness.is_transient(answer):
         # A failing server mixes resets, 502 and 503, so they count as one answer.
-        return Signature(Kind.DOWN, Kind.DOWN.value, meaning.reason)
+        return Signature(Kind.DOWN, Kind.DOWN.value, str(meaning.reason))
     if answer.status < 300:
         key = f"{meaning.reason} {answer.header('Content-Length') or url}"
         return Signature(Kind.PAGE, key, f"one file for every URL: {meaning.reason}")
     if meaning.outcome is Outcome.GONE:
-        return Signature(Kind.MISSING, Kind.MISSING.value, meaning.reason)
-    return Signature(Kind.REFUSED, str(answer.status), meaning.reason, 2)
+        return Signature(Kind.MISSING, Kind.MISSING.value, str(meaning.reason))
+    return Signature(Kind.REFUSED, str(answer.status), str(meaning.reason), 2)
 
 
 def place_of(redirect: Redirect) -> str:
@@ -72,7 +72,7 @@ def keeps_path(url: str, redirect: Redirect) -> bool:
 
 def _of_redirect(url: str, chain: str, answer: Response, redirect: Redirect) -> Signature:
     if reason := RedirectChain.load(chain).after(url, answer).dead_end(redirect.target):
-        return Signature(Kind.REFUSED, "loop", reason, 2)
+        return Signature(Kind.REFUSED, "loop", str(reason), 2)
     place = place_of(redirect)
     if redirect.permanent:
         return Signature(Kind.MOVED, place, f"a redirect to {place}")

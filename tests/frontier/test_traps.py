@@ -5,6 +5,7 @@ import pytest
 
 from crawladmin.crawls.models import Trap
 from fetcher.documents.document import Document
+from fetcher.reasons import in_english
 from fetcher.rules import traps
 from tests.support.web import Reply, html, prose
 
@@ -31,7 +32,7 @@ def test_an_empty_calendar_ends_is_reported_and_can_be_overruled(crawler, web):
     assert set(articles) <= crawler.having("indexed")
     assert len(web.requested()) < 62 + 45
     trap = Trap.objects.get(confirmed=True)
-    assert (trap.pattern, trap.kind) == ("a.test/events?", "an empty calendar")
+    assert (trap.pattern, in_english(trap.kind)) == ("a.test/events?", "an empty calendar")
     assert trap.refused == len(crawler.having("trap")) > 0
     assert trap.pattern in crawler.reason(crawler.having("trap").pop())
     crawler.edit(not_traps=[trap.pattern], max_pages=200)
@@ -59,7 +60,7 @@ def test_thousands_of_pages_that_differ_only_in_numbers_are_too_few_for_a_trap()
 @pytest.mark.parametrize("path", ["/events/2031", "/rota/week/7", "/diary?d=20310105"])
 def test_calendars_are_known_by_addresses_of_many_shapes(path):
     sign = traps.sign_of(f"http://a.test{path}", "", Document("html"), is_copy=False, is_facet=False)
-    assert sign.kind == "an empty calendar"
+    assert str(sign.kind) == "an empty calendar"
 
 
 def test_identical_listings_of_numbered_items_are_crawled_whole(crawler, web, monkeypatch):
@@ -80,7 +81,10 @@ def test_a_pager_that_runs_on_past_its_last_page_ends(crawler, web):
 
     endless(web, past_the_end)
     crawler.crawl_from("a.test/blog?page=1")
-    assert len(web.requested()) < 60 and Trap.objects.get(confirmed=True).kind == "endless empty pages"
+    assert (
+        len(web.requested()) < 60
+        and in_english(Trap.objects.get(confirmed=True).kind) == "endless empty pages"
+    )
 
 
 def test_look_alike_listings_that_lead_to_real_articles_are_crawled_whole(crawler, web):
@@ -113,7 +117,7 @@ def test_one_page_that_shows_and_links_to_ever_new_tokens_ends(crawler, web):
 
     endless(web, with_token)
     crawler.crawl_from("a.test/shop", max_pages=100)
-    assert Trap.objects.get(confirmed=True).kind == "one page under endless addresses"
+    assert in_english(Trap.objects.get(confirmed=True).kind) == "one page under endless addresses"
 
 
 def test_faceted_listings_end_and_their_products_are_kept(crawler, web):
@@ -129,7 +133,7 @@ def test_faceted_listings_end_and_their_products_are_kept(crawler, web):
     crawler.crawl_from("a.test/shop")
     assert set(products) <= crawler.having("indexed")
     assert len(web.requested()) < 300
-    assert Trap.objects.get(confirmed=True).kind == "combinations of filters"
+    assert in_english(Trap.objects.get(confirmed=True).kind) == "combinations of filters"
 
 
 def test_endless_subdomains_end(crawler, web):

@@ -12,6 +12,7 @@ from crawladmin.frontier import FrontierTransaction, evaluator
 from crawladmin.tuning import orphans, preview, refetch, sweep
 from crawladmin.tuning.apply import apply_rules
 from crawladmin.tuning.revisions import save_installation, save_settings
+from tests.support.outcomes import migrate_reasons_again
 from tests.support.web import Reply, html, prose, redirect
 
 HOSTS = ["a.test", "b.test", "c.test", "d.test"]
@@ -279,6 +280,7 @@ def test_a_file_known_only_by_its_first_bytes_is_fetched_again_once_its_type_is_
     assert crawler.crawl_from(notes, file_types=["html"]) == {notes: "unsupported"}
     if stored_reason:
         Url.objects.update(result_reason=stored_reason)
+        migrate_reasons_again()
     crawler.edit(file_types=["html", "pdf"])
     assert crawler.outcomes() == {notes: "unsupported"}
     crawler.edit(file_types=["html", "text"])

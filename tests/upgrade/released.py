@@ -40,6 +40,17 @@ def backup_file(product, seconds_ago):
     return unpacked / "backup.sqlite3", facts
 
 
+def sentences(product):
+    """Before the upgrade: by URL, the English that the release shows for it, where that is stored."""
+    return dict(
+        product.rows(
+            "SELECT url, COALESCE(NULLIF(verdict_reason, ''), NULLIF(page_reason, ''), result_reason) "
+            "FROM crawls_url WHERE verdict_reason <> '' OR page_reason <> '' "
+            "OR (result_reason <> '' AND due_at IS NULL)"
+        )
+    )
+
+
 def _unpack(product, kind):
     folder = product.folder / "unpacked"
     shutil.unpack_archive(FIXTURES / f"{kind}.zip", folder)

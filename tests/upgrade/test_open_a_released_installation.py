@@ -4,6 +4,7 @@ from contextlib import closing
 
 import pytest
 
+from fetcher.reasons import Code, load_reason
 from tests.support import postgres
 from tests.support.product import Product
 from tests.support.session import Session
@@ -52,6 +53,16 @@ def test_an_installation_killed_in_mid_crawl_opens_whole_and_goes_on(upgraded, w
     stored = {page["url"] for page in facts["exports"]["news"]}
     assert all(web.requested().count(url) == 1 for url in set(NEWS_URLS) - stored)
     assert len([url for url in web.requested() if url in stored]) <= 1
+
+
+def test_its_reasons_become_codes_and_show_as_they_did(upgraded):
+    released.install(upgraded, seconds_ago=60)
+    before = released.sentences(upgraded)
+    after = {
+        row["url"]: row["reason"] for name in sites.CRAWLS for row in upgraded.export("--urls", name=name)
+    }
+    assert len(before) >= 3 and before.items() <= after.items()
+    assert all(load_reason(each).code is not Code.TEXT for each in released.sentences(upgraded).values())
 
 
 @postgres.needs_sqlite

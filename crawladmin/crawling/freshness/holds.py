@@ -104,7 +104,7 @@ def _weigh(frontier: FrontierTransaction, hold: RemovalHold) -> None:
 
 def _lone_error_pages(hold: RemovalHold) -> list[HeldRemoval]:
     """A page that no other URL got is no error page, but a change."""
-    error_pages = hold.removals.filter(reason=ERROR_PAGE.reason)
+    error_pages = hold.removals.filter(reason=ERROR_PAGE.reason.stored)
     twins = error_pages.filter(answer_key=OuterRef("answer_key")).exclude(pk=OuterRef("pk"))
     return list(error_pages.exclude(Exists(twins))[:_AT_ONCE])
 
@@ -188,7 +188,7 @@ def _remove(frontier: FrontierTransaction, hold: RemovalHold, chosen: list[HeldR
 
 
 def _let_through(frontier: FrontierTransaction, url: Url, removal: HeldRemoval) -> None:
-    if removal.reason == ERROR_PAGE.reason:
+    if removal.reason == ERROR_PAGE.reason.stored:
         # It was not kept. Asked for again, it replaces the page like any other change.
         frontier.fetch_to_replace(url, removal.reason)
     else:

@@ -6,9 +6,10 @@ from crawladmin.db import sql
 from crawladmin.frontier import FrontierTransaction
 from fetcher.documents.document import Redirect
 from fetcher.outcomes import Outcome, Verdict
+from fetcher.reasons import Code
 from fetcher.scheduling.revisits import DAY
 
-ERROR_PAGE = Verdict(Outcome.FAILED, "an error page, sent as if it were the page")
+ERROR_PAGE = Verdict(Outcome.FAILED, Code.ERROR_PAGE())
 _REMOVALS = sql.table(HeldRemoval)
 
 
@@ -36,7 +37,7 @@ class Vanishing:
         if hold.state == RemovalHold.State.HELD and now >= hold.until:
             return False
         removal = _REMOVALS.new(crawl_id=url.crawl_id, hold_id=hold.pk, url_id=url.pk, status=status)
-        removal.outcome, removal.reason, removal.answer_key = verdict.outcome.value, verdict.reason, key
+        removal.outcome, removal.reason, removal.answer_key = *verdict.stored, key
         removal.recheck_at = min(now + DAY, hold.until)
         _REMOVALS.insert([removal])
         hold.size += 1
@@ -44,7 +45,7 @@ class Vanishing:
 
     def may_be_error_page(self, url: Url, key: str, has_shrunk: bool) -> bool:
         """For a page that is unlike the stored one. A hold finds out whether other URLs got it too."""
-        if url.result_reason == ERROR_PAGE.reason:
+        if url.result_reason == ERROR_PAGE.reason.stored:
             return False  # a hold has let it through
         hold = self._holds.get(url.host)
         if hold and (key in self._keys or hold.removals.filter(answer_key=key).exists()):
@@ -72,5 +73,5 @@ def _sign_of_vanishing(meaning: Redirect | Verdict) -> Verdict | None:
     return (
         None
         if meaning.permanent
-        else Verdict(Outcome.REDIRECT, f"a temporary redirect to {meaning.target[:200]}")
+        else Verdict(Outcome.REDIRECT, Code.TEMPORARY_REDIRECT(meaning.target[:200]))
     )

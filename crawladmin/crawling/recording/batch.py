@@ -16,6 +16,7 @@ from crawladmin.frontier.fetch_task import Fetch
 from fetcher import urls
 from fetcher.download import Failure, FailureKind
 from fetcher.outcomes import Outcome, Verdict
+from fetcher.reasons import Code
 from fetcher.scheduling.politeness import NO_CONNECTION
 
 logger = logging.getLogger(__name__)
@@ -45,7 +46,7 @@ def store_batch(
             raise
         if len(fetches) == 1:
             logger.exception("Could not store %s", fetches[0].download.task.url)
-            failed = replace(fetches[0], parsed=Verdict(Outcome.FAILED, "it could not be stored"))
+            failed = replace(fetches[0], parsed=Verdict(Outcome.FAILED, Code.NOT_STORED()))
             store_batch(open_frontier, [failed], record, is_last_try=True)
         else:
             for fetch in fetches:

@@ -84,7 +84,7 @@ def _record(health: Health, meaning: Meaning) -> None:
         case Unavailable(reason):
             health.fail(reason, is_down=True)
         case TurnedAway(reason):
-            _refuse(health, reason, turned_away=reason, private_address="")
+            _refuse(health, str(reason), turned_away=reason.stored, private_address="")
         case Private(address):
             _refuse(health, f"it resolves to {address}", turned_away="", private_address=address)
         case Read(text):

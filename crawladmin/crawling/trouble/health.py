@@ -8,6 +8,7 @@ from crawladmin.db import sql
 from crawladmin.frontier import FrontierTransaction
 from crawladmin.frontier.queues import reevaluate_origins, schedule_robots, wake_queues
 from crawladmin.wording import day_and_time
+from fetcher.reasons import Code
 from fetcher.scheduling import politeness
 from fetcher.trouble.evidence import Evidence
 
@@ -92,8 +93,8 @@ def save_all(healths: Collection[Health]) -> None:
 def declare_gone(frontier: FrontierTransaction, origin: Origin) -> None:
     """Its pages leave the index. They stay stored, and return if the host does."""
     if origin.trouble_since is not None and not origin.gone:
-        reason = f"its host has been in trouble since {day_and_time(origin.trouble_since)}: {origin.failure}"
-        frontier.update_origin(origin, gone=reason)
+        reason = Code.HOST_GONE(day_and_time(origin.trouble_since), origin.failure)
+        frontier.update_origin(origin, gone=reason.stored)
         reevaluate_origins(origin.crawl_id, pk=origin.pk)
 
 

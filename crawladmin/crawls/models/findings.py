@@ -37,7 +37,7 @@ class Trap(models.Model):
 
     crawl = models.ForeignKey(Crawl, models.CASCADE, related_name="traps")
     pattern = models.TextField()  # a site rule
-    kind = models.TextField()
+    kind = models.TextField()  # a stored reason
     example = models.TextField()
     evidence = models.IntegerField(default=0)
     confirmed = models.BooleanField(default=False)  # suspect URLs of this pattern are refused

@@ -48,7 +48,7 @@ class Origin(models.Model):
     robots_url = models.TextField(default="")  # where a redirect of robots.txt points, until it is asked
     robots_hops = models.IntegerField(default=0)
     robots_chain = models.TextField(default="")  # those redirects, and their cookies
-    turned_away = models.TextField(default="")  # how the site refuses crawlers, if it does
+    turned_away = models.TextField(default="")  # a stored reason, if the site refuses crawlers
     private_address = models.TextField(default="")  # what the name resolved to, if the guard refused it
     in_doubt = models.BooleanField(default=False)  # only probes are sent, until a page shows that it works
     # Its trouble: how many probes in a row failed, what the last one got, and when the next is due.
@@ -57,7 +57,7 @@ class Origin(models.Model):
     failure = models.TextField(default="")
     retry_at = models.FloatField(default=0)
     backed_off = models.BooleanField(default=False)  # the next probe is too far off to wait for
-    gone = models.TextField(default="")  # why its pages are out of the index, after the grace period
+    gone = models.TextField(default="")  # a stored reason, once the grace period is over
     reevaluate_from = models.TextField(null=True)  # its URLs from this one on are to be judged again
     robots_text = models.TextField(default="")
 

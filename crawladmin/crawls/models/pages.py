@@ -61,7 +61,7 @@ class Page(models.Model):
     def set_word_verdict(self, words: WordVerdict) -> None:
         self.filter_directives = int(words.directives)
         self.filter_verdict = words.verdict.outcome.value if words.verdict else ""
-        self.filter_reason = words.verdict.reason if words.verdict else ""
+        self.filter_reason = words.verdict.reason.stored if words.verdict else ""
         self.fired = "\n".join(words.fired)
 
     @property

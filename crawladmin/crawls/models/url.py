@@ -42,7 +42,7 @@ class Url(models.Model):
 
     # The last fetch.
     result = models.TextField(default="")  # PAGE, LISTING, an outcome, or empty before the first
-    result_reason = models.TextField(default="")
+    result_reason = models.TextField(default="")  # each reason is in the form of `fetcher.reasons`
     status = models.SmallIntegerField(default=0)
     fetched_at = models.FloatField(null=True)
     redirect_to = models.TextField(default="")

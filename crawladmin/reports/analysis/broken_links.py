@@ -11,6 +11,7 @@ from crawladmin.reports.analysis.walk import Seen, walk
 from crawladmin.wording import GROUPS
 from fetcher import urls
 from fetcher.outcomes import Outcome
+from fetcher.reasons import in_english
 
 HOLDERS_KEPT = 20
 _REDIRECT_ROUNDS = 5
@@ -47,7 +48,7 @@ class BrokenLinks:
         for url in found:
             is_waiting = unreachable and url.outcome == Outcome.QUEUED
             if url.outcome in errors:
-                self._watch(url.url, _Broken(url.id, url.result_reason))
+                self._watch(url.url, _Broken(url.id, in_english(url.result_reason)))
             elif is_waiting and (why := unreachable.get(urls.split(url.url).origin)):
                 self._watch(url.url, _Broken(url.id, why))
 

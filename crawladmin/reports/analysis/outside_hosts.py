@@ -81,7 +81,8 @@ class OutsideHosts:
         )
 
     def _row(self, outside: _Outside) -> Row:
-        fix = fix_for(outside.example, Verdict(Outcome.OUT_OF_SCOPE, ""), self._rules)
+        verdict = Verdict(Outcome.OUT_OF_SCOPE, self._rules.urls.scope.refusal)
+        fix = fix_for(outside.example, verdict, self._rules)
         assert fix, "the example is out of scope"
         return {
             "name": urls.split(outside.example).host,

@@ -13,6 +13,7 @@ from crawladmin.reports.analysis.tables import MAX_ROWS, Row, Table
 from crawladmin.wording import GROUPS
 from fetcher import urls
 from fetcher.outcomes import Outcome
+from fetcher.reasons import in_english
 
 _MAX_HOPS = 20
 _DEAD = {*GROUPS["errors"], *GROUPS["refused"], Outcome.FILTERED}
@@ -85,7 +86,7 @@ class SeedYield:
         return ends
 
     def _death(self, seed: _Fate, end: _Fate) -> Row | None:
-        reason = end.reason if end.outcome in _DEAD else None
+        reason = in_english(end.reason) if end.outcome in _DEAD else None
         if end.outcome == Outcome.QUEUED:
             reason = self._unreachable.get(urls.split(end.url).origin)
         if reason is None:

@@ -15,6 +15,7 @@ from crawladmin.reports.analysis.walk import Seen
 from crawladmin.tuning.advice import Fix
 from fetcher import urls
 from fetcher.outcomes import Outcome
+from fetcher.reasons import in_english
 from fetcher.rules.lines import Line
 from fetcher.rules.site_rule import SiteRule, parse_site_rule
 from fetcher.rules.sites import SiteList
@@ -124,7 +125,7 @@ def _row(trap: Trap, draft: _Draft) -> Row:
     fix = Fix("Disallow", "disallowed", draft.rule.text)
     return counts | {
         "name": trap.pattern,
-        "kind": trap.kind,
+        "kind": in_english(trap.kind),
         "example": trap.example,
         "line": draft.rule.text,
         "fix": asdict(fix) if draft.real <= draft.junk else None,

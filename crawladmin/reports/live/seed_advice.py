@@ -10,6 +10,7 @@ from crawladmin.reports.live.lists import urls_by_text
 from crawladmin.tuning.advice import MAX_ADVICE, Advice, advice_on, fix_for, resolve_seeds
 from fetcher import urls
 from fetcher.outcomes import Outcome, Verdict
+from fetcher.reasons import load_reason
 
 SEEDS_WATCHED = 200
 _HOPS_FOLLOWED = 5
@@ -48,7 +49,7 @@ def _from_fetching(crawl_id: int, rules: CrawlRules) -> Iterator[Advice]:
 
 
 def _on_dead_end(seed: str, url: Url, rules: CrawlRules) -> Iterator[Advice]:
-    verdict = Verdict(Outcome(url.outcome), url.verdict_reason or url.result_reason)
+    verdict = Verdict(Outcome(url.outcome), load_reason(url.verdict_reason or url.result_reason))
     address = ""
     if verdict.outcome is Outcome.PRIVATE:
         origin = Origin.objects.filter(crawl_id=url.crawl_id, root=urls.split(url.url).origin)

@@ -22,6 +22,7 @@ from crawladmin.web.shared.navigation import tabs_for
 from crawladmin.wording import time_of_day
 from fetcher import urls
 from fetcher.outcomes import Outcome
+from fetcher.reasons import in_english
 from fetcher.rules.lines import written_lines
 from fetcher.rules.restrictions import Restriction
 
@@ -32,6 +33,7 @@ register.filter("time_of_day", time_of_day)
 register.filter("outcome_label", wording.outcome_label)
 register.filter("job_label", wording.job_label)
 register.filter("reason", reason_of)
+register.filter(in_english)
 register.filter("waits_for", queue_waits_for)
 register.simple_tag(in_words)
 register.simple_tag(tabs_for)

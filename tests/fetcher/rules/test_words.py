@@ -80,7 +80,7 @@ def test_actions_give_outcome_and_directives(actions, outcome, directives):
 def test_actions_add_up_and_the_strongest_rule_is_quoted():
     words = parse_word_filter("oak:NOARCHIVE,JUSTFOLLOW\r\n[domain:test] -elm:NOPROCESS")
     judged = words.judge(URL, "", "oak")
-    assert judged.verdict.reason == "word filter rule [domain:test] -elm:NOPROCESS"
+    assert str(judged.verdict.reason) == "word filter rule [domain:test] -elm:NOPROCESS"
     assert Directive.NOARCHIVE in judged.directives
     assert pickle.loads(pickle.dumps(judged)) == judged
 
