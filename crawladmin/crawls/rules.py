@@ -17,7 +17,7 @@ from fetcher.rules.lines import text_of
 from fetcher.rules.scope import Scope
 from fetcher.rules.site_rule import SiteRule, parse_site_rules
 from fetcher.rules.sites import SiteList
-from fetcher.rules.words import WordFilter, parse_word_filter
+from fetcher.rules.words import WordFilter
 
 _CACHED_CRAWLS = 32
 
@@ -52,7 +52,7 @@ class CrawlRules:
 
     @cached_property
     def words(self) -> WordFilter:
-        return parse_word_filter(self.word_filter)
+        return WordFilter(self.word_filter)
 
     @cached_property
     def dropping_rules(self) -> set[str]:

@@ -16,7 +16,7 @@ from crawladmin.db import clock, sql
 from crawladmin.db.concurrency import lock_crawl
 from crawladmin.frontier.quotas import HOUR, LATEST_END
 from fetcher.rules.site_rule import SiteRule
-from fetcher.rules.sites import may_overlap
+from fetcher.rules.sites import SiteList
 
 _AT_ONCE = 500
 _NOTICE_SECONDS = 2  # within this, each shift has seen the edit and booked the requests that it has in flight
@@ -86,5 +86,5 @@ class Recount:
         return True
 
     def _patterns_overlapping(self, pattern: str) -> list[str]:
-        earlier = SiteRule(pattern, pattern, None, 0)
-        return [each for each, quota in self._rules.quotas.items() if may_overlap(quota, earlier)]
+        earlier = SiteList([SiteRule(pattern, pattern, None, 0)])
+        return [each for each, quota in self._rules.quotas.items() if earlier.overlaps(quota)]

@@ -13,11 +13,11 @@ from fetcher.documents.read import read_document
 from fetcher.domains import site_of
 from fetcher.outcomes import Outcome, Verdict
 from fetcher.parse import packing
-from fetcher.rules.words import WordVerdict, parse_word_filter
+from fetcher.rules.words import WordFilter, WordVerdict
 
 LISTINGS = ("sitemap", "feed")
 
-_word_filter = lru_cache(maxsize=16)(parse_word_filter)
+_word_filter = lru_cache(maxsize=16)(WordFilter)
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,35 +4,15 @@ from collections.abc import Iterable
 from functools import cached_property
 from operator import attrgetter
 
-from fetcher.rules.globs import GlobMap, PrefixMap, glob_matches, globs_overlap
+from fetcher.rules.globs import GlobMap, PrefixMap, globs_overlap
 from fetcher.rules.site_patterns import ANY, DEFAULT_PORT, bare_rule_host, comparable, globs_of, split_port
 from fetcher.rules.site_rule import SiteRule, parse_site_rules
 
-__all__ = ["SiteList", "SiteRule", "covers", "may_overlap", "parse_site_rules"]
+__all__ = ["SiteList", "SiteRule", "parse_site_rules"]
 
 _REMEMBERED_HOSTS = 20_000
 _EVERY_PATH = "/*"
 _line = attrgetter("line")
-
-
-def covers(outer: SiteRule, inner: SiteRule) -> bool:
-    """Whether `outer` certainly matches every URL that `inner` does."""
-    wide, narrow = globs_of(outer.pattern), globs_of(inner.pattern)
-    return (
-        wide.port in (ANY, narrow.port)
-        and any(glob_matches(wide.host, name) for name in _names(narrow.host))
-        and glob_matches(wide.path, narrow.path)
-    )
-
-
-def may_overlap(a: SiteRule, b: SiteRule) -> bool:
-    """False only when no URL matches both."""
-    first, second = globs_of(a.pattern), globs_of(b.pattern)
-    return (
-        _ports_overlap(first.port, second.port)
-        and _hosts_overlap(first.host, second.host)
-        and globs_overlap(first.path, second.path)
-    )
 
 
 class _Paths:
@@ -109,15 +89,16 @@ class SiteList:
         return rules.matching(comparable(f"/{path}") if rules.path_globs else "")
 
     def covering(self, rule: SiteRule) -> SiteRule | None:
-        """Returns the first rule in the list that covers this one, which may be itself."""
+        """Returns the first rule in the list that certainly matches every URL that this one does."""
         host, port, path = globs_of(rule.pattern)
         found = self._rules_for(host, port).matching(path)
         return found[0] if found else None
 
     def overlaps(self, rule: SiteRule) -> bool:
+        """False only if no URL matches both the list and this rule."""
         host, port, path = globs_of(rule.pattern)
         return any(
-            _ports_overlap(port, other_port) and paths.overlap(path)
+            (port == other_port or ANY in (port, other_port)) and paths.overlap(path)
             for other_host in self._host_endings.related(_ending(host))
             if _hosts_overlap(host, other_host)
             for other_port, paths in self._by_port(other_host).items()
@@ -135,7 +116,7 @@ class SiteList:
         return rules
 
     def _rules_for(self, host: str, port: str) -> _HostRules:
-        names = _names(host)
+        names = {host, f".{bare_rule_host(host[1:])}"} if host.startswith(".www.") else {host}
         globs = {*names, *(glob for name in names for glob in self._wild_hosts.matching(name))}
         dot = host.find(".")
         while dot >= 0:
@@ -167,10 +148,6 @@ def _is_plain(host: str) -> bool:
     return ANY not in host or (host.count(ANY) == 1 and host.startswith(("*.", ".*.")))
 
 
-def _names(host: str) -> set[str]:
-    return {host, f".{bare_rule_host(host[1:])}"} if host.startswith(".www.") else {host}
-
-
 def _ending(host: str) -> str:
     return host.rpartition(ANY)[2][::-1]
 
@@ -178,7 +155,3 @@ def _ending(host: str) -> str:
 def _hosts_overlap(first: str, second: str) -> bool:
     pairs = ((first, second), (f".www{first}", second), (first, f".www{second}"))
     return any(globs_overlap(*pair) for pair in pairs)
-
-
-def _ports_overlap(first: str, second: str) -> bool:
-    return first == second or ANY in (first, second)

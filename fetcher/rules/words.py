@@ -1,6 +1,5 @@
 """The word filter: applies its rules to a page, or traces each of them for the operator."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 from fetcher.outcomes import NO_DIRECTIVES, Directive, Verdict
@@ -34,13 +33,12 @@ class RuleTrace:
     fired: bool
 
 
-_NOTHING_FIRED = WordVerdict()
 _BLANK_PAGE = PageCounts("", {})
 
 
 class WordFilter:
-    def __init__(self, rules: Sequence[WordRule]) -> None:
-        self.rules = tuple(rules)
+    def __init__(self, text: str) -> None:
+        self.rules = rules = parse_word_rules(text)
         blocks = {rule.block for rule in rules}
         self._sites = SiteList(block.site for block in blocks if block.site)
         self._has_global_rules = Block() in blocks
@@ -53,15 +51,12 @@ class WordFilter:
             for condition in rule.conditions:
                 self._by_needle.setdefault(condition.needle, []).append(index)
 
-    def __bool__(self) -> bool:
-        return bool(self.rules)
-
     def applies_to(self, url: str) -> bool:
         return self._has_global_rules or self._matching_headers(url) != self._negated_headers
 
     def judge(self, url: str, title: str, text: str) -> WordVerdict:
         if not self.applies_to(url):
-            return _NOTHING_FIRED
+            return WordVerdict()
         headers = self._matching_headers(url)
         counts = self._finder.count(title, text)
         in_question = self._fire_when_blank.union(*(self._by_needle[needle] for needle in counts.starts))
@@ -75,10 +70,6 @@ class WordFilter:
 
     def _matching_headers(self, url: str) -> set[int]:
         return {site.line for site in self._sites.all_matches(url)}
-
-
-def parse_word_filter(text: str) -> WordFilter:
-    return WordFilter(parse_word_rules(text))
 
 
 def _applies(block: Block, matching_headers: set[int]) -> bool:

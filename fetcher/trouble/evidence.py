@@ -18,6 +18,7 @@ from dataclasses import dataclass, field
 from enum import Enum, StrEnum
 from typing import Any, NamedTuple
 
+from fetcher.stored import from_stored
 from fetcher.trouble.notices import Notice
 from fetcher.trouble.signatures import CONTENT, ERRORS, Kind, Signature
 
@@ -119,7 +120,7 @@ class Evidence:
             for seen, others in values["repeats"]
         }
         values["notice"] = values["notice"] and Notice(*values["notice"])
-        return cls(in_doubt, **values)
+        return from_stored(cls, values | {"in_doubt": in_doubt})
 
     def dump(self) -> str:
         oldest = self.latest_at - _REPEAT_SECONDS

@@ -22,7 +22,7 @@ from crawladmin.crawls.settings.times import parse_hours, parse_schedule
 from fetcher.documents.formats import FORMATS
 from fetcher.rules.access import MASK, MAX_DELAY_SECONDS, SiteAccess, mask_secrets
 from fetcher.rules.site_rule import parse_site_rules
-from fetcher.rules.words import parse_word_filter
+from fetcher.rules.words import WordFilter
 from fetcher.stored import from_stored
 
 _LARGEST = 2**31 - 1
@@ -78,7 +78,7 @@ class CrawlSettings:
     )
     word_filter: str = option(
         "",
-        LinesField(parse_word_filter, max_lines=50_000),
+        LinesField(WordFilter, max_lines=50_000),
         "Word Filter",
         "Rules of the form conditions:actions. -canada,-quebec:NOPROCESS drops pages that have neither word. "
         "A [domain:example.org] header limits the rules after it to those sites.",

@@ -12,7 +12,7 @@ from crawladmin.reports.analysis.walk import Seen
 from fetcher.outcomes import Outcome
 from fetcher.rules.site_patterns import canonical_pattern
 from fetcher.rules.site_rule import SiteRule, parse_site_rules
-from fetcher.rules.sites import SiteList, covers
+from fetcher.rules.sites import SiteList
 from fetcher.rules.word_rule import parse_word_rules
 
 EXAMPLES = 3
@@ -146,8 +146,7 @@ def _list_filter(rule: SiteRule, matches: _Matches) -> dict[str, str] | None:
 
 def _covers_start(rule: SiteRule, start: str) -> bool:
     try:
-        return covers(
-            rule, SiteRule("", canonical_pattern(f"{start}*" if "/" in start else f"{start}/"), None, 0)
-        )
+        pattern = canonical_pattern(f"{start}*" if "/" in start else f"{start}/")
     except ValueError:
         return False
+    return SiteList([rule]).covering(SiteRule("", pattern, None, 0)) is not None

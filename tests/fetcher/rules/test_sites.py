@@ -5,10 +5,33 @@ import re
 import pytest
 
 from crawladmin.tuning.reach import Reach
+from fetcher.rules.globs import glob_matches, globs_overlap
 from fetcher.rules.lines import InvalidLines
+from fetcher.rules.site_patterns import ANY, bare_rule_host, globs_of
 from fetcher.rules.site_rule import parse_site_rules
-from fetcher.rules.sites import SiteList, covers, may_overlap
+from fetcher.rules.sites import SiteList
 from fetcher.urls import normalize
+
+
+def covers(outer, inner):
+    """With `may_overlap`, a plain reference for the indexed lookups of SiteList."""
+    wide, narrow = globs_of(outer.pattern), globs_of(inner.pattern)
+    names = narrow.host, f".{bare_rule_host(narrow.host[1:])}" if narrow.host[0] == "." else narrow.host
+    return (
+        wide.port in (ANY, narrow.port)
+        and any(glob_matches(wide.host, name) for name in names)
+        and glob_matches(wide.path, narrow.path)
+    )
+
+
+def may_overlap(one, other):
+    a, b = globs_of(one.pattern), globs_of(other.pattern)
+    hosts = (a.host, b.host), (f".www{a.host}", b.host), (a.host, f".www{b.host}")
+    return (
+        (a.port == b.port or ANY in (a.port, b.port))
+        and any(globs_overlap(*pair) for pair in hosts)
+        and globs_overlap(a.path, b.path)
+    )
 
 
 def rule(text):
@@ -200,5 +223,6 @@ def test_an_edit_reaches_every_url_whose_deciding_line_it_changes(seed):
     ],
 )
 def test_rules_are_compared(outer, inner, covered, overlapping):
-    assert covers(rule(outer), rule(inner)) == covered
-    assert may_overlap(rule(outer), rule(inner)) == overlapping
+    sites = SiteList([rule(outer)])
+    assert bool(sites.covering(rule(inner))) == covered
+    assert sites.overlaps(rule(inner)) == overlapping

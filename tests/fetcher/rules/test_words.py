@@ -7,7 +7,7 @@ import pytest
 from fetcher.outcomes import Directive, Outcome
 from fetcher.rules.folding import fold
 from fetcher.rules.lines import InvalidLines
-from fetcher.rules.words import parse_word_filter
+from fetcher.rules.words import WordFilter
 
 URL = "http://a.test/"
 
@@ -38,7 +38,7 @@ URL = "http://a.test/"
     ids=ascii,
 )
 def test_conditions_hold_when_they_should(conditions, holds_for, fails_for):
-    plain, inverted = (parse_word_filter(f"{conditions}:NOINDEX{more}") for more in ("", ", notcontain"))
+    plain, inverted = (WordFilter(f"{conditions}:NOINDEX{more}") for more in ("", ", notcontain"))
     assert plain.judge(URL, "", holds_for).fired and not plain.judge(URL, "", fails_for).fired
     assert inverted.judge(URL, "", fails_for).fired and not inverted.judge(URL, "", holds_for).fired
 
@@ -58,7 +58,7 @@ def test_case_and_accents_are_folded(text, folded):
 
 
 def test_title_counts_but_no_term_spans_title_and_text():
-    words = parse_word_filter("oak#2:NOINDEX\nred oak:NOFOLLOW")
+    words = WordFilter("oak#2:NOINDEX\nred oak:NOFOLLOW")
     assert words.judge(URL, "Oak, red", "oak").fired == ("oak#2:NOINDEX",)
 
 
@@ -73,12 +73,12 @@ def test_title_counts_but_no_term_spans_title_and_text():
     ],
 )
 def test_actions_give_outcome_and_directives(actions, outcome, directives):
-    judged = parse_word_filter(f"oak:{actions}").judge(URL, "", "oak")
+    judged = WordFilter(f"oak:{actions}").judge(URL, "", "oak")
     assert (judged.verdict and judged.verdict.outcome, judged.directives) == (outcome, directives)
 
 
 def test_actions_add_up_and_the_strongest_rule_is_quoted():
-    words = parse_word_filter("oak:NOARCHIVE,JUSTFOLLOW\r\n[domain:test] -elm:NOPROCESS")
+    words = WordFilter("oak:NOARCHIVE,JUSTFOLLOW\r\n[domain:test] -elm:NOPROCESS")
     judged = words.judge(URL, "", "oak")
     assert str(judged.verdict.reason) == "word filter rule [domain:test] -elm:NOPROCESS"
     assert Directive.NOARCHIVE in judged.directives
@@ -86,14 +86,14 @@ def test_actions_add_up_and_the_strongest_rule_is_quoted():
 
 
 def test_rule_applies_only_within_its_block():
-    words = parse_word_filter("[domain:ca] ; ours\na:NONE\n[-domain:ca]\nb:NONE\n[http://[::1]/] c:NONE")
+    words = WordFilter("[domain:ca] ; ours\na:NONE\n[-domain:ca]\nb:NONE\n[http://[::1]/] c:NONE")
     assert words.judge("http://x.ca/", "", "abc").fired == ("[domain:ca] a:NONE",)
     assert words.judge("http://[::1]/", "", "abc").fired == ("[-domain:ca] b:NONE", "[http://[::1]/] c:NONE")
 
 
 def test_filter_of_comments_is_empty():
-    words = parse_word_filter("; none\n# yet")
-    assert not words
+    words = WordFilter("; none\n# yet")
+    assert not words.rules
     assert words.judge(URL, "a", "b").verdict is None
 
 
@@ -115,11 +115,11 @@ def test_filter_of_comments_is_empty():
 )
 def test_bad_line_names_its_number_and_cause(text, cause):
     with pytest.raises(InvalidLines, match=f"^line 2: .*{cause}"):
-        parse_word_filter(f"elm:NONE\n{text}")
+        WordFilter(f"elm:NONE\n{text}")
 
 
 def test_trace_gives_counts_even_where_the_block_does_not_apply():
-    (trace,) = parse_word_filter('[domain:ca] oak#2,-"elm"#0.5:NONE').trace(URL, "", "oak oak oak elm")
+    (trace,) = WordFilter('[domain:ca] oak#2,-"elm"#0.5:NONE').trace(URL, "", "oak oak oak elm")
     assert (trace.applies, trace.fired) == (False, False)
     rows = [(each.term, each.count, each.need, each.holds) for each in trace.conditions]
     assert rows == [("oak", 3, 2, True), ('"elm"', 1, 2, True)]
@@ -140,7 +140,7 @@ def test_random_filters_agree_with_regular_expressions():
                 holding.append((count >= need) == (sign == "+"))
             lines.append(",".join(terms) + ":NONE")
             expected += lines[-1:] * all(holding)
-        words = parse_word_filter("\n".join(lines))
+        words = WordFilter("\n".join(lines))
         assert list(words.judge(URL, "", text).fired) == expected
         assert [each.rule.text for each in words.trace(URL, "", text) if each.fired] == expected
 
@@ -151,7 +151,7 @@ def test_random_lines_are_rules_or_line_errors():
     outcomes = set()
     for _ in range(5000):
         try:
-            parse_word_filter("".join(rng.choices(pieces, k=rng.randrange(8)))).trace(URL, "a", "é")
+            WordFilter("".join(rng.choices(pieces, k=rng.randrange(8)))).trace(URL, "a", "é")
             outcomes.add("rules")
         except InvalidLines:
             outcomes.add("errors")
