@@ -15,6 +15,7 @@ from crawladmin.frontier import FrontierTransaction
 from crawladmin.tuning.reach import Reach
 from fetcher.documents.formats import is_refusal_lifted
 from fetcher.outcomes import Outcome
+from fetcher.reasons import load_reason
 
 OpenFrontier = Callable[[], AbstractContextManager[FrontierTransaction]]
 STEP_SECONDS = 0.08
@@ -84,4 +85,5 @@ def _is_wanted_now(frontier: FrontierTransaction, url: Url) -> bool:
     """Whether a body that was passed over for its type has since become one of the file types."""
     headers = Visit.objects.filter(url_id=url.pk).values_list("headers", flat=True).last()
     content_type = next(iter(header_values(headers or "", "content-type")), "")
-    return is_refusal_lifted(url.result_reason, content_type, url.url, frontier.rules.settings.file_types)
+    reason = load_reason(url.result_reason)
+    return is_refusal_lifted(reason, content_type, url.url, frontier.rules.settings.file_types)

@@ -13,11 +13,11 @@ from fetcher.documents.read import read_document
 from fetcher.domains import site_of
 from fetcher.outcomes import Outcome, Verdict
 from fetcher.parse import packing
-from fetcher.rules.words import WordVerdict, parse_word_filter
+from fetcher.rules.words import WordFilter, WordVerdict
 
 LISTINGS = ("sitemap", "feed")
 
-_word_filter = lru_cache(maxsize=16)(parse_word_filter)
+_word_filter = lru_cache(maxsize=16)(WordFilter)
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,9 +66,9 @@ def parse_page(request: ParseRequest) -> ParsedPage | Verdict:
     try:
         document = read_document(url, content_type, body, options.formats, options.expect_sitemap)
     except UnsupportedDocument as error:
-        return Verdict(Outcome.UNSUPPORTED, str(error))
+        return Verdict(Outcome.UNSUPPORTED, error.args[0])
     except UnreadableDocument as error:
-        return Verdict(Outcome.FAILED, str(error))
+        return Verdict(Outcome.FAILED, error.args[0])
     return ParsedPage(
         format=document.format,
         title=document.title,
