@@ -6,9 +6,7 @@ from operator import attrgetter
 
 from fetcher.rules.globs import GlobMap, PrefixMap, globs_overlap
 from fetcher.rules.site_patterns import ANY, DEFAULT_PORT, bare_rule_host, comparable, globs_of, split_port
-from fetcher.rules.site_rule import SiteRule, parse_site_rules
-
-__all__ = ["SiteList", "SiteRule", "parse_site_rules"]
+from fetcher.rules.site_rule import SiteRule
 
 _REMEMBERED_HOSTS = 20_000
 _EVERY_PATH = "/*"
