@@ -17,6 +17,8 @@ def missing_attributes():
 
     def note(record):
         error, (name, template) = record.exc_info[1], record.args
+        if template.startswith("admin/"):  # Django's own, which probe for optional attributes
+            return False
         if isinstance(error, VariableDoesNotExist):
             owner = error.params[1]
             if not (isinstance(owner, _MAY_LACK_A_NAME) or name.isdigit()):
