@@ -1,4 +1,4 @@
-"""For a command that searches while no indexer runs: it does the indexer's work itself."""
+"""Indexes and analyses links in this process, for a command that searches while no indexer runs."""
 
 import time
 

@@ -1,4 +1,4 @@
-"""The same test queries in two crawls, with each result's move from one to the other."""
+"""Runs the same queries in two crawls, and reports how each result moved."""
 
 from typing import Any
 
@@ -36,8 +36,8 @@ def _compared(before: SearchResponse, after: SearchResponse) -> dict[str, Any]:
 
 
 def _side(answer: SearchResponse, opposite: SearchResponse) -> dict[str, Any]:
-    """`move` is how many places higher a result stands than opposite, or None if it is not within DEPTH."""
-    there = _positions(opposite)
+    """`move` is how many places higher a result is than in `opposite`, or None if it is not within DEPTH."""
+    there = {each.page.url: each.position for each in opposite.results}
     results = [
         {
             "url": each.page.url,
@@ -49,7 +49,3 @@ def _side(answer: SearchResponse, opposite: SearchResponse) -> dict[str, Any]:
         for each in answer.results[:SHOWN]
     ]
     return {"total": answer.total, "notices": answer.notices, "results": results}
-
-
-def _positions(answer: SearchResponse) -> dict[str, int]:
-    return {each.page.url: each.position for each in answer.results}

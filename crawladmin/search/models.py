@@ -15,7 +15,7 @@ class Correction(models.Model):
     hidden = models.BooleanField(default=False)
     title = models.TextField(default="")
     description = models.TextField(default="")
-    # To know the page at another URL: the exact key of its text, and which URLs the crawl had beside it.
+    # To recognize the page at another URL: the exact key of its text, and which URLs the crawl had beside it.
     fingerprint = models.BigIntegerField(null=True)
     last_url_id = models.BigIntegerField(null=True)
 
@@ -40,7 +40,7 @@ class Click(models.Model):
     crawl = models.ForeignKey(Crawl, **UNCHECKED)
     query = models.BigIntegerField()  # a keyed hash
     url_key = models.BigIntegerField()
-    crowd = models.SmallIntegerField()  # each visitor falls into one of 1,024, with millions of others
+    crowd = models.SmallIntegerField()  # one of 1,024 buckets that visitors are hashed into
     position = models.SmallIntegerField()
     day = models.IntegerField()  # since 1970
 

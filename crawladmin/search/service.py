@@ -1,4 +1,4 @@
-"""The one way to search. The command, the screens and the JSON all call `search`."""
+"""Runs a search: parse, match, re-rank, load results. The command, the screens and the API all call this."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -35,7 +35,7 @@ class SearchResponse:
     experts: list[Expert]
     suggestion: str  # a likelier spelling of the query, or empty
     notices: list[str]
-    is_whole: bool  # false while an index is being rebuilt
+    is_complete: bool  # false while an index is being rebuilt
 
     def as_dict(self, *, why: bool = False) -> dict[str, object]:
         results = [each.as_dict(why=why) for each in self.results]
@@ -60,7 +60,7 @@ class _CrawlResponse:
     communities: list[Community] = field(default_factory=list)
     terms: dict[tuple[str, ...], int] = field(default_factory=dict)
     suggestion: str = ""
-    is_whole: bool = True
+    is_complete: bool = True
 
 
 def search(
@@ -73,7 +73,7 @@ def search(
     withheld: Restriction = UNRESTRICTED,
     weights: Weights = WEIGHTS,
 ) -> SearchResponse:
-    """Any text is a valid query. `topic` is the id of a topic that an earlier answer to it listed."""
+    """Any text is a valid query. `topic` is the id of a topic that an earlier response to it listed."""
     query, depth = parse(text), min(offset + limit, MAX_DEPTH)
     visibility = Visibility.of(crawl_ids, withheld)
     found = [_search_crawl(each, query, depth, visibility, weights) for each in dict.fromkeys(crawl_ids)]
@@ -81,7 +81,7 @@ def search(
     chosen = next((each for each in communities if topic in each.members), None)
     ordered, total = _merged([each.matches for each in found], chosen, weights)
     highlighter = Highlighter({words: number for each in found for words, number in each.terms.items()})
-    is_whole = all(each.is_whole for each in found)
+    is_complete = all(each.is_complete for each in found)
     return SearchResponse(
         query=text,
         total=total,
@@ -91,8 +91,8 @@ def search(
         experts=list_experts([chosen] if chosen else communities, visibility),
         suggestion=max(found, key=lambda each: each.matches.total, default=_CrawlResponse()).suggestion
         or next((each.suggestion for each in found if each.suggestion and not total), ""),
-        notices=[*query.notices, *([] if is_whole else [_REBUILDING])],
-        is_whole=is_whole,
+        notices=[*query.notices, *([] if is_complete else [_REBUILDING])],
+        is_complete=is_complete,
     )
 
 
@@ -104,29 +104,25 @@ def _search_crawl(
     try:
         with reader.reading(crawl_id) as index:
             if index is None:
-                return _CrawlResponse(is_whole=not upkeep.crawls_to_rebuild(crawl_id))
+                return _CrawlResponse(is_complete=not upkeep.crawls_to_rebuild(crawl_id))
             matcher = Matcher(index, query, weights, visibility.withheld, visibility.hidden_keys(crawl_id))
             matches = find_matches(matcher, depth)
-            communities = _add_popularity(matcher, matches.best, visibility.withheld, weights)
-            suggestion = spelling.suggest(matcher, matches.total)
-            return _CrawlResponse(
-                matches, communities, matcher.terms_to_highlight(), suggestion, index.is_whole
-            )
+            communities = _add_popularity(matcher, matches.best)
+            terms, suggestion = matcher.terms_to_highlight(), spelling.suggest(matcher, matches.total)
+            return _CrawlResponse(matches, communities, terms, suggestion, index.is_complete)
     except IndexDamaged:
-        return _CrawlResponse(is_whole=False)
+        return _CrawlResponse(is_complete=False)
 
 
-def _add_popularity(
-    matcher: Matcher, best: list[Candidate], withheld: Restriction, weights: Weights
-) -> list[Community]:
-    index = matcher.index
+def _add_popularity(matcher: Matcher, best: list[Candidate]) -> list[Community]:
+    index, weights = matcher.index, matcher.weights
     signals.score_votes(best, "clicks", clicks.votes_for(index.crawl_id, matcher.query), weights.clicks)
     if index.links is None:
         return []
     signals.score_links(best, index.links.graph, weights)
-    communities, votes = (
-        find_communities(index.links.graph, best, withheld) if matcher.query.sought else ([], {})
-    )
+    if not matcher.query.sought:
+        return []
+    communities, votes = find_communities(index.links.graph, best, matcher.withheld)
     signals.score_votes(best, "experts", votes, weights.experts)
     return communities
 
@@ -140,7 +136,7 @@ def _merged(
     if chosen:
         ordered = signals.in_order(each for each in best if each.key in chosen.members)
         return ordered, len(ordered)
-    ordered = signals.once_each(signals.in_order(best) + rest)
+    ordered = signals.deduplicated(signals.in_order(best) + rest)
     in_several_crawls = len({(each.crawl_id, each.key) for each in best + rest}) - len(ordered)
     return ordered, sum(each.total for each in matches) - in_several_crawls
 
@@ -151,19 +147,19 @@ def _facet(name: str, found: list[_CrawlResponse]) -> list[tuple[str, int]]:
 
 
 def matching_url_ids(crawl_id: int, text: str, host: str = "", limit: int = 1000) -> list[int]:
-    """The best matches first. Hidden results are among them."""
+    """For screens that list pages: returns the best matches first, hidden results included."""
     query = parse(text)
     with suppress(IndexDamaged), reader.reading(crawl_id) as index:
         if index and query.clauses and limit > 0:
-            pages = Matcher(index, query, WEIGHTS, UNRESTRICTED, ()).pages
+            pages = Matcher(index, query).pages
             pages = within(pages, equal("host", host)) if host else pages
             return [url_id for _, url_id in reader.top(index.pages, pages, limit, "id")]
     return []
 
 
 def highlighter_for(crawl_id: int, text: str) -> Highlighter:
-    """It marks the query's words, and their other forms in this crawl."""
+    """Returns a highlighter of the query's words, and their other forms in this crawl."""
     with suppress(IndexDamaged), reader.reading(crawl_id) as index:
         if index:
-            return Highlighter(Matcher(index, parse(text), WEIGHTS, UNRESTRICTED, ()).terms_to_highlight())
+            return Highlighter(Matcher(index, parse(text)).terms_to_highlight())
     return Highlighter({})

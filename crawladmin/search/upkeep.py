@@ -1,17 +1,22 @@
-"""What a supervisor asks of search. Each call is cheap enough for several a second."""
+"""Finds the indexing and link analysis that are due. A supervisor polls this several times a second."""
 
 import time
+from typing import Any
 
 from crawladmin.crawls import change_log, jobs
-from crawladmin.crawls.models import Crawl, Job, Tally
+from crawladmin.crawls.jobs import Steps, writing_step
+from crawladmin.crawls.models import Crawl, Job, Tally, Url
 from crawladmin.search.index import storage
 from crawladmin.search.links import schedule
 from fetcher.outcomes import Outcome
 
 INDEXER_LOCK = "indexer"
+REINDEX_JOB = "reindex"
 # How often the files of every crawl are looked at, unless a command is waiting for them.
 SURVEY_SECONDS = 2.0
 
+_MIN_REMOVED_SHARE = 0.1
+_REINDEXED_AT_ONCE = 2000
 _surveyed_at: dict[str, float] = {}
 
 
@@ -25,7 +30,7 @@ def request_due_jobs(only_crawl_id: int | None, *, is_awaited: bool = True) -> N
     if is_awaited or _is_time_for("links"):
         for snapshot in schedule.snapshots(only_crawl_id):
             if snapshot.is_due():
-                jobs.request(snapshot.crawl_id, schedule.JOB)
+                jobs.request(snapshot.crawl.pk, schedule.JOB)
 
 
 def is_up_to_date(crawl_id: int) -> bool:
@@ -62,3 +67,22 @@ def _is_time_for(survey: str) -> bool:
         return False
     _surveyed_at[survey] = time.monotonic()
     return True
+
+
+def reindex_after_purge(crawl_id: int, **signal: Any) -> None:
+    """tantivy keeps a deleted page until its segment is merged or empty, and Python cannot ask for a merge.
+
+    Writing the remaining pages again empties the old segments, while search goes on.
+    """
+    entries = storage.count_entries(crawl_id)
+    if entries - Tally.of(crawl_id).get(Outcome.INDEXED, 0) > _MIN_REMOVED_SHARE * entries:
+        jobs.request(crawl_id, REINDEX_JOB)
+
+
+def reindex(job: Job) -> Steps:
+    indexed = Url.objects.filter(crawl_id=job.crawl_id, outcome=Outcome.INDEXED).values_list("pk", flat=True)
+    while ids := list(indexed.filter(pk__gt=job.result.get("after", 0)).order_by("pk")[:_REINDEXED_AT_ONCE]):
+        with writing_step():
+            change_log.append(job.crawl_id, ids)
+        job.result = {"after": ids[-1]}
+        yield

@@ -26,5 +26,5 @@ class Weights:
 
 
 WEIGHTS = Weights()
-# For each field, the worth of a line that is the whole query, and of one that ends in it.
-LINE_WORTHS = {"title": (1.0, 0.0), "headings": (1.5, 0.5), "leads": (0.0, 1.0), "anchors": (1.0, 0.5)}
+# For each field, the bonus for a line that is the whole query, and for one that ends in it.
+LINE_BONUSES = {"title": (1.0, 0.0), "headings": (1.5, 0.5), "leads": (0.0, 1.0), "anchors": (1.0, 0.5)}

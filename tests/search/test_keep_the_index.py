@@ -62,7 +62,7 @@ def one_change_pending(crawler, web, ask):
     crawler.edit(disallowed="http://a.test/p1")
 
 
-@pytest.mark.parametrize("step", ["search.index.storage.write_note", "crawls.change_log.advance"])
+@pytest.mark.parametrize("step", ["search.index.storage.write_manifest", "crawls.change_log.advance"])
 def test_a_kill_after_tantivy_commits_only_repeats_work(crawler, one_change_pending, ask, monkeypatch, step):
     writer = PageWriter(crawler.crawl.pk)
     writer.write_some()
@@ -89,7 +89,7 @@ def test_an_index_whose_cursor_is_lost_is_rebuilt(crawler, one_change_pending, a
 
 
 def test_changes_from_before_cursors_are_indexed_with_no_rebuild(crawler, one_change_pending, ask):
-    (kept := storage.folder_of(crawler.crawl.pk) / storage.PAGES / "kept").touch()
+    (kept := storage.pages_folder(crawler.crawl.pk) / "kept").touch()
     call_command("migrate", "crawls", "0006", verbosity=0)
     call_command("migrate", verbosity=0)
     assert ask("maple").total == 2 and kept.exists()

@@ -58,7 +58,7 @@ class Command(ProductCommand):
 def _search_with_repair(crawl_ids: list[int], text: str, limit: int) -> SearchResponse:
     """Searches again after a repair if the query met damage in the index."""
     answer = search(crawl_ids, text, limit=limit)
-    if answer.is_whole:
+    if answer.is_complete:
         return answer
     for crawl_id in crawl_ids:
         catch_up(crawl_id)

@@ -1,4 +1,4 @@
-"""The operator's say on a result: hidden, or with another title or description."""
+"""The operator's corrections: a result is hidden, or gets another title or description."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -15,7 +15,7 @@ from fetcher.documents.document import Document
 
 @dataclass(frozen=True, slots=True)
 class Corrected:
-    """What all the corrections that apply to a URL add up to."""
+    """The combined effect of the corrections that apply to a URL."""
 
     hidden: bool = False
     title: str = ""
@@ -40,7 +40,7 @@ UNCORRECTED = Corrected()
 
 
 def corrections_in(crawl_ids: Sequence[int]) -> dict[int, dict[str, Corrected]]:
-    """By crawl and URL. The crawls of a mix share their corrections, and each one's own come first."""
+    """Returns them by crawl and URL. Crawls searched together share corrections, each one's own first."""
     places = {crawl_id: successors.places_in(crawl_id) for crawl_id in crawl_ids}
     found: dict[int, dict[str, Corrected]] = {}
     for crawl_id, own in places.items():

@@ -17,7 +17,7 @@ def turn_off() -> None:
 
 @transaction.atomic
 def delete_crawl(crawl: Crawl) -> str:
-    """Gives a warning if that turned public search off."""
+    """Returns a warning if that turned public search off."""
     was_public = PublicSearch.served_crawl_id() == crawl.pk
     PublicSearch.objects.filter(crawl=crawl).update(crawl=None, enabled=False, includes_authenticated=False)
     control.delete(crawl)

@@ -1,4 +1,4 @@
-"""From stored pages to the entries of the page index."""
+"""Builds the entries (tantivy documents) of the page index from stored pages."""
 
 import re
 from collections.abc import Collection, Iterator
@@ -8,6 +8,7 @@ from email.utils import mktime_tz, parsedate_tz
 import tantivy
 
 from crawladmin.crawls import stored_pages
+from crawladmin.crawls.models import Url, Visit
 from crawladmin.db import sql
 from crawladmin.search.curation.corrections import UNCORRECTED, corrections_in
 from crawladmin.search.index import schema
@@ -15,10 +16,6 @@ from crawladmin.search.index.words import prepared, prepared_lines
 from fetcher.documents.document import TEXT_FIELDS, Document
 from fetcher.outcomes import Outcome
 
-_ROWS = (
-    "SELECT u.id, u.url, u.outcome, u.fetched_at, u.restriction, p.has_frames "
-    "FROM crawls_url u LEFT JOIN crawls_page p ON p.url_id = u.id WHERE u.id IN ({})"
-)
 _MATCHED_BY_LINE = ("title", "headings")  # a query can ask for a whole line of these
 _PROSE_LINE = 60
 _LONG_TEXT = 20_000
@@ -28,8 +25,9 @@ _LEAD = re.compile(r"\n([^\n(=]{1,60}+)(?:[(=]|(?<![.:,;])(?=\n))")
 
 
 def entries_of(crawl_id: int, url_ids: Collection[int]) -> Iterator[tuple[int, list[tantivy.Document]]]:
-    """Each URL's key, and its entries if it belongs in the index."""
-    rows = sql.rows_in(_ROWS, url_ids)
+    """Yields the key of each of a few hundred URLs, with its entries if it belongs in the index."""
+    columns = ("pk", "url", "outcome", "fetched_at", "restriction", "page__has_frames")
+    rows = Url.objects.filter(pk__in=url_ids).values_list(*columns)
     indexed = [url_id for url_id, _, outcome, *_ in rows if outcome == Outcome.INDEXED]
     documents, headers = stored_pages.documents_of(indexed), headers_of(indexed)
     corrections = corrections_in([crawl_id])[crawl_id]
@@ -47,29 +45,24 @@ def entries_of(crawl_id: int, url_ids: Collection[int]) -> Iterator[tuple[int, l
 def _versions(
     url_id: int, whole: Document, restriction: int, has_frames: bool
 ) -> list[tuple[Document, list[int]]]:
-    """Each text that the page has, with its readers. A frame is left out for those who may not read it."""
+    """Returns each version of the text with its readers, since some may not read all of its frames."""
     readers = schema.readers_of(restriction)
     if not has_frames:
         return [(whole, readers)]
     versions: dict[tuple[str, str, str], tuple[Document, list[int]]] = {}
     for withheld in readers:
-        if (
-            document := stored_pages.documents_of([url_id], withheld=withheld).get(url_id)
-            if withheld
-            else whole
-        ):
+        document = stored_pages.documents_of([url_id], withheld=withheld).get(url_id) if withheld else whole
+        if document:
             parts = document.text, document.headings, document.language
             versions.setdefault(parts, (document, []))[1].append(withheld)
     return list(versions.values())
 
 
 def headers_of(url_ids: Collection[int]) -> dict[int, str]:
-    """Those of each URL's latest answer with content."""
-    statement = (
-        "SELECT id, url_id, headers FROM crawls_visit "
-        "WHERE status / 100 = 2 AND failure = '' AND url_id IN ({})"
-    )
-    return {url_id: headers for _, url_id, headers in sorted(sql.rows_in(statement, url_ids))}
+    """Returns the headers of each URL's latest successful response."""
+    visits = Visit.objects.filter(status__range=(200, 299), failure="").values_list("pk", "url_id", "headers")
+    rows = (row for ids in sql.chunks(list(url_ids)) for row in visits.filter(url_id__in=ids))
+    return {url_id: headers for _, url_id, headers in sorted(rows)}
 
 
 def modified_at(headers: str) -> float | None:
@@ -80,7 +73,7 @@ def modified_at(headers: str) -> float | None:
 
 
 def _prose(text: str) -> float:
-    """From 0 to 1. BM25 favours short pages and lists of names over the full text that they lead to."""
+    """Scores running text from 0 to 1, since BM25 favours short pages and lists of names."""
     line_length = len(text) / (text.count("\n") + 1)
     return (2 * min(line_length / _PROSE_LINE, 1) + len(text) / (len(text) + _LONG_TEXT)) / 3
 

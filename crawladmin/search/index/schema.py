@@ -53,7 +53,7 @@ def _ready(index: Index) -> Index:
 
 
 def key_of(text: str) -> int:
-    """Stands for a URL or host in the indexes and the link graph. It is the same in every crawl."""
+    """Hashes a URL or host to the key that the indexes and the link graph of every crawl know it by."""
     return xxhash.xxh3_64_intdigest(text.encode()) >> 1
 
 
@@ -77,7 +77,7 @@ def readers_of(restriction: int) -> list[int]:
 
 
 def describe(entry: Document, url_id: int, url: str, type: str, language: str, date: float) -> None:
-    """Adds what a result needs: all that filters and facets ask about."""
+    """Adds the fields that filters and facets use."""
     _, host, path = urls.split(url)
     entry.add_integer("id", url_id)
     entry.add_integer("host_key", key_of(host))

@@ -1,9 +1,9 @@
-"""A crawl's search files: where they are, and whether they are whole. Nothing here needs tantivy.
+"""A crawl's search files: where they are, and whether they are intact. Nothing here needs tantivy.
 
 search/<crawl>/pages/       the index of its pages
-search/<crawl>/pages.json   how far that index is built
+search/<crawl>/pages.json   its manifest: how far a rebuild has come
 search/<crawl>/links-<n>/   what one link analysis found
-search/<crawl>/links.json   which analysis is in use
+search/<crawl>/links.json   their manifest: which analysis is in use
 """
 
 import json
@@ -20,11 +20,13 @@ from typing import Any
 from django.conf import settings
 from django.db import Error as DatabaseError
 
-# Raised when the schema, the treatment of words or the link files change. Older files are then rebuilt.
+logger = logging.getLogger(__name__)
+
+# Increased when the schema, the treatment of words or the link files change. Older files are then rebuilt.
 VERSION = 3
 PAGES = "pages"
 LINKS = "links"
-Note = dict[str, Any]
+Manifest = dict[str, Any]
 
 _SEGMENT_PARTS = ("term", "idx", "pos", "fast", "fieldnorm", "store")
 _BLOCK = 1 << 20
@@ -38,55 +40,61 @@ def folder_of(crawl_id: int) -> Path:
     return root() / str(crawl_id)
 
 
+def pages_folder(crawl_id: int) -> Path:
+    return folder_of(crawl_id) / PAGES
+
+
 def remove(crawl_id: int) -> None:
     shutil.rmtree(folder_of(crawl_id), ignore_errors=True)
 
 
 def remove_outdated() -> None:
-    """The files of an older version, which would be built again anyway."""
+    """Deletes the files of an older version, which would be built again anyway."""
     for path in root().glob(f"*/{PAGES}.json"):
         with suppress(OSError, ValueError, LookupError, TypeError):
             if json.loads(path.read_bytes())["version"] < VERSION:
                 shutil.rmtree(path.parent)
 
 
-def read_note(crawl_id: int, name: str) -> Note | None:
+def read_manifest(crawl_id: int, name: str) -> Manifest | None:
     try:
-        note = json.loads(_note_path(crawl_id, name).read_bytes())
-        return note if note["version"] == VERSION else None
+        manifest = json.loads(_manifest_path(crawl_id, name).read_bytes())
+        return manifest if manifest["version"] == VERSION else None
     except OSError, ValueError, LookupError, TypeError:
         return None
 
 
-def write_note(crawl_id: int, name: str, **values: Any) -> None:
-    path = _note_path(crawl_id, name)
+def write_manifest(crawl_id: int, name: str, **values: Any) -> None:
+    path = _manifest_path(crawl_id, name)
     draft = path.with_suffix(".draft")
     draft.write_text(json.dumps({"version": VERSION, **values}))
     draft.replace(path)
 
 
-def condemn(crawl_id: int, name: str) -> None:
-    """Files without a note are built again."""
-    _note_path(crawl_id, name).unlink(missing_ok=True)
+def invalidate(crawl_id: int, name: str) -> None:
+    """Deletes the manifest, so that its files are built again."""
+    _manifest_path(crawl_id, name).unlink(missing_ok=True)
 
 
 def is_built(crawl_id: int) -> bool:
-    """Whether the page index lacks nothing but the changes that wait in the database."""
-    note = read_note(crawl_id, PAGES)
-    return note is not None and note["after"] >= note["until"] and is_intact(folder_of(crawl_id) / PAGES)
+    """Whether the page index lacks nothing but the unread entries of the change log."""
+    manifest = read_manifest(crawl_id, PAGES)
+    return (
+        manifest is not None and manifest["after"] >= manifest["until"] and is_intact(pages_folder(crawl_id))
+    )
 
 
 def count_entries(crawl_id: int) -> int:
-    """In the page index, with the removed ones that still take space."""
+    """Counts the documents in the page index, including deleted ones that still take space."""
     try:
-        meta = json.loads((folder_of(crawl_id) / PAGES / "meta.json").read_bytes())
+        meta = json.loads((pages_folder(crawl_id) / "meta.json").read_bytes())
         return sum(segment["max_doc"] for segment in meta["segments"])
     except OSError, ValueError, LookupError, TypeError:
         return 0
 
 
 def is_intact(index: Path, *, thorough: bool = False) -> bool:
-    """Segments never change once listed, so only a file newer than the list need be read."""
+    """Segments never change once listed, so only files newer than meta.json are checksummed."""
     meta = index / "meta.json"
     try:
         listed_at = meta.stat().st_mtime_ns
@@ -105,11 +113,11 @@ def is_intact(index: Path, *, thorough: bool = False) -> bool:
     return True
 
 
-def _note_path(crawl_id: int, name: str) -> Path:
+def _manifest_path(crawl_id: int, name: str) -> Path:
     return folder_of(crawl_id) / f"{name}.json"
 
 
-def _segment_files(index: Path, meta: Note) -> list[Path]:
+def _segment_files(index: Path, meta: Manifest) -> list[Path]:
     names = []
     for segment in meta["segments"]:
         stem = segment["segment_id"].replace("-", "")
@@ -138,15 +146,13 @@ def _matches_checksum(path: Path) -> bool:
     return checksum == expected
 
 
-logger = logging.getLogger(__name__)
-
-
 class IndexDamaged(Exception):
-    """The files have been condemned, and will be built again from the database."""
+    """The files have been invalidated, and will be built again from the database."""
 
 
 @contextmanager
-def watching_for_damage(crawl_id: int, name: str, index: Path) -> Iterator[None]:
+def detecting_damage(crawl_id: int, name: str, index: Path) -> Iterator[None]:
+    """Turns an error into IndexDamaged if the index fails its checksums."""
     try:
         yield
     except KeyboardInterrupt, SystemExit, DatabaseError, IndexDamaged:
@@ -155,5 +161,5 @@ def watching_for_damage(crawl_id: int, name: str, index: Path) -> Iterator[None]
         if is_intact(index, thorough=True):
             raise
         logger.warning("The search index in %s is damaged, and will be rebuilt: %s", index, error)
-        condemn(crawl_id, name)
+        invalidate(crawl_id, name)
         raise IndexDamaged from error

@@ -7,7 +7,7 @@ from tantivy import Filter, TextAnalyzer, TextAnalyzerBuilder, Tokenizer
 from fetcher.rules.folding import beyond_ascii, fold
 from fetcher.unspaced import HANGUL, UNSPACED
 
-# Stands between titles, headings or anchors, so that a query can ask for a whole one. Folded text has no
+# Separates titles, headings or anchors, so that a query can ask for a whole one. Folded text has no
 # capitals, so no page can hold this word.
 EDGE = "E"
 MAX_WORD_BYTES = 130
@@ -23,7 +23,7 @@ def analyzer() -> TextAnalyzer:
 
 
 def prepared(text: str) -> str:
-    """The text as tantivy must get it, since its fast tokenizer only splits at punctuation."""
+    """Folds and segments the text, since tantivy's fast tokenizer only splits at punctuation."""
     text = fold(text)
     if "#" in text or ("+" in text and "++" in text):
         text = _SIGNED_NAME.sub(lambda sign: _SIGNS[sign[0]], text)

@@ -1,7 +1,6 @@
-"""Keeps one crawl's page index in step with the database.
+"""Writes one crawl's page index from the change log, or rebuilds it from the stored pages.
 
-Writing a URL's entry again does no harm. So progress is recorded only after tantivy has committed, and a kill
-at any moment only repeats work.
+Writes are idempotent and the cursor advances only after tantivy commits. So a kill only repeats work.
 """
 
 import shutil
@@ -23,16 +22,19 @@ _QUIET_SECONDS = 2.0
 class PageWriter:
     def __init__(self, crawl_id: int) -> None:
         self._crawl_id = crawl_id
-        self._folder = storage.folder_of(crawl_id) / PAGES
+        self._folder = storage.pages_folder(crawl_id)
         self._indexed = Url.objects.filter(crawl_id=crawl_id, outcome=Outcome.INDEXED).values_list(
             "pk", flat=True
         )
-        note, position = storage.read_note(crawl_id, PAGES), change_log.position(crawl_id, change_log.INDEXER)
-        if note is None or position is None or not storage.is_intact(self._folder):
-            note, position = self._start_rebuild()
+        manifest, position = (
+            storage.read_manifest(crawl_id, PAGES),
+            change_log.position(crawl_id, change_log.INDEXER),
+        )
+        if manifest is None or position is None or not storage.is_intact(self._folder):
+            manifest, position = self._start_rebuild()
         self._position = position  # in the change log; ahead of the stored cursor until the next commit
         # A rebuild has yet to write the URLs whose ids lie between these.
-        self._after, self._until = note["after"], note["until"]
+        self._after, self._until = manifest["after"], manifest["until"]
         self._writer = schema.open_index(self._folder).writer(_HEAP_BYTES, num_threads=1)
         self.uncommitted_since: float | None = None
         self.uncommitted_pages = 0
@@ -43,11 +45,13 @@ class PageWriter:
         return time.monotonic() > self._wrote_at + _QUIET_SECONDS
 
     @property
-    def is_condemned(self) -> bool:
-        return storage.read_note(self._crawl_id, PAGES) is None or not (self._folder / "meta.json").exists()
+    def is_invalidated(self) -> bool:
+        return (
+            storage.read_manifest(self._crawl_id, PAGES) is None or not (self._folder / "meta.json").exists()
+        )
 
     def write_some(self) -> bool:
-        """Gives whether there was anything to write."""
+        """Returns whether there was anything to write."""
         is_rebuilding = self._after < self._until
         url_ids = self._next_changed() | (self._next_to_rebuild() if is_rebuilding else set())
         if not (url_ids or is_rebuilding):
@@ -63,8 +67,8 @@ class PageWriter:
 
     def commit(self) -> None:
         self._writer.commit()
-        if not self.is_condemned:
-            storage.write_note(self._crawl_id, PAGES, after=self._after, until=self._until)
+        if not self.is_invalidated:
+            storage.write_manifest(self._crawl_id, PAGES, after=self._after, until=self._until)
             change_log.advance(self._crawl_id, change_log.INDEXER, self._position)
         self.uncommitted_since, self.uncommitted_pages = None, 0
 
@@ -83,13 +87,13 @@ class PageWriter:
         self._after = max(found, default=self._until)
         return found
 
-    def _start_rebuild(self) -> tuple[storage.Note, int]:
-        storage.condemn(self._crawl_id, PAGES)
+    def _start_rebuild(self) -> tuple[storage.Manifest, int]:
+        storage.invalidate(self._crawl_id, PAGES)
         shutil.rmtree(self._folder, ignore_errors=True)
         self._folder.parent.mkdir(parents=True, exist_ok=True)
         schema.create_index(self._folder)
         successors.follow_all(self._crawl_id)
         position = change_log.subscribe(self._crawl_id, change_log.INDEXER)
-        note = {"after": 0, "until": self._indexed.last() or 0}
-        storage.write_note(self._crawl_id, PAGES, **note)
-        return note, position
+        manifest = {"after": 0, "until": self._indexed.last() or 0}
+        storage.write_manifest(self._crawl_id, PAGES, **manifest)
+        return manifest, position

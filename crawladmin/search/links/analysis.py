@@ -1,4 +1,4 @@
-"""The job that analyses a crawl's links. It builds in a new folder, and switches to that when it is whole."""
+"""The job that analyses a crawl's links. It builds in a new folder, and switches to it when complete."""
 
 import shutil
 import time
@@ -13,11 +13,11 @@ from crawladmin.db import clock
 from crawladmin.search.index import storage
 from crawladmin.search.links import schedule
 from crawladmin.search.links.anchor_index import AnchorIndex
+from crawladmin.search.links.anchor_text import AnchorTexts
 from crawladmin.search.links.batches import read_batches
 from crawladmin.search.links.credit import write_credit
 from crawladmin.search.links.edges import Edges
 from crawladmin.search.links.graph import Graph
-from crawladmin.search.links.link_words import LinkWords
 from crawladmin.search.links.nodes import Nodes, read_nodes
 
 
@@ -31,16 +31,16 @@ def analyse_links(job: Job) -> Steps:
 
 
 def _analyse(job: Job, snapshot: schedule.CrawlSnapshot) -> Steps:
-    started, home = time.monotonic(), storage.folder_of(job.crawl_id)
+    started, crawl_folder = time.monotonic(), storage.folder_of(job.crawl_id)
     _remove_unused(job.crawl_id)
-    folder = home / f"links-{uuid.uuid4().hex[:12]}"
+    folder = crawl_folder / f"links-{uuid.uuid4().hex[:12]}"
     folder.mkdir(parents=True)
     job.done, job.total = 0, snapshot.pages
     nodes = yield from read_nodes(
         job.crawl_id, with_queued=rules_of(job.crawl).settings.order == "importance"
     )
     graph = yield from _build(job, nodes, folder)
-    storage.write_note(
+    storage.write_manifest(
         job.crawl_id,
         storage.LINKS,
         folder=folder.name,
@@ -57,7 +57,7 @@ def _analyse(job: Job, snapshot: schedule.CrawlSnapshot) -> Steps:
 
 def _build(job: Job, nodes: Nodes, folder: Path) -> Generator[None, None, Graph]:
     pages = int(nodes.table["is_source"].sum())
-    edges, words = Edges(nodes, folder, pages), LinkWords(nodes, folder, pages)
+    edges, words = Edges(nodes, folder, pages), AnchorTexts(nodes, folder, pages)
     for batch in read_batches(nodes):
         edges.add(batch)
         words.add(batch)
@@ -73,7 +73,7 @@ def _build(job: Job, nodes: Nodes, folder: Path) -> Generator[None, None, Graph]
 
 def _remove_unused(crawl_id: int) -> None:
     """Searches that have the old files open go on reading them."""
-    in_use = storage.read_note(crawl_id, storage.LINKS) or {}
+    in_use = storage.read_manifest(crawl_id, storage.LINKS) or {}
     for folder in storage.folder_of(crawl_id).glob("links-*"):
         if folder.name != in_use.get("folder"):
             shutil.rmtree(folder, ignore_errors=True)

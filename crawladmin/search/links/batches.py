@@ -7,7 +7,7 @@ from operator import itemgetter
 import numpy as np
 import xxhash
 
-from crawladmin.db import sql
+from crawladmin.crawls.models import Page
 from crawladmin.search.links.graph import Array, positions
 from crawladmin.search.links.nodes import Nodes
 from fetcher.documents.document import LinkKind
@@ -20,7 +20,7 @@ _PAGES_AT_ONCE = 100
 
 @dataclass(frozen=True, slots=True)
 class LinkBatch:
-    """Links that count, between known nodes. Each array has an item for each link."""
+    """Followed links between known nodes. Each array has an item for each link."""
 
     pages: int
     sources: Array
@@ -37,9 +37,7 @@ def read_batches(nodes: Nodes) -> Iterator[LinkBatch]:
     for start in range(0, len(sources), _PAGES_AT_ONCE):
         some = sources[start : start + _PAGES_AT_ONCE]
         node_of = dict(zip(nodes.table["url_id"][some].tolist(), some.tolist(), strict=True))
-        for url_id, packed in sql.rows_in(
-            "SELECT url_id, links FROM crawls_page WHERE url_id IN ({})", node_of
-        ):
+        for url_id, packed in Page.objects.filter(pk__in=node_of).order_by("pk").values_list("pk", "links"):
             if not packed:
                 continue
             pages[node_of[url_id]] = columns = packing.unpack_link_columns(bytes(packed))

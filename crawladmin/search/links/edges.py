@@ -1,4 +1,4 @@
-"""Builds the link graph from batches of links, and ranks its nodes."""
+"""Builds the link graph as sparse matrices, and computes PageRank on it."""
 
 from collections.abc import Generator, Sequence
 from pathlib import Path
@@ -9,8 +9,11 @@ from scipy import sparse
 from crawladmin.search.links.batches import LinkBatch
 from crawladmin.search.links.graph import Array, Graph
 from crawladmin.search.links.nodes import Nodes
-from crawladmin.search.links.partitions import DiskPartitions, pairs, turns
+from crawladmin.search.links.partitions import DiskPartitions, pairs, rank_in_group
 
+DAMPING = 0.85
+TOLERANCE = 1e-5
+MAX_ROUNDS = 100
 _LOW = 0xFFFFFFFF
 
 
@@ -27,14 +30,14 @@ class Edges:
         sources, targets = (edges >> 32).astype(np.int32), (edges & _LOW).astype(np.int32)
         is_to_other = nodes.canonical[sources] != targets
         sources, targets = sources[is_to_other], targets[is_to_other]
-        _tally(self._links, sources)
-        _tally(self._outward_links, sources[nodes.sites[sources] != nodes.sites[targets]])
+        _increment(self._links, sources)
+        _increment(self._outward_links, sources[nodes.sites[sources] != nodes.sites[targets]])
         self._partitions.add(targets, sources)
 
     def graph(self) -> Generator[None, None, Graph]:
         nodes = self._nodes
         inner, outer = _Rows(len(nodes)), _Rows(len(nodes))
-        for targets, sources in self._partitions.empty():
+        for targets, sources in self._partitions.drain():
             is_outer = nodes.sites[sources] != nodes.sites[targets]
             edges = np.sort(pairs(targets[~is_outer], sources[~is_outer]))
             inner.add(edges >> 32, edges & _LOW, np.ones(len(edges)))
@@ -61,9 +64,9 @@ class Edges:
         """All the links from one site to a page together weigh as much as one."""
         voters = pairs(targets, self._nodes.sites[sources])
         distinct, voter_of, repeats = np.unique(voters, return_inverse=True, return_counts=True)
-        _tally(self._linking_sites, distinct >> 32)
+        _increment(self._linking_sites, distinct >> 32)
         # Each site's first link comes first, since a query reads only the start of a long row.
-        order = np.argsort(pairs(targets, turns(voters)), kind="stable")
+        order = np.argsort(pairs(targets, rank_in_group(voters)), kind="stable")
         rows.add(targets[order], sources[order], 1 / repeats[voter_of][order])
 
 
@@ -76,7 +79,7 @@ class _Rows:
         self._weights = [np.empty(0, np.float32)]
 
     def add(self, targets: Array, sources: Array, weights: Array) -> None:
-        _tally(self._lengths, targets)
+        _increment(self._lengths, targets)
         self._sources.append(sources.astype(np.int32))
         self._weights.append(weights.astype(np.float32))
 
@@ -89,28 +92,23 @@ class _Rows:
 
 
 def _joined(parts: list[Array]) -> Array:
-    """Frees the parts, which are as large as the whole."""
+    """Concatenates and frees the parts, which are as large as the whole."""
     whole = np.concatenate(parts)
     parts.clear()
     return whole
 
 
-def _tally(counts: Array, nodes: Array) -> None:
+def _increment(counts: Array, nodes: Array) -> None:
     np.add.at(counts, nodes, np.int32(1))
-
-
-DAMPING = 0.85
-TOLERANCE = 1e-5
-MAX_ROUNDS = 100
 
 
 def pagerank(
     inward: Sequence[sparse.csr_array], links: Array, is_page: Array
 ) -> Generator[None, None, Array]:
-    """Ranks on a scale where the average page has 1.
+    """PageRank by power iteration, scaled so that the average page has 1.
 
     The matrices add up to the weight, at most 1, of the link from each column to each row; `links` has each
-    column's number of links. Rank that no link carries away jumps to any page, never to an unfetched URL.
+    column's number of links. Dangling rank teleports to any page, never to an unfetched URL.
     """
     pages = np.count_nonzero(is_page)
     jump = (is_page / max(pages, 1)).astype(np.float32)

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from crawladmin.search.index import storage
-from crawladmin.search.links.schedule import sound_note
+from crawladmin.search.links.schedule import intact_manifest
 
 Array = np.ndarray
 
@@ -36,13 +36,16 @@ class Graph:
         for each in fields(self):
             np.save(folder / f"{each.name}.npy", getattr(self, each.name))
 
+    def nodes_of(self, keys: list[int]) -> Array:
+        return positions(self.keys, np.array(keys, np.int64))
+
     def citing(self, node: int) -> Array:
-        """The pages of other sites that link to the node."""
+        """Returns the pages of other sites that link to the node."""
         return self.outer_sources[self.outer_starts[node] : self.outer_starts[node + 1]]
 
     def keys_linking_to(self, key: int, withheld: int) -> Array:
-        """Nothing for a withheld URL, since the answer would tell that the crawl has it."""
-        (node,) = positions(self.keys, np.array([key]))
+        """Returns nothing for a withheld URL, since the answer would tell that the crawl has it."""
+        (node,) = self.nodes_of([key])
         if node < 0 or self.restrictions[node] & withheld:
             return self.keys[:0]
         node = self.canonical[node]
@@ -51,7 +54,7 @@ class Graph:
 
 
 def positions(ascending: Array, wanted: Array) -> Array:
-    """Where each wanted value stands, or -1."""
+    """Returns the index of each wanted value, or -1, by binary search."""
     if not len(ascending):
         return np.full(len(wanted), -1)
     found = np.searchsorted(ascending, wanted).clip(max=len(ascending) - 1)
@@ -59,11 +62,11 @@ def positions(ascending: Array, wanted: Array) -> Array:
 
 
 def rank_finder(crawl_id: int) -> Callable[[list[int]], dict[int, float]]:
-    """Gives the ranks of those among some URL ids that the latest analysis knew."""
-    if (note := sound_note(crawl_id)) is None:
+    """Returns a look-up of PageRank by URL id, for scheduling revisits. It leaves out unknown URLs."""
+    if (manifest := intact_manifest(crawl_id)) is None:
         return lambda url_ids: {}
     try:
-        graph = Graph.load(storage.folder_of(crawl_id) / note["folder"])
+        graph = Graph.load(storage.folder_of(crawl_id) / manifest["folder"])
     except FileNotFoundError:  # a newer analysis has just replaced it
         return rank_finder(crawl_id)
     order = np.argsort(graph.url_ids)

@@ -1,14 +1,13 @@
-"""The URLs that take part in link analysis, as arrays. A node is a position in them."""
+"""The URLs that take part in link analysis, as arrays. A node is an index into them."""
 
 from collections.abc import Generator, Iterator
 from dataclasses import dataclass
 from functools import cache
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from crawladmin.crawls.models import PAGE, Mirror, Page, Url
-from crawladmin.db import sql
 from crawladmin.frontier import followed_kinds
 from crawladmin.search.index.schema import key_of
 from crawladmin.search.links.graph import Array, positions
@@ -19,12 +18,9 @@ from fetcher.outcomes import Outcome
 
 _AT_ONCE = 20_000
 _FETCHED = (Outcome.INDEXED, Outcome.DUPLICATE, Outcome.FOLLOWED, Outcome.NOINDEX)
-_ROWS = (
-    "SELECT u.id, u.url, u.host, u.result, u.verdict, u.page_verdict, u.directives, u.credit, u.redirect_to, "
-    "u.redirect_permanent, original.url, p.is_empty, u.restriction "
-    "FROM crawls_url u LEFT JOIN crawls_page p ON p.url_id = u.id "
-    "LEFT JOIN crawls_url original ON original.id = u.duplicate_of_id "
-    "WHERE u.crawl_id = %s AND u.outcome = %s AND u.id > %s ORDER BY u.id LIMIT %s"
+_FIELDS = (
+    *("id", "url", "host", "result", "verdict", "page_verdict", "directives", "credit", "restriction"),
+    *("redirect_to", "redirect_permanent", "duplicate_of__url", "page__is_empty"),
 )
 _COLUMNS = np.dtype(
     [
@@ -44,28 +40,12 @@ _COLUMNS = np.dtype(
 )
 
 
-class _Row(NamedTuple):
-    id: int
-    url: str
-    host: str
-    result: str
-    verdict: str
-    page_verdict: str
-    directives: int
-    credit: float
-    redirect_to: str
-    redirect_permanent: bool
-    original: str | None
-    is_empty: bool | None
-    restriction: int
-
-
 @dataclass(frozen=True, slots=True)
 class Nodes:
     table: Array  # of _COLUMNS
     keys: Array  # ascending
-    canonical: Array  # where the credit of a link to each node goes
-    described: Array  # where its words go, which is past temporary redirects too
+    canonical: Array  # the node that gets the rank of a link to each node
+    anchor_target: Array  # the node that gets its anchor text, which follows temporary redirects too
     sites: Array
 
     def __len__(self) -> int:
@@ -99,16 +79,17 @@ class _Reader:
         self._site_number = cache(lambda host: numbers.setdefault(site_of(host), len(numbers)))
 
     def parts(self, outcome: Outcome) -> Iterator[Array]:
+        found = Url.objects.filter(crawl_id=self._crawl_id, outcome=outcome).order_by("pk")
         last_id = 0
-        while rows := sql.rows(_ROWS, self._crawl_id, outcome.value, last_id, _AT_ONCE):
-            part = np.array([self._node(row) for row in map(_Row._make, rows)], _COLUMNS)
+        while rows := list(found.filter(pk__gt=last_id).values_list(*_FIELDS, named=True)[:_AT_ONCE]):
+            part = np.array(list(map(self._node, rows)), _COLUMNS)
             part["is_indexed"], part["is_queued"] = outcome == Outcome.INDEXED, outcome == Outcome.QUEUED
             part["is_file"] = ~part["is_page"] & (outcome == Outcome.UNSUPPORTED)
             yield part
-            last_id = rows[-1][0]
+            last_id = rows[-1].id
 
-    def _node(self, row: _Row) -> tuple[Any, ...]:
-        leads_to = row.original or row.redirect_to or self._original_on_mirror(row)
+    def _node(self, row: Any) -> tuple[Any, ...]:
+        leads_to = row.duplicate_of__url or row.redirect_to or self._original_on_mirror(row)
         is_page = row.result == PAGE
         return (
             key_of(row.url),
@@ -119,11 +100,11 @@ class _Reader:
             row.restriction,
             bool(row.redirect_to) and not row.redirect_permanent,
             is_page,
-            is_page and _links_count(row.verdict, row.page_verdict, row.directives, row.is_empty),
+            is_page and _links_count(row.verdict, row.page_verdict, row.directives, row.page__is_empty),
             *(False, False, False),
         )
 
-    def _original_on_mirror(self, row: _Row) -> str:
+    def _original_on_mirror(self, row: Any) -> str:
         if row.verdict != Outcome.DUPLICATE:
             return ""
         origin, _, target = urls.split(row.url)
@@ -137,7 +118,7 @@ def _links_count(verdict: str, page_verdict: str, directives: int, is_empty: boo
 
 
 def _ends(next_nodes: Array) -> Array:
-    """Where each chain of up to 32 steps ends. A node with -1 has no next."""
+    """Returns where each chain of up to 32 steps ends, by pointer jumping. A node with -1 has no next."""
     ends = np.where(next_nodes < 0, np.arange(len(next_nodes)), next_nodes).astype(np.int32)
     for _ in range(5):
         ends = ends[ends]

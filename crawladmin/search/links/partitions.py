@@ -1,4 +1,4 @@
-"""Regroups links by their target on disk, so that memory holds only one range of targets at a time."""
+"""An external distribution sort of links by target, so that memory holds one range of targets at a time."""
 
 import pickle
 from collections.abc import Iterator
@@ -16,7 +16,7 @@ class DiskPartitions:
 
     def __init__(self, folder: Path, name: str, nodes: int, pages: int) -> None:
         count = max(-(-pages // PAGES_PER_PARTITION), 1)
-        self._paths = [folder / f"{name}-{number}.shelf" for number in range(count)]
+        self._paths = [folder / f"{name}-{number}.partition" for number in range(count)]
         self._nodes_per_partition = nodes // count + 1
 
     def add(self, targets: Array, *columns: Array) -> None:
@@ -27,8 +27,8 @@ class DiskPartitions:
             with path.open("ab") as file:
                 pickle.dump([column[rows] for column in (targets, *columns)], file)
 
-    def empty(self) -> Iterator[list[Array]]:
-        """The targets and other columns of each shelf, in the order of their targets' ranges."""
+    def drain(self) -> Iterator[list[Array]]:
+        """Yields each partition's targets and other columns, in the order of the ranges, and deletes it."""
         for path in filter(Path.exists, self._paths):
             parts = []
             with path.open("rb") as file:
@@ -39,15 +39,15 @@ class DiskPartitions:
 
 
 def pairs(high: Array, low: Array) -> Array:
-    """One number for each pair, which sorts by the first."""
+    """Packs each pair into one number, which sorts by `high`."""
     return high.astype(np.int64) << 32 | low
 
 
-def turns(groups: Array) -> Array:
-    """For each item, how many of its group come before it."""
+def rank_in_group(groups: Array) -> Array:
+    """Returns, for each item, how many items of its group come before it."""
     order = np.argsort(groups, kind="stable")
-    ordered, places = groups[order], np.arange(len(groups))
+    ordered, positions = groups[order], np.arange(len(groups))
     is_first = np.concatenate([[True], ordered[1:] != ordered[:-1]])[: len(groups)]
-    result = np.empty_like(places)
-    result[order] = places - np.maximum.accumulate(np.where(is_first, places, 0))
+    result = np.empty_like(positions)
+    result[order] = positions - np.maximum.accumulate(np.where(is_first, positions, 0))
     return result

@@ -1,13 +1,12 @@
-"""When a crawl's links are analysed again. The supervisor asks this, so it imports nothing heavy."""
+"""Decides when a crawl's links are analysed again. The supervisor polls this, so it imports nothing heavy."""
 
 from collections import defaultdict
-from dataclasses import dataclass
 from pathlib import Path
 
 from django.utils import timezone
 
 from crawladmin.crawls.models import Crawl, Job, Tally
-from crawladmin.db import clock, sql
+from crawladmin.db import clock
 from crawladmin.search.index import storage
 
 JOB = "links"
@@ -21,59 +20,65 @@ LONG_REST_SECONDS = 600
 _LONG_REST_FACTOR = 50
 
 
-@dataclass(frozen=True, slots=True)
 class CrawlSnapshot:
-    """A crawl as it is now, to hold against the note that its last analysis left."""
+    """A crawl's present state, to compare with the manifest of its last analysis."""
 
-    crawl_id: int
-    is_running: bool
-    seconds_in_state: float
-    pages: int
-    applied: int  # the id of the latest job that applied the rules
-    stamp: list[int]  # changes with anything that could change the analysis
-    is_busy: bool  # rules are being applied, or links analysed
-    has_failed: bool
+    def __init__(self, crawl: Crawl, tally: dict[str, int], jobs: dict[str, tuple[int, str]]) -> None:
+        """`jobs` has the id and state of the latest job of each kind."""
+        (apply_id, applying), (reevaluation_id, reevaluating), (analysis_id, analysing), (_, importing) = (
+            jobs.get(kind, (0, "")) for kind in ("apply", "settle", JOB, "import")
+        )
+        self.crawl = crawl
+        self.pages = tally.get(Tally.PAGES, 0)
+        self.applied = apply_id
+        # It changes with anything that could change the analysis.
+        self.stamp = [apply_id, reevaluation_id, *(tally.get(name, 0) for name in _GRAPH_COUNTS)]
+        self.is_busy = Job.State.OPEN in (applying, analysing, importing) or (
+            reevaluating == Job.State.OPEN and crawl.state != Crawl.State.RUNNING
+        )
+        # A failed analysis waits for its retry, unless the rules have been applied anew.
+        self.has_failed = analysing == Job.State.FAILED and analysis_id > apply_id
 
     def is_current(self) -> bool:
-        note = sound_note(self.crawl_id)
-        return note["stamp"] == self.stamp if note else not self.pages
+        manifest = intact_manifest(self.crawl.pk)
+        return manifest["stamp"] == self.stamp if manifest else not self.pages
 
     def is_due(self) -> bool:
         if self.is_busy or self.has_failed or self.is_current():
             return False
-        if not self.is_running:
+        if self.crawl.state != Crawl.State.RUNNING or self.crawl.waiting_since:
             return True
         least_rest = min(max(MIN_REST_SECONDS, self.pages / _PAGES_FOR_EACH_SECOND), 6 * MIN_REST_SECONDS)
-        if (note := sound_note(self.crawl_id)) is None:
-            return self.seconds_in_state >= least_rest
-        rested = abs(clock.now() - note["ended_at"])  # the clock may have been set back since
+        if (manifest := intact_manifest(self.crawl.pk)) is None:
+            return (timezone.now() - self.crawl.state_changed_at).total_seconds() >= least_rest
+        rested = abs(clock.now() - manifest["ended_at"])  # the clock may have been set back since
         return (
-            note["applied"] != self.applied
-            or (self.pages >= GROWTH * note["pages"] and rested >= least_rest)
-            or rested >= max(LONG_REST_SECONDS, _LONG_REST_FACTOR * note["seconds"])
+            manifest["applied"] != self.applied
+            or (self.pages >= GROWTH * manifest["pages"] and rested >= least_rest)
+            or rested >= max(LONG_REST_SECONDS, _LONG_REST_FACTOR * manifest["seconds"])
         )
 
 
 def snapshots(only_crawl_id: int | None) -> list[CrawlSnapshot]:
+    crawls = Crawl.visible() if only_crawl_id is None else Crawl.visible().filter(pk=only_crawl_id)
     tallies: dict[int, dict[str, int]] = defaultdict(dict)
-    counts = "SELECT crawl_id, name, count FROM crawls_tally WHERE host = '' AND crawl_id IN ({})"
-    crawls = Crawl.visible().only("state", "state_changed_at", "waiting_since")
-    found = {crawl.pk: crawl for crawl in crawls if only_crawl_id in (None, crawl.pk)}
-    for crawl_id, name, count in sql.rows_in(counts, found):
+    totals = Tally.objects.filter(crawl__in=crawls, host=Tally.WHOLE_CRAWL, name__in=_GRAPH_COUNTS)
+    for crawl_id, name, count in totals.values_list("crawl_id", "name", "count"):
         tallies[crawl_id][name] = count
     jobs: dict[int, dict[str, tuple[int, str]]] = defaultdict(dict)
-    for crawl_id, kind, pk, state in sql.rows("SELECT crawl_id, kind, id, state FROM crawls_job ORDER BY id"):
+    for crawl_id, kind, pk, state in Job.objects.order_by("pk").values_list("crawl", "kind", "pk", "state"):
         jobs[crawl_id][kind] = pk, state
-    return [_snapshot(crawl, tallies[pk], jobs[pk]) for pk, crawl in found.items()]
+    crawls = crawls.only("state", "state_changed_at", "waiting_since")
+    return [CrawlSnapshot(crawl, tallies[crawl.pk], jobs[crawl.pk]) for crawl in crawls]
 
 
-def sound_note(crawl_id: int) -> storage.Note | None:
-    """The note of the analysis in use, if its files are whole."""
-    if (note := storage.read_note(crawl_id, storage.LINKS)) is None:
+def intact_manifest(crawl_id: int) -> storage.Manifest | None:
+    """Returns the manifest of the analysis in use, if its files are intact."""
+    if (manifest := storage.read_manifest(crawl_id, storage.LINKS)) is None:
         return None
-    folder = storage.folder_of(crawl_id) / note["folder"]
-    is_whole = array_sizes(folder) == note["sizes"] and storage.is_intact(folder / "anchors")
-    return note if is_whole else None
+    folder = storage.folder_of(crawl_id) / manifest["folder"]
+    is_intact = array_sizes(folder) == manifest["sizes"] and storage.is_intact(folder / "anchors")
+    return manifest if is_intact else None
 
 
 def array_sizes(folder: Path) -> dict[str, int]:
@@ -81,19 +86,3 @@ def array_sizes(folder: Path) -> dict[str, int]:
         return {path.name: path.stat().st_size for path in folder.glob("*.npy")}
     except FileNotFoundError:  # a newer analysis has just replaced it
         return {}
-
-
-def _snapshot(crawl: Crawl, tally: dict[str, int], jobs: dict[str, tuple[int, str]]) -> CrawlSnapshot:
-    applied, reevaluated, links = (jobs.get(kind, (0, "")) for kind in ("apply", "settle", JOB))
-    return CrawlSnapshot(
-        crawl.pk,
-        is_running=crawl.state == Crawl.State.RUNNING and not crawl.waiting_since,
-        seconds_in_state=(timezone.now() - crawl.state_changed_at).total_seconds(),
-        pages=tally.get(Tally.PAGES, 0),
-        applied=applied[0],
-        stamp=[applied[0], reevaluated[0], *(tally.get(name, 0) for name in _GRAPH_COUNTS)],
-        is_busy=Job.State.OPEN in (applied[1], links[1], jobs.get("import", (0, ""))[1])
-        or (reevaluated[1] == Job.State.OPEN and crawl.state != Crawl.State.RUNNING),
-        # A failed analysis waits for its retry, unless the rules have been applied anew.
-        has_failed=links[1] == Job.State.FAILED and links[0] > applied[0],
-    )

@@ -17,11 +17,9 @@ def one_of(field: str, values: Iterable[object]) -> Query:
 
 def words_in(field: str, words: Sequence[str], weight: float = 1.0) -> Query:
     if len(words) == 1:
-        return boosted(Query.term_query(SCHEMA, field, words[0], "freq"), weight)
-    return boosted(Query.phrase_query(SCHEMA, field, list(words)), weight)
-
-
-def boosted(query: Query, weight: float) -> Query:
+        query = Query.term_query(SCHEMA, field, words[0], "freq")
+    else:
+        query = Query.phrase_query(SCHEMA, field, list(words))
     return query if weight == 1 else Query.boost_query(query, weight)
 
 

@@ -1,4 +1,4 @@
-"""Turns a parsed query into tantivy queries for one crawl.
+"""Turns a parsed query into tantivy queries for one crawl. The score is a weighted sum of BM25 by field.
 
 Anchors are indexed apart from pages, so that new links need no page to be indexed again. A word therefore
 matches a page by the page's own text, or by the page being among those that the anchors give for that word.
@@ -17,8 +17,8 @@ from crawladmin.search.query import reader, stems
 from crawladmin.search.query.clauses import all_of, any_of, best_of, equal, one_of, unscored, within, words_in
 from crawladmin.search.query.reader import CrawlIndex
 from crawladmin.search.query.syntax import FILTERS, ParsedQuery, Term
-from crawladmin.search.weights import LINE_WORTHS, Weights
-from fetcher.rules.restrictions import Restriction
+from crawladmin.search.weights import LINE_BONUSES, WEIGHTS, Weights
+from fetcher.rules.restrictions import UNRESTRICTED, Restriction
 
 MAX_BY_ANCHORS = 1000  # pages that one term can match by anchors alone
 MAX_LINKING_PAGES = 20_000
@@ -31,14 +31,14 @@ class Matcher:
         self,
         index: CrawlIndex,
         query: ParsedQuery,
-        weights: Weights,
-        withheld: Restriction,
-        hidden_keys: Collection[int],
+        weights: Weights = WEIGHTS,
+        withheld: Restriction = UNRESTRICTED,
+        hidden_keys: Collection[int] = (),
     ) -> None:
         self.index = index
         self.query = query
-        self._weights = weights
-        self._withheld = withheld
+        self.weights = weights
+        self.withheld = withheld
         is_any_barred = withheld or index.pages.doc_freq("barred", withheld.value)
         self._barred = [equal("barred", withheld.value)] if is_any_barred else []
         self._barred += [one_of("key", hidden_keys)] if hidden_keys else []
@@ -50,16 +50,16 @@ class Matcher:
     @cached_property
     def pages(self) -> Query:
         """Matches pages, and scores them by their own words."""
-        weights = self._weights
+        weights = self.weights
         lines = {"title": weights.title, "headings": weights.headings, "leads": weights.leads}
         extras = [
             self._in(field, term, weight)
             for field, weight in {**lines, "address": weights.address}.items()
             for term in self.query.sought
         ]
-        extras += self._side_by_side("body", 1.0)
+        extras += self._as_phrase("body", 1.0)
         for field, weight in lines.items():
-            extras += [*self._side_by_side(field, weight), *self._whole_line(field, weight)]
+            extras += [*self._as_phrase(field, weight), *self._whole_line(field, weight)]
         return self._every_clause(self._page_has, extras)
 
     @cached_property
@@ -70,9 +70,9 @@ class Matcher:
     @cached_property
     def by_anchors(self) -> Query:
         """Scores pages and files by the words of the links to them."""
-        weight = self._weights.anchors
-        parts = [self._links_say(term) for term in self.query.sought]
-        parts += [*self._side_by_side("anchors", weight), *self._whole_line("anchors", weight)]
+        weight = self.weights.anchors
+        parts = [self._anchors_have(term) for term in self.query.sought]
+        parts += [*self._as_phrase("anchors", weight), *self._whole_line("anchors", weight)]
         return self.visible(any_of(parts))
 
     @cached_property
@@ -81,7 +81,7 @@ class Matcher:
         if not self.query.sought:
             return []
         clauses = [[term for term in clause if term in self.query.sought] for clause in self.query.clauses]
-        has_all = all_of(any_of(map(self._links_say, terms)) for terms in clauses if terms)
+        has_all = all_of(any_of(map(self._anchors_have, terms)) for terms in clauses if terms)
         return self._keys_by_anchors(within(self.by_anchors, has_all))
 
     def visible(self, query: Query) -> Query:
@@ -96,7 +96,7 @@ class Matcher:
 
     def _every_clause(self, has: Callable[[Term], Query], extras: list[Query]) -> Query:
         def holds(term: Term) -> Query:
-            found = unscored(self._passes(term)) if term.operator in FILTERS else has(term)
+            found = unscored(self._filter(term)) if term.operator in FILTERS else has(term)
             return all_of([], excluded=[found]) if term.is_excluded else found
 
         required = [any_of(map(holds, clause)) for clause in self.query.clauses]
@@ -107,7 +107,7 @@ class Matcher:
             return self._in("title", term, 1.0, by_language=True)
         ways = [
             self._in("body", term, 1.0, by_language=True),
-            words_in("menus", term.words, self._weights.menus),
+            words_in("menus", term.words, self.weights.menus),
         ]
         if keys := self._keys_described_by(term):
             ways.append(unscored(one_of("key", keys)))
@@ -118,14 +118,14 @@ class Matcher:
             return set()
         keys = set(self.best_by_anchors) if (term,) in self.query.clauses else set()
         if len(self.query.sought) > 1 or not keys:
-            keys.update(self._keys_by_anchors(self.visible(self._links_say(term))))
+            keys.update(self._keys_by_anchors(self.visible(self._anchors_have(term))))
         return keys
 
     def _file_has(self, term: Term) -> Query:
-        return Query.empty_query() if term.operator == "title" else self._links_say(term)
+        return Query.empty_query() if term.operator == "title" else self._anchors_have(term)
 
-    def _links_say(self, term: Term) -> Query:
-        fields = {"anchors": self._weights.anchors, "context": self._weights.context}
+    def _anchors_have(self, term: Term) -> Query:
+        fields = {"anchors": self.weights.anchors, "context": self.weights.context}
         return any_of(self._in(field, term, weight) for field, weight in fields.items() if weight)
 
     def _keys_by_anchors(self, query: Query) -> list[int]:
@@ -134,41 +134,41 @@ class Matcher:
 
     def _in(self, field: str, term: Term, weight: float, *, by_language: bool = False) -> Query:
         ways = [words_in(field, term.words, weight)]
-        if _is_loose(term) and self._weights.other_forms:
-            for form, share in self._weighed_forms(term.words[0]):
+        if _is_loose(term) and self.weights.other_forms:
+            for form, share in self._weighted_forms(term.words[0]):
                 other = words_in(field, [form.word], weight * share)
                 is_everywhere = not by_language or self._languages <= set(form.languages)
                 ways.append(other if is_everywhere else within(other, one_of("language", form.languages)))
         return best_of(ways)
 
-    def _weighed_forms(self, word: str) -> Iterator[tuple[stems.WordForm, float]]:
+    def _weighted_forms(self, word: str) -> Iterator[tuple[stems.WordForm, float]]:
         """BM25 favours rare words, but a rare form of a common word is no better a match."""
         pages = self.index.pages
         commonest = max([pages.doc_freq("body", word), *(form.pages for form in self.forms[word])])
         for form in self.forms[word]:
-            evened = _rarity(commonest, pages.num_docs) / _rarity(form.pages, pages.num_docs)
-            yield form, self._weights.other_forms * evened
+            evened = _idf(commonest, pages.num_docs) / _idf(form.pages, pages.num_docs)
+            yield form, self.weights.other_forms * evened
 
-    def _side_by_side(self, field: str, weight: float) -> list[Query]:
+    def _as_phrase(self, field: str, weight: float) -> list[Query]:
         words = self.query.words
         if len(self.query.sought) < 2 or len(words) > _MAX_PHRASE_WORDS:
             return []
-        return [words_in(field, words, weight * self._weights.phrase)]
+        return [words_in(field, words, weight * self.weights.phrase)]
 
     def _whole_line(self, field: str, weight: float) -> list[Query]:
-        """A line that is the query, or ends in it as a qualified name does, counts fully on any page."""
+        """Gives a fixed bonus to a line that equals the query, or ends in it as a qualified name does."""
         words, pages = self.query.words, self.index.pages
         if not (weight and 0 < len(words) <= _MAX_PHRASE_WORDS):
             return []
-        worth = self._weights.whole_line * sum(
-            _rarity(pages.doc_freq("body", word), pages.num_docs) for word in words
+        worth = self.weights.whole_line * sum(
+            _idf(pages.doc_freq("body", word), pages.num_docs) for word in words
         )
-        lines = zip(([EDGE, *words, EDGE], [*words, EDGE]), LINE_WORTHS[field], strict=True)
+        lines = zip(([EDGE, *words, EDGE], [*words, EDGE]), LINE_BONUSES[field], strict=True)
         return [
             Query.const_score_query(words_in(field, line), worth * share) for line, share in lines if share
         ]
 
-    def _passes(self, term: Term) -> Query:
+    def _filter(self, term: Term) -> Query:
         if not term.value:
             return Query.empty_query()
         match term.operator:
@@ -189,7 +189,7 @@ class Matcher:
             return []
         graph, address = self.index.links.graph, url.partition("://")[2]
         spellings = [f"{scheme}://{address}" for scheme in ("http", "https")]
-        linking = (graph.keys_linking_to(key_of(each), self._withheld) for each in spellings)
+        linking = (graph.keys_linking_to(key_of(each), self.withheld) for each in spellings)
         return [int(key) for keys in linking for key in keys[:MAX_LINKING_PAGES]]
 
 
@@ -197,7 +197,7 @@ def _is_loose(term: Term) -> bool:
     return len(term.words) == 1 and not term.is_quoted
 
 
-def _rarity(holding: int, pages: int) -> float:
+def _idf(holding: int, pages: int) -> float:
     return math.log1p((max(pages - holding, 0) + 0.5) / (holding + 0.5))
 
 

@@ -11,7 +11,7 @@ from typing import Any
 from tantivy import Query, Searcher
 
 from crawladmin.search.index import schema, storage
-from crawladmin.search.index.storage import IndexDamaged, watching_for_damage
+from crawladmin.search.index.storage import IndexDamaged, detecting_damage
 from crawladmin.search.links import schedule
 from crawladmin.search.links.graph import Graph
 
@@ -32,38 +32,35 @@ class LinkIndex:
 class CrawlIndex:
     crawl_id: int
     pages: Searcher
-    links: LinkIndex | None  # until the first analysis
-    is_whole: bool  # false during a rebuild
+    links: LinkIndex | None  # None until the first analysis
+    is_complete: bool  # false during a rebuild
 
 
 @contextmanager
 def reading(crawl_id: int) -> Iterator[CrawlIndex | None]:
-    """Gives None while the crawl has no index. Raises IndexDamaged."""
-    home = storage.folder_of(crawl_id)
-    folder = home / storage.PAGES
-    if (built := storage.read_note(crawl_id, storage.PAGES)) is None:
+    """Yields None while the crawl has no index. Raises IndexDamaged."""
+    crawl_folder, folder = storage.folder_of(crawl_id), storage.pages_folder(crawl_id)
+    if (built := storage.read_manifest(crawl_id, storage.PAGES)) is None:
         yield None
         return
-    with watching_for_damage(crawl_id, storage.PAGES, folder), ExitStack() as watches:
-        pages = _cached(home, storage.PAGES, _version_of(folder), lambda: _searcher(folder))
+    with detecting_damage(crawl_id, storage.PAGES, folder), ExitStack() as stack:
+        pages = _cached(crawl_folder, storage.PAGES, _version_of(folder), lambda: _searcher(folder))
         links = None
-        if note := storage.read_note(crawl_id, storage.LINKS):
-            analysis = home / note["folder"]
-            if links := _cached(home, storage.LINKS, analysis, lambda: _open_links(crawl_id, analysis)):
-                watches.enter_context(watching_for_damage(crawl_id, storage.LINKS, analysis / "anchors"))
+        if manifest := storage.read_manifest(crawl_id, storage.LINKS):
+            analysis = crawl_folder / manifest["folder"]
+            if links := _cached(
+                crawl_folder, storage.LINKS, analysis, lambda: _open_links(crawl_id, analysis)
+            ):
+                stack.enter_context(detecting_damage(crawl_id, storage.LINKS, analysis / "anchors"))
         yield CrawlIndex(crawl_id, pages, links, built["after"] >= built["until"])
 
 
 def top(searcher: Searcher, query: Query, limit: int, *fields: str) -> list[tuple[Any, ...]]:
-    """The score of each of the best matches, and then these fields."""
+    """Returns a row for each of the best matches: its score, and then these fields."""
     hits = searcher.search(query, limit, count=False).hits
     addresses = [address for _, address in hits]
     columns = [searcher.fast_field_values(field, addresses) for field in fields]
     return list(zip([score for score, _ in hits], *columns, strict=True))
-
-
-def count(searcher: Searcher, query: Query) -> int:
-    return int(searcher.aggregate(query, {"all": {"value_count": {"field": "key"}}})["all"]["value"])
 
 
 def _searcher(folder: Path) -> Searcher:
@@ -73,13 +70,13 @@ def _searcher(folder: Path) -> Searcher:
 
 
 def _open_links(crawl_id: int, folder: Path) -> LinkIndex | None:
-    if schedule.sound_note(crawl_id) is None:
+    if schedule.intact_manifest(crawl_id) is None:
         return None
     try:
         return LinkIndex(Graph.load(folder), _searcher(folder / "anchors"))
     except (OSError, ValueError) as error:
         if folder.exists():  # or else a newer analysis has just replaced it
-            storage.condemn(crawl_id, storage.LINKS)
+            storage.invalidate(crawl_id, storage.LINKS)
         raise IndexDamaged from error
 
 
@@ -88,14 +85,14 @@ def _version_of(index: Path) -> tuple[int, int]:
     return meta.st_ino, meta.st_mtime_ns
 
 
-def _cached[T](home: Path, name: str, version: object, load: Callable[[], T]) -> T:
+def _cached[T](crawl_folder: Path, name: str, version: object, load: Callable[[], T]) -> T:
     global _sweeper
     with _opening:
-        if (known := _open.get((home, name))) and known[0] == version:
+        if (known := _open.get((crawl_folder, name))) and known[0] == version:
             return known[1]
         if len(_open) >= _MAX_OPEN:
             del _open[next(iter(_open))]
-        _open[home, name] = version, (loaded := load())
+        _open[crawl_folder, name] = version, (loaded := load())
         if not _sweeper.is_alive():
             _sweeper = threading.Thread(target=_close_outdated, name="search files", daemon=True)
             _sweeper.start()
@@ -111,8 +108,12 @@ def _close_outdated() -> None:
                 del _open[key]
 
 
-def _is_current(home: Path, version: object) -> bool:
+def _is_current(crawl_folder: Path, version: object) -> bool:
     try:
-        return version.exists() if isinstance(version, Path) else version == _version_of(home / storage.PAGES)
+        return (
+            version.exists()
+            if isinstance(version, Path)
+            else version == _version_of(crawl_folder / storage.PAGES)
+        )
     except OSError:
         return False

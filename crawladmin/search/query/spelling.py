@@ -1,9 +1,8 @@
-"""Suggests a likelier spelling, from the words that the index holds."""
+"""Suggests a likelier spelling, from the indexed words within an edit distance of one or two."""
 
 from collections.abc import Iterable
 from string import ascii_lowercase
 
-from crawladmin.search.query import reader
 from crawladmin.search.query.clauses import words_in
 from crawladmin.search.query.matching import Matcher
 from crawladmin.search.query.syntax import Term
@@ -37,7 +36,8 @@ def _likeliest(matcher: Matcher, word: str) -> str:
         return word
     pages = matcher.index.pages
     own = _visible_pages(matcher, word)
-    if own >= FEW_RESULTS or (not own and matcher.forms.get(word) and _has_visible_form(matcher, word)):
+    forms = (form.word for form in matcher.forms.get(word, ()))
+    if own >= FEW_RESULTS or (not own and _visible_counts(matcher, forms)):
         return word
     near = _one_edit_from(word)
     counts = _visible_counts(matcher, (other for other in near if pages.doc_freq("body", other)))
@@ -51,17 +51,15 @@ def _likeliest(matcher: Matcher, word: str) -> str:
 
 
 def _visible_counts(matcher: Matcher, words: Iterable[str]) -> dict[str, int]:
-    """Only these may decide, or else which word is suggested would tell of withheld ones."""
     return {word: count for word in words if (count := _visible_pages(matcher, word))}
 
 
-def _has_visible_form(matcher: Matcher, word: str) -> bool:
-    return any(_visible_pages(matcher, form.word) for form in matcher.forms[word])
-
-
 def _visible_pages(matcher: Matcher, word: str) -> int:
-    """A word that only withheld, hidden or deleted pages hold must not be given away."""
-    return reader.count(matcher.index.pages, matcher.visible(words_in("body", [word])))
+    """Leaves out withheld, hidden and deleted pages, whose words a suggestion must not give away."""
+    query = matcher.visible(words_in("body", [word]))
+    return int(
+        matcher.index.pages.aggregate(query, {"all": {"value_count": {"field": "key"}}})["all"]["value"]
+    )
 
 
 def _one_edit_from(word: str) -> set[str]:

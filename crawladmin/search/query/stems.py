@@ -1,4 +1,4 @@
-"""Stemming, done when a query is asked: a word stands for the indexed words that share its stem.
+"""Query expansion by stemming: a word also matches the indexed words that share its Snowball stem.
 
 The index keeps words as written. So phrases are exact, the form that was typed ranks first, and spelling
 suggestions are real words.
@@ -52,7 +52,7 @@ class WordForm:
 
 
 def other_forms(searcher: Searcher, word: str, languages: Collection[str]) -> list[WordForm]:
-    """The commonest first."""
+    """Returns the other indexed words with the same stem, the commonest first."""
     stemmers = {STEMMERS[language] for language in languages}
     if len(word) < _SHORTEST or not word.isalpha() or not stemmers:
         return []

@@ -1,4 +1,4 @@
-"""The query language. Any text parses: what cannot be honoured is said in a notice."""
+"""The query language. Any text parses: a notice reports what was ignored."""
 
 import re
 from contextlib import suppress
@@ -27,7 +27,7 @@ _DATE = re.compile(r"(\d{4})(?:[-/](\d\d?)(?:[-/](\d\d?))?)?", re.ASCII)
 @dataclass(frozen=True, slots=True)
 class Term:
     operator: str = ""  # one of FILTERS, "title", or empty
-    words: tuple[str, ...] = ()  # side by side, if there are several
+    words: tuple[str, ...] = ()  # a phrase, if there are several
     value: str = ""  # of a filter; empty if it made no sense, and then nothing matches
     is_quoted: bool = False
     is_excluded: bool = False
@@ -42,7 +42,7 @@ class ParsedQuery:
 
     @property
     def sought(self) -> list[Term]:
-        """The terms whose words a result is wanted for."""
+        """The terms that have words and are not excluded."""
         return [term for clause in self.clauses for term in clause if term.words and not term.is_excluded]
 
     @property

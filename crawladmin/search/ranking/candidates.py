@@ -1,4 +1,4 @@
-"""The matches of one crawl that are worth ranking, with what tantivy knows of each."""
+"""First-stage retrieval: one crawl's best matches by BM25, which the other signals then re-rank."""
 
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
@@ -33,7 +33,7 @@ class Candidate:
     prose: float | None  # a file has no text
     is_file: bool = False
     anchors: float = 0.0
-    signals: dict[str, float] = field(default_factory=dict)  # what ranking made of it; these add up
+    signals: dict[str, float] = field(default_factory=dict)  # these add up to its score
 
     @property
     def score(self) -> float:
@@ -49,11 +49,11 @@ class Matches:
 
 
 def find_matches(matcher: Matcher, depth: int) -> Matches:
-    """Which are `best` does not depend on the depth, so that pages of results never overlap."""
+    """`best` does not depend on the depth, so that pages of results never overlap."""
     matches = Matches()
-    # tantivy lets go of the interpreter, so the matches are counted on another core meanwhile.
-    with ThreadPoolExecutor(1) as beside:
-        counting = beside.submit(_count, matches, matcher.index.pages, matcher.pages)
+    # tantivy releases the GIL, so the matches are counted on another core meanwhile.
+    with ThreadPoolExecutor(1) as pool:
+        counting = pool.submit(_count, matches, matcher.index.pages, matcher.pages)
         found, well_linked = _top_and_well_linked(matcher, max(depth, RERANKED))
         counting.result()
     best, rest = found[:RERANKED], found[RERANKED:]
@@ -92,7 +92,7 @@ def _top_and_well_linked(matcher: Matcher, limit: int) -> tuple[list[Candidate],
 
 
 def _from_other_hosts(matcher: Matcher, best: list[Candidate], hosts_matching: int) -> list[Candidate]:
-    """For when a few hosts have all the best matches, and so would fill the first page."""
+    """Adds matches from other hosts, if a few hosts would otherwise fill the first page."""
     hosts = Counter(each.host_key for each in best)
     if len(hosts) >= hosts_matching or sum(min(count, PER_HOST) for count in hosts.values()) >= 10:
         return []

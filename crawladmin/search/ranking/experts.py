@@ -11,7 +11,7 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from crawladmin.search.links.graph import Array, Graph, positions
+from crawladmin.search.links.graph import Array, Graph
 from crawladmin.search.ranking.candidates import Candidate
 from fetcher.rules.restrictions import Restriction
 
@@ -19,8 +19,9 @@ MIN_SITES_CITED = 2
 MIN_COMMUNITY = 3
 MAX_COMMUNITIES = 5
 MAX_EXPERTS = 8
+_RESOLUTION = 0.6  # of modularity; below 1, so that one loosely knit subject is not split in two
 _FULL_EXPERT_SITES = 4
-_LEAST_LISTED = 0.05  # a page with less standing, as in a link farm, is no resource
+_LEAST_LISTED = 0.05  # a page with less expertise, as in a link farm, is no resource
 _MAX_CITING = 400  # pages looked at for each match
 _OFF_TOPIC = 0.4  # what an expert counts for if it does not match the query itself
 
@@ -52,8 +53,8 @@ class _Neighbourhood:
 def find_communities(
     graph: Graph, candidates: list[Candidate], withheld: Restriction
 ) -> tuple[list[Community], dict[int, float]]:
-    """Also gives the experts' votes for each key."""
-    nodes = positions(graph.keys, np.array([each.key for each in candidates], np.int64))
+    """Returns the strongest communities, and the experts' votes for each key."""
+    nodes = graph.nodes_of([each.key for each in candidates])
     around = _neighbourhood(graph, nodes[nodes >= 0], withheld)
     if not len(around.sources):
         return [], {}
@@ -83,7 +84,7 @@ def _neighbourhood(graph: Graph, matches: Array, withheld: Restriction) -> _Neig
 
 
 def _expertise(graph: Graph, around: _Neighbourhood) -> Array:
-    """How much of an expert each page is, from 0 to 1."""
+    """Scores each page as an expert (a hub, in the terms of HITS), from 0 to 1."""
     links = around.by_source().clip(min=1)
     _, first = np.unique(around.sources << 32 | around.sites[around.targets], return_index=True)
     sites_cited = np.bincount(around.sources[first], minlength=len(around.nodes))
@@ -91,8 +92,10 @@ def _expertise(graph: Graph, around: _Neighbourhood) -> Array:
     focus = np.sqrt(links / np.maximum(graph.outward_links[around.nodes], links))
     is_on_topic = np.arange(len(around.nodes)) < around.matches
     # A link farm's pages mostly link to pages that lead back to them.
-    _, circles = connected_components(around.matrix(np.ones(len(around.sources))), connection="strong")
-    independence = 1 - around.by_source(circles[around.sources] == circles[around.targets]) / (links + 0.5)
+    _, components = connected_components(around.matrix(np.ones(len(around.sources))), connection="strong")
+    independence = 1 - around.by_source(components[around.sources] == components[around.targets]) / (
+        links + 0.5
+    )
     expertise = breadth * focus * np.where(is_on_topic, 1, _OFF_TOPIC) * independence**2
     # A good page is one that other experts cite too.
     seconded = (_votes(around, expertise)[around.targets] - expertise[around.sources]).clip(0, 1)
@@ -108,14 +111,14 @@ def _votes(around: _Neighbourhood, expertise: Array) -> Array:
 
 
 def _labels(around: _Neighbourhood) -> Array:
-    """The community of each match, or -1."""
+    """Returns the community of each match, or -1."""
     size = around.matches
     cites = around.matrix(1 / np.sqrt(around.by_source()[around.sources]))[:, :size]
     direct = cites[:size].toarray()
     affinity = (cites.T @ cites).toarray() + direct + direct.T
     np.fill_diagonal(affinity, 0)
-    labels, sites = cluster(affinity), around.sites[:size]
-    # A match that no other site links to goes with the rest of its site, where that is of one mind.
+    labels, sites = _cluster(affinity), around.sites[:size]
+    # A match that no other site links to goes with the rest of its site, if that is all in one community.
     for site in np.intersect1d(sites[labels < 0], sites[labels >= 0]):
         if len(known := np.unique(labels[(sites == site) & (labels >= 0)])) == 1:
             labels[sites == site] = known[0]
@@ -139,18 +142,14 @@ def _community(
     )
 
 
-# Below 1, so that one loosely knit subject is not split in two.
-RESOLUTION = 0.6
-
-
-def cluster(affinity: Array) -> Array:
-    """A label for each node of the symmetric matrix. A node with no ties has -1."""
+def _cluster(affinity: Array) -> Array:
+    """Labels the nodes of a symmetric matrix by greedy modularity maximization. An isolated node has -1."""
     labels = np.full(len(affinity), -1)
     tied = np.flatnonzero(affinity.any(axis=1))
     if not len(tied):
         return labels
     ties = affinity[np.ix_(tied, tied)] / affinity.sum()
-    gains = ties - RESOLUTION * np.outer(ties.sum(axis=0), ties.sum(axis=0))
+    gains = ties - _RESOLUTION * np.outer(ties.sum(axis=0), ties.sum(axis=0))
     np.fill_diagonal(gains, -np.inf)
     groups = np.arange(len(tied))
     while True:

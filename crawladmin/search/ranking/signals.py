@@ -1,11 +1,9 @@
-"""Adds up the signals, and puts results in order."""
+"""Scores candidates by a weighted sum of signals, and orders them with a limit on host crowding."""
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
 
-import numpy as np
-
-from crawladmin.search.links.graph import Graph, positions
+from crawladmin.search.links.graph import Graph
 from crawladmin.search.ranking.candidates import PER_HOST, Candidate
 from crawladmin.search.weights import Weights
 
@@ -22,7 +20,7 @@ _PAGE_SIZE = 10
 
 
 def score_matches(candidates: list[Candidate], weights: Weights) -> None:
-    """The best match has 1, so the other signals count alike for every query."""
+    """Scales the best match to 1, so the other signals count alike for every query."""
     best = max((each.words + each.anchors for each in candidates), default=0) or 1
     for each in candidates:
         each.signals.update(words=each.words / best, anchors=each.anchors / best)
@@ -30,28 +28,28 @@ def score_matches(candidates: list[Candidate], weights: Weights) -> None:
 
 
 def score_links(candidates: list[Candidate], graph: Graph, weights: Weights) -> None:
-    nodes = positions(graph.keys, np.array([each.key for each in candidates], np.int64))
+    nodes = graph.nodes_of([each.key for each in candidates])
     for each, node in zip(candidates, nodes.tolist(), strict=True):
         if node >= 0:
-            each.signals["pagerank"] = weights.pagerank * levelling_off(float(graph.ranks[node]), 1)
+            each.signals["pagerank"] = weights.pagerank * saturated(float(graph.ranks[node]), 1)
             sites = int(graph.linking_sites[node])
-            each.signals["linking_sites"] = weights.linking_sites * levelling_off(sites, 4)
+            each.signals["linking_sites"] = weights.linking_sites * saturated(sites, 4)
 
 
 def score_votes(candidates: list[Candidate], name: str, votes: Mapping[int, float], weight: float) -> None:
     for each in candidates:
         if each.key in votes:
-            each.signals[name] = weight * levelling_off(votes[each.key], 2)
+            each.signals[name] = weight * saturated(votes[each.key], 2)
 
 
-def levelling_off(amount: float, half: float) -> float:
-    """From 0 towards 1, so that no amount of one signal outweighs the words."""
+def saturated(amount: float, half: float) -> float:
+    """Rises from 0 towards 1, so that no amount of one signal outweighs the words."""
     return amount / (amount + half)
 
 
 def in_order(candidates: Iterable[Candidate]) -> list[Candidate]:
-    """Best first, but no host has more than its share of each ten while others wait."""
-    waiting = once_each(sorted(candidates, key=lambda each: (-each.score, each.url_id)))
+    """Sorts by score, but no host has more than its share of each ten while others wait."""
+    waiting = deduplicated(sorted(candidates, key=lambda each: (-each.score, each.url_id)))
     ordered: list[Candidate] = []
     while waiting:
         shown: Counter[int] = Counter()
@@ -68,8 +66,8 @@ def in_order(candidates: Iterable[Candidate]) -> list[Candidate]:
     return ordered
 
 
-def once_each(candidates: Iterable[Candidate]) -> list[Candidate]:
-    """Several crawls may hold one URL."""
+def deduplicated(candidates: Iterable[Candidate]) -> list[Candidate]:
+    """Keeps the first candidate for each URL, since several crawls may hold it."""
     first: dict[int, Candidate] = {}
     for each in candidates:
         first.setdefault(each.key, each)

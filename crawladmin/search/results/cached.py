@@ -1,4 +1,4 @@
-"""A stored page as HTML that can do nothing: no script, no style of its own, and nothing to load."""
+"""The cached copy of a page, as sanitized HTML: no script, no style of its own, and nothing to load."""
 
 from html import escape
 
@@ -6,7 +6,7 @@ import nh3
 from bs4 import BeautifulSoup, Tag
 from selectolax.lexbor import LexborHTMLParser
 
-from crawladmin.db import sql
+from crawladmin.crawls.models import Page
 from crawladmin.search.results.highlighting import Highlighter
 from crawladmin.search.results.pages import VisiblePage
 from fetcher import urls
@@ -43,10 +43,8 @@ def cached_copy(page: VisiblePage, highlighter: Highlighter) -> str:
 
 
 def _stored_markup(page: VisiblePage) -> str:
-    statement = (
-        "SELECT content_type, body FROM crawls_page WHERE url_id = %s AND format = 'html' AND NOT has_frames"
-    )
-    for content_type, packed in sql.rows(statement, page.url_id):
+    stored = Page.objects.filter(pk=page.url_id, format="html", has_frames=False)
+    for content_type, packed in stored.values_list("content_type", "body"):
         if (body := packing.unpack_body(bytes(packed))).count(b"<") <= 2 * MAX_TAGS:
             return decode(content_type, body)
     return ""

@@ -10,7 +10,7 @@ from fetcher.rules.folding import fold
 
 SNIPPET_LENGTH = 220
 _LEAD_IN = 60
-_MAX_SIGHTINGS = 40
+_MAX_OCCURRENCES = 40
 _LETTER = rf"[^\W_{INDEXED_SINGLY}]"
 _WORD = re.compile(rf"[{INDEXED_SINGLY}]|\b[cg]\+\+|\b[cf]#|(?:{_LETTER}|[\u0300-\u036f])+", re.IGNORECASE)
 
@@ -48,7 +48,7 @@ class Highlighter:
         return any(pattern.search(folded) for pattern, _ in self._patterns)
 
     def snippet(self, texts: Iterable[str], fallback: str) -> Marked:
-        """The best passage of the first text that has any of the words, or else the start of the fallback."""
+        """Returns the best passage of the first text that has a match, or else the start of the fallback."""
         for text in texts:
             if (offset := self._best_offset(text)) is not None:
                 return self.mark(_passage(text, offset))
@@ -68,7 +68,7 @@ class Highlighter:
         seen = sorted(
             (match.start(), number)
             for pattern, number in self._patterns
-            for match in islice(pattern.finditer(folded), _MAX_SIGHTINGS)
+            for match in islice(pattern.finditer(folded), _MAX_OCCURRENCES)
         )
         if not seen:
             return None
@@ -89,7 +89,7 @@ def _words_in(token: str) -> list[str]:
 
 
 def _pattern(words: tuple[str, ...]) -> re.Pattern[str]:
-    """It starts with a literal, which makes the search many times faster."""
+    """The pattern starts with a literal, which makes the search many times faster."""
     first, *rest = (re.escape(_as_written(word)) for word in words)
     opening = "" if is_unspaced(words[0]) else f"(?<!{_LETTER}{first})"
     closing = "" if is_unspaced(words[-1]) else f"(?!{_LETTER})"
@@ -101,7 +101,7 @@ def _as_written(word: str) -> str:
 
 
 def _unfolded_offset(text: str, folded: str, offset: int) -> int:
-    """Folding may change a text's length, so the place is found by bisection within its line."""
+    """Folding may change a text's length, so the offset is found by bisection within its line."""
     if text.isascii():
         return offset
     *before, rest = text.split("\n", folded.count("\n", 0, offset))

@@ -1,10 +1,11 @@
-"""What a result shows. It is read from the database, which has the last word on whether it may be shown."""
+"""Loads results from the database, which decides whether each may be shown, since the index can lag."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from urllib.parse import unquote
 
 from crawladmin.crawls import stored_pages
+from crawladmin.crawls.models import Url
 from crawladmin.db import sql
 from crawladmin.search.curation.corrections import UNCORRECTED, Corrected, corrections_in
 from crawladmin.search.index.schema import key_of
@@ -14,13 +15,25 @@ from fetcher.documents.document import Document
 from fetcher.outcomes import Directive, Outcome
 from fetcher.rules.restrictions import Restriction
 
-_ROWS = "SELECT id, crawl_id, url, outcome, directives, restriction FROM crawls_url WHERE id IN ({})"
 _FILE = "file"
 
 
 @dataclass(frozen=True, slots=True)
+class Visibility:
+    withheld: Restriction
+    corrections: dict[int, dict[str, Corrected]]  # by crawl and URL
+
+    @classmethod
+    def of(cls, crawl_ids: Sequence[int], withheld: Restriction) -> Visibility:
+        return cls(withheld, corrections_in(crawl_ids))
+
+    def hidden_keys(self, crawl_id: int) -> list[int]:
+        return [key_of(url) for url, each in self.corrections[crawl_id].items() if each.hidden]
+
+
+@dataclass(frozen=True, slots=True)
 class VisiblePage:
-    """A page or file that the asker may see, as corrected by the operator."""
+    """A page or file that the searcher may see, as corrected by the operator."""
 
     crawl_id: int
     url_id: int
@@ -68,10 +81,11 @@ class Result:
 
 
 def visible_pages(url_ids: Sequence[int], visibility: Visibility) -> dict[int, VisiblePage]:
+    """Takes a few hundred ids at most."""
     documents = stored_pages.documents_of(url_ids, withheld=visibility.withheld)
-    found = {}
-    for pk, crawl_id, url, outcome, directives, restriction in sql.rows_in(_ROWS, url_ids):
-        corrected = visibility.correction_of(crawl_id, url)
+    found, rows = {}, Url.objects.values_list("pk", "crawl_id", "url", "outcome", "directives", "restriction")
+    for pk, crawl_id, url, outcome, directives, restriction in rows.filter(pk__in=url_ids):
+        corrected = visibility.corrections.get(crawl_id, {}).get(url, UNCORRECTED)
         if corrected.hidden or restriction & visibility.withheld:
             continue
         if outcome == Outcome.INDEXED and pk in documents:
@@ -110,19 +124,3 @@ def _snippet(page: VisiblePage, highlighter: Highlighter) -> Marked:
     if not highlighter.occurs_in(document.title):
         texts.append(document.boilerplate)
     return highlighter.snippet(texts, document.description or document.text)
-
-
-@dataclass(frozen=True, slots=True)
-class Visibility:
-    withheld: Restriction
-    corrections: dict[int, dict[str, Corrected]]  # by crawl and URL
-
-    @classmethod
-    def of(cls, crawl_ids: Sequence[int], withheld: Restriction) -> Visibility:
-        return cls(withheld, corrections_in(crawl_ids))
-
-    def correction_of(self, crawl_id: int, url: str) -> Corrected:
-        return self.corrections.get(crawl_id, {}).get(url, UNCORRECTED)
-
-    def hidden_keys(self, crawl_id: int) -> list[int]:
-        return [key_of(url) for url, each in self.corrections[crawl_id].items() if each.hidden]

@@ -35,7 +35,7 @@ class Expert:
 def describe_topics(
     communities: list[Community], chosen: Community | None, highlighter: Highlighter, visibility: Visibility
 ) -> list[Topic]:
-    """One community alone is no refinement."""
+    """Labels each community, unless there is only one."""
     communities = communities[:MAX_COMMUNITIES]
     if len(communities) < 2:
         return []
@@ -52,15 +52,15 @@ def describe_topics(
 
 
 def list_experts(communities: list[Community], visibility: Visibility) -> list[Expert]:
-    """The topics take turns."""
-    turns = filter(None, chain(*zip_longest(*(each.experts for each in communities))))
-    cited = dict(islice(turns, 2 * MAX_EXPERTS))
+    """Takes experts from the communities round robin."""
+    interleaved = filter(None, chain(*zip_longest(*(each.experts for each in communities))))
+    cited = dict(islice(interleaved, 2 * MAX_EXPERTS))
     pages = visible_pages(list(cited), visibility)
     return [Expert(pages[pk].url, pages[pk].title, cited[pk]) for pk in cited if pk in pages][:MAX_EXPERTS]
 
 
 def _word_shares(pages: list[VisiblePage]) -> dict[str, float]:
-    """On what share of the pages each word stands. One in a title counts for more."""
+    """Returns each word's document frequency, as a share of the pages. A word in a title counts for more."""
     builder = TextAnalyzerBuilder(Tokenizer.simple()).filter(Filter.lowercase())
     for language in _STOP_WORDS:
         builder = builder.filter(Filter.stopword(language))
@@ -79,7 +79,7 @@ def _word_shares(pages: list[VisiblePage]) -> dict[str, float]:
 
 
 def _label(own: dict[str, float], others: list[dict[str, float]], highlighter: Highlighter) -> str:
-    """The words that best set the topic apart, other than the query's."""
+    """Returns the words that best set the topic apart, other than the query's."""
     lead = {word: share - max(other.get(word, 0) for other in others) for word, share in own.items()}
     least = max(lead.values(), default=0) / 4
     telling = (word for word in sorted(lead, key=lambda word: -lead[word]) if lead[word] > max(least, 0))

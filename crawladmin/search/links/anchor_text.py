@@ -1,7 +1,7 @@
-"""Chooses the anchors, and the words around links, that describe each target.
+"""Selects the anchor texts, and the words around links, that describe each target.
 
-A site says each thing once, and another site gets only a few sayings, so that repeating a link gains nothing.
-Past that, a budget keeps the cost in step with the number of pages: the most linked targets give way first.
+A text counts once for each site, and another site gets only a few texts, so repeating a link gains nothing.
+Past that, a budget keeps the cost in step with the number of pages: the most linked targets are cut first.
 """
 
 from collections.abc import Iterator
@@ -13,7 +13,7 @@ import numpy as np
 from crawladmin.search.links.batches import LinkBatch
 from crawladmin.search.links.graph import Array
 from crawladmin.search.links.nodes import Nodes
-from crawladmin.search.links.partitions import DiskPartitions, pairs, turns
+from crawladmin.search.links.partitions import DiskPartitions, pairs, rank_in_group
 
 ANCHOR_TEXTS_PER_OTHER_SITE = 3
 MAX_PER_TARGET = 1000
@@ -25,7 +25,7 @@ _VAGUE_HASHES = [
 
 @dataclass(frozen=True, slots=True)
 class TextBudget:
-    for_each_target: int  # always granted, in each of its two lanes
+    for_each_target: int  # always granted, in each of its two buckets
     for_the_crawl: int  # up to this many, targets get more
 
 
@@ -33,7 +33,7 @@ ANCHORS = TextBudget(8, 100_000)
 CONTEXTS = TextBudget(2, 20_000)
 
 
-class LinkWords:
+class AnchorTexts:
     def __init__(self, nodes: Nodes, folder: Path, pages: int) -> None:
         self._nodes = nodes
         self._is_findable = nodes.table["is_indexed"] | nodes.table["is_file"]
@@ -44,27 +44,27 @@ class LinkWords:
 
     def add(self, batch: LinkBatch) -> None:
         nodes, sources = self._nodes, batch.sources
-        targets = nodes.described[batch.targets]
+        targets = nodes.anchor_target[batch.targets]
         counts = self._is_findable[targets] & (nodes.canonical[sources] != targets)
         is_outer = nodes.sites[sources] != nodes.sites[targets]
-        # Lanes keep room for the links that tell most: those of other sites, and those like "click here".
+        # Each target has a second bucket, for other sites' anchors and the context of "click here".
         is_vague = np.isin(_hashes(batch.anchors), _VAGUE_HASHES)
-        for budget, texts, is_telling in (
+        for budget, texts, is_preferred in (
             (ANCHORS, batch.anchors, is_outer),
             (CONTEXTS, batch.contexts, is_vague),
         ):
-            lanes = 2 * targets + is_telling
+            buckets = 2 * targets + is_preferred
             allowance = budget.for_the_crawl * batch.pages // self._pages
-            rows = np.flatnonzero(counts & self._may_have_room(budget, lanes, allowance))
+            rows = np.flatnonzero(counts & self._may_have_room(budget, buckets, allowance))
             rows = rows[self._distinct(targets[rows], sources[rows], texts[rows])]
-            rows = rows[self._within(budget, lanes[rows], allowance)]
+            rows = rows[self._within(budget, buckets[rows], allowance)]
             self._partitions.add(
                 targets[rows], sources[rows], texts[rows], np.full(len(rows), budget is CONTEXTS)
             )
 
     def by_target(self) -> Iterator[list[tuple[int, int, str, str]]]:
-        """Lists of a node, a restriction of the linking pages, and their anchors and contexts as lines."""
-        for targets, sources, texts, is_context in self._partitions.empty():
+        """Yields lists of (node, restriction of the linking pages, lines of anchors, lines of contexts)."""
+        for targets, sources, texts, is_context in self._partitions.drain():
             anchors = self._lines(targets[~is_context], sources[~is_context], texts[~is_context])
             contexts = self._lines(targets[is_context], sources[is_context], texts[is_context])
             yield [
@@ -82,25 +82,27 @@ class LinkWords:
         return {group: b"\n".join(ordered[start:end]).decode() for group, start, end in spans}
 
     def _distinct(self, targets: Array, sources: Array, texts: Array) -> Array:
-        """The rows that say something new for their site."""
+        """Returns the rows whose text is new for their site and target."""
         sites, hashes = self._nodes.sites, _hashes(texts)
-        speakers = pairs(targets, 4 * sites[sources] + self._restrictions[sources])
-        rows = np.sort(np.unique(hashes ^ speakers, return_index=True)[1])
+        voters = pairs(targets, 4 * sites[sources] + self._restrictions[sources])
+        rows = np.sort(np.unique(hashes ^ voters, return_index=True)[1])
         rows = rows[hashes[rows] != hash(b"")]
         outer = np.flatnonzero(sites[sources[rows]] != sites[targets[rows]])
-        return np.delete(rows, outer[turns(speakers[rows[outer]]) >= ANCHOR_TEXTS_PER_OTHER_SITE])
+        return np.delete(rows, outer[rank_in_group(voters[rows[outer]]) >= ANCHOR_TEXTS_PER_OTHER_SITE])
 
-    def _may_have_room(self, budget: TextBudget, lanes: Array, allowance: int) -> Array:
-        """Spares the work on lanes that are full, when those that are not would use the whole allowance."""
-        has_room = self._taken[budget][lanes] < budget.for_each_target
+    def _may_have_room(self, budget: TextBudget, buckets: Array, allowance: int) -> Array:
+        """Skips the buckets that are full, if the others would use the whole allowance."""
+        has_room = self._taken[budget][buckets] < budget.for_each_target
         return has_room | (np.count_nonzero(has_room) < allowance)
 
-    def _within(self, budget: TextBudget, lanes: Array, allowance: int) -> Array:
+    def _within(self, budget: TextBudget, buckets: Array, allowance: int) -> Array:
         taken = self._taken[budget]
-        places = taken[lanes] + turns(lanes)
-        level = np.partition(places, allowance)[allowance] if allowance < len(places) else MAX_PER_TARGET
-        is_granted = places < max(level, budget.for_each_target)
-        np.add.at(taken, lanes[is_granted], np.int32(1))
+        positions = taken[buckets] + rank_in_group(buckets)
+        level = (
+            np.partition(positions, allowance)[allowance] if allowance < len(positions) else MAX_PER_TARGET
+        )
+        is_granted = positions < max(level, budget.for_each_target)
+        np.add.at(taken, buckets[is_granted], np.int32(1))
         return is_granted
 
 
