@@ -18,9 +18,6 @@ from crawladmin.search.index.writer import PageWriter
 logger = logging.getLogger(__name__)
 
 IDLE_SECONDS = 3.0
-COMMIT_SECONDS = 1.0
-MAX_COMMIT_SECONDS = 10.0
-_PAGES_FOR_EACH_SECOND = 100
 MAX_OPEN_WRITERS = 8
 _POLL_SECONDS = 0.1
 _INSPECT_SECONDS = 5.0
@@ -61,11 +58,6 @@ def index_until_idle(only_crawl_id: int | None, idle_seconds: float) -> None:
                 time.sleep(_POLL_SECONDS)
     finally:
         writers.close_all()
-
-
-def _commit_interval(writer: PageWriter) -> float:
-    """Each commit makes a segment, and merging those costs as much as indexing. So fast crawls make fewer."""
-    return min(COMMIT_SECONDS + writer.uncommitted_pages / _PAGES_FOR_EACH_SECOND, MAX_COMMIT_SECONDS)
 
 
 class _Writers:
@@ -121,10 +113,8 @@ class _Writers:
         wrote = writer.write_some()
         # Each writer has threads and memory of its own, so those past the limit last for one turn.
         must_close = len(self._open) > MAX_OPEN_WRITERS
-        if since := writer.uncommitted_since:
-            is_finished = not wrote and (not expects_more or writer.is_quiet)
-            if must_close or is_finished or time.monotonic() - since >= _commit_interval(writer):
-                writer.commit()
+        if writer.uncommitted_since and (must_close or writer.is_commit_due(wrote, expects_more)):
+            writer.commit()
         if crawl_id in self._unproven and not writer.uncommitted_since:
             self._unproven.remove(crawl_id)
             note_success(crawl_id)

@@ -30,8 +30,6 @@ class Corrected:
         )
 
     def applied_to(self, document: Document) -> Document:
-        if not (self.title or self.description):
-            return document
         title, description = self.title or document.title, self.description or document.description
         return replace(document, title=title, description=description)
 
@@ -41,13 +39,13 @@ UNCORRECTED = Corrected()
 
 def corrections_in(crawl_ids: Sequence[int]) -> dict[int, dict[str, Corrected]]:
     """Returns them by crawl and URL. Crawls searched together share corrections, each one's own first."""
-    places = {crawl_id: successors.places_in(crawl_id) for crawl_id in crawl_ids}
+    aliases = {crawl_id: successors.aliases_in(crawl_id) for crawl_id in crawl_ids}
     found: dict[int, dict[str, Corrected]] = {}
-    for crawl_id, own in places.items():
-        others = [place for other_id, theirs in places.items() if other_id != crawl_id for place in theirs]
+    for crawl_id, own in aliases.items():
+        others = [alias for other_id, theirs in aliases.items() if other_id != crawl_id for alias in theirs]
         by_url: dict[str, Corrected] = defaultdict(Corrected)
-        for place in (*own, *others, *successors.trace(crawl_id, others)):
-            by_url[place.url] = by_url[place.url].adding(place.correction)
+        for alias in (*own, *others, *successors.trace(crawl_id, others)):
+            by_url[alias.url] = by_url[alias.url].adding(alias.correction)
         found[crawl_id] = dict(by_url)
     return found
 
@@ -63,13 +61,11 @@ def correct(url: Url, wanted: Corrected) -> None:
     It shows at once. The new words can be searched for as soon as the indexer has seen them.
     """
     lock_crawl(url.crawl_id)
-    places = successors.places_in(url.crawl_id)
-    ids = {place.correction.pk for place in places if place.url == url.url}
+    aliases = successors.aliases_in(url.crawl_id)
+    ids = {alias.correction.pk for alias in aliases if alias.url == url.url}
     if wanted == UNCORRECTED:
         Correction.objects.filter(pk__in=ids).delete()
     elif not Correction.objects.filter(pk__in=ids).update(**asdict(wanted)):
         correction = Correction.objects.create(crawl_id=url.crawl_id, url=url.url, **asdict(wanted))
-        successors.follow(url.crawl_id, [successors.Place(correction, url.url)])
-    successors.index_again(
-        url.crawl_id, {url.url, *(each.url for each in places if each.correction.pk in ids)}
-    )
+        successors.follow(url.crawl_id, [successors.Alias(correction, url.url)])
+    successors.reindex(url.crawl_id, {url.url, *(each.url for each in aliases if each.correction.pk in ids)})

@@ -15,6 +15,9 @@ from crawladmin.search.index.storage import PAGES
 from fetcher.outcomes import Outcome
 
 PAGES_AT_ONCE = 200
+COMMIT_SECONDS = 1.0
+MAX_COMMIT_SECONDS = 10.0
+_PAGES_FOR_EACH_SECOND = 100
 _HEAP_BYTES = 200_000_000
 _QUIET_SECONDS = 2.0
 
@@ -36,13 +39,9 @@ class PageWriter:
         # A rebuild has yet to write the URLs whose ids lie between these.
         self._after, self._until = manifest["after"], manifest["until"]
         self._writer = schema.open_index(self._folder).writer(_HEAP_BYTES, num_threads=1)
-        self.uncommitted_since: float | None = None
-        self.uncommitted_pages = 0
+        self.uncommitted_since = 0.0  # 0 while all is committed
+        self._uncommitted_pages = 0
         self._wrote_at = 0.0
-
-    @property
-    def is_quiet(self) -> bool:
-        return time.monotonic() > self._wrote_at + _QUIET_SECONDS
 
     @property
     def is_invalidated(self) -> bool:
@@ -61,16 +60,24 @@ class PageWriter:
             self._writer.delete_documents_by_term("key", key)
             for entry in entries:
                 self._writer.add_document(entry)
-        self.uncommitted_pages += len(url_ids)
+        self._uncommitted_pages += len(url_ids)
         self._wrote_at = time.monotonic()
         return True
+
+    def is_commit_due(self, wrote: bool, expects_more: bool) -> bool:
+        """Each commit makes a segment, and merging costs as much as indexing. So fast crawls make fewer."""
+        now = time.monotonic()
+        if not wrote and (not expects_more or now > self._wrote_at + _QUIET_SECONDS):
+            return True
+        interval = min(COMMIT_SECONDS + self._uncommitted_pages / _PAGES_FOR_EACH_SECOND, MAX_COMMIT_SECONDS)
+        return now - self.uncommitted_since >= interval
 
     def commit(self) -> None:
         self._writer.commit()
         if not self.is_invalidated:
             storage.write_manifest(self._crawl_id, PAGES, after=self._after, until=self._until)
             change_log.advance(self._crawl_id, change_log.INDEXER, self._position)
-        self.uncommitted_since, self.uncommitted_pages = None, 0
+        self.uncommitted_since, self._uncommitted_pages = 0.0, 0
 
     def close(self) -> None:
         self._writer.wait_merging_threads()

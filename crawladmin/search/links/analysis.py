@@ -6,19 +6,26 @@ import uuid
 from collections.abc import Generator
 from pathlib import Path
 
+import numpy as np
+
 from crawladmin.crawls.jobs import Steps
 from crawladmin.crawls.models import Job
 from crawladmin.crawls.rules import rules_of
-from crawladmin.db import clock
+from crawladmin.db import clock, sql
+from crawladmin.frontier import open_frontier
 from crawladmin.search.index import storage
 from crawladmin.search.links import schedule
-from crawladmin.search.links.anchor_index import AnchorIndex
+from crawladmin.search.links.anchor_index import write_anchors
 from crawladmin.search.links.anchor_text import AnchorTexts
 from crawladmin.search.links.batches import read_batches
-from crawladmin.search.links.credit import write_credit
 from crawladmin.search.links.edges import Edges
-from crawladmin.search.links.graph import Graph
+from crawladmin.search.links.graph import Array, Graph
 from crawladmin.search.links.nodes import Nodes, read_nodes
+from fetcher.outcomes import Outcome
+
+# Credit is rewritten only for the front of the queue, by its old order and by the new.
+_FRONT = 200_000
+_TOLERANCE = 0.05
 
 
 def analyse_links(job: Job) -> Steps:
@@ -31,14 +38,13 @@ def analyse_links(job: Job) -> Steps:
 
 
 def _analyse(job: Job, snapshot: schedule.CrawlSnapshot) -> Steps:
-    started, crawl_folder = time.monotonic(), storage.folder_of(job.crawl_id)
+    started = time.monotonic()
     _remove_unused(job.crawl_id)
-    folder = crawl_folder / f"links-{uuid.uuid4().hex[:12]}"
+    folder = storage.folder_of(job.crawl_id) / f"links-{uuid.uuid4().hex[:12]}"
     folder.mkdir(parents=True)
     job.done, job.total = 0, snapshot.pages
-    nodes = yield from read_nodes(
-        job.crawl_id, with_queued=rules_of(job.crawl).settings.order == "importance"
-    )
+    with_queued = rules_of(job.crawl).settings.order == "importance"
+    nodes = yield from read_nodes(job.crawl_id, with_queued=with_queued)
     graph = yield from _build(job, nodes, folder)
     storage.write_manifest(
         job.crawl_id,
@@ -52,7 +58,7 @@ def _analyse(job: Job, snapshot: schedule.CrawlSnapshot) -> Steps:
         ended_at=clock.now(),
     )
     _remove_unused(job.crawl_id)
-    yield from write_credit(job.crawl_id, nodes, graph.ranks)
+    yield from _write_credit(job.crawl_id, nodes, graph.ranks)
 
 
 def _build(job: Job, nodes: Nodes, folder: Path) -> Generator[None, None, Graph]:
@@ -63,11 +69,12 @@ def _build(job: Job, nodes: Nodes, folder: Path) -> Generator[None, None, Graph]
         words.add(batch)
         job.done = min(job.done + batch.pages, job.total)
         yield
-    anchors = AnchorIndex(job.crawl, nodes, folder / "anchors")
-    yield from anchors.add(words)
+    # tantivy's own thread goes on indexing while the graph is built.
+    writer = yield from write_anchors(job.crawl, nodes, words, folder / "anchors")
     graph = yield from edges.graph()
     graph.save(folder)
-    anchors.finish()
+    writer.commit()
+    writer.wait_merging_threads()
     return graph
 
 
@@ -77,3 +84,18 @@ def _remove_unused(crawl_id: int) -> None:
     for folder in storage.folder_of(crawl_id).glob("links-*"):
         if folder.name != in_use.get("folder"):
             shutil.rmtree(folder, ignore_errors=True)
+
+
+def _write_credit(crawl_id: int, nodes: Nodes, ranks: Array) -> Steps:
+    """Makes PageRank the credit of queued URLs, which orders a crawl by importance."""
+    queued = np.flatnonzero(nodes.table["is_queued"])
+    old, new = nodes.table["credit"][queued], ranks[queued]
+    front = np.union1d(np.argsort(-old)[:_FRONT], np.argsort(-new)[:_FRONT])
+    moved = front[~np.isclose(old[front], new[front], rtol=_TOLERANCE, atol=0)]
+    credits = dict(zip(nodes.table["url_id"][queued[moved]].tolist(), new[moved].tolist(), strict=True))
+    for url_ids in sql.chunks(sorted(credits)):
+        with open_frontier(crawl_id) as frontier:
+            for url in frontier.by_ids(url_ids):
+                if url.outcome == Outcome.QUEUED:
+                    frontier.set_credit(url, credits[url.pk])
+        yield
