@@ -6,7 +6,7 @@ from zoneinfo import ZoneInfo
 
 from crawladmin.crawls.models import Crawl
 from crawladmin.crawls.settings.times import Window, parse_hours
-from crawladmin.db import clock, sql
+from crawladmin.db import clock
 
 # Fetching ends this long before the hours do, since a shift takes a moment to notice.
 MARGIN_SECONDS = 2
@@ -16,9 +16,7 @@ _TWO_WEEKS = 14 * 24 * 60  # daylight saving may swallow one week's only window
 def crawls_that_may_fetch() -> list[tuple[int, int]]:
     """The id and revision of each crawl that is running and within its hours."""
     now = clock.now()
-    running = sql.rows(
-        "SELECT id, revision, created_at FROM crawls_crawl WHERE state = 'running' ORDER BY id"
-    )
+    running = Crawl.running().order_by("pk").values_list("pk", "revision", "created_at")
     return [(row[0], row[1]) for row in running if _may_fetch(*_stored_hours(*row), now)]
 
 

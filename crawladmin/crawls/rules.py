@@ -7,7 +7,6 @@ from crawladmin.crawls.models import BlockedSite, Crawl, Installation
 from crawladmin.crawls.settings.fields import parse_networks, parse_seeds
 from crawladmin.crawls.settings.options import CrawlSettings
 from crawladmin.crawls.settings.rows import settings_of
-from crawladmin.db import sql
 from fetcher.download import Access, AddressGuard
 from fetcher.identity import user_agent
 from fetcher.outcomes import Outcome
@@ -70,7 +69,7 @@ _compiled: dict[int, tuple[object, CrawlRules]] = {}
 
 def rules_of(crawl: Crawl) -> CrawlRules:
     """The same object while nothing changes. Compiling can be slow, so call it before a transaction too."""
-    version = (crawl.created_at, crawl.revision, sql.rows("SELECT version FROM crawls_installation"))
+    version = (crawl.created_at, crawl.revision, Installation.get().version)
     cached = _compiled.pop(crawl.pk, None)
     if cached is None or cached[0] != version:
         cached = version, CrawlRules(settings_of(crawl))

@@ -13,6 +13,7 @@ from fetcher.responses.headers import parse_stored
 MAX_FRAME_DEPTH = 3
 MAX_FRAMES = 50
 FramesOf = Callable[[int], list[Url]]
+# SQL, since crawls and sweeps read pages one by one, and the ORM takes six times as long for that.
 _TEXTS = sql.table(Page, without=("links", "body"))
 
 
@@ -77,8 +78,8 @@ def frame_parents(crawl_id: int, children: list[str]) -> set[int]:
 
 
 def stored_frames(parent_id: int) -> list[Url]:
-    urls = sql.table(Url)
-    return [url for edge in frame_urls(parent_id) for url in urls.select("crawl_id = %s AND url = %s", *edge)]
+    edges = frame_urls(parent_id)
+    return [url for crawl_id, text in edges for url in Url.objects.filter(crawl_id=crawl_id, url=text)]
 
 
 def is_shown(frame: Url) -> bool:

@@ -82,7 +82,7 @@ def _remove_files(crawl_id: int) -> None:
 def _delete_rows(rows: QuerySet[Any]) -> Steps:
     while found := rows_that_fit(list(rows.values_list("pk", _size_of(rows.model))[:STEP])):
         with writing_step():
-            sql.table(rows.model).delete([pk for pk, _ in found])
+            sql.table(rows.model).delete([pk for pk, _ in found])  # the ORM takes twice as long
         yield
 
 

@@ -6,19 +6,17 @@ from crawladmin.crawling.freshness.refresh import refresh_now
 from crawladmin.crawls import control
 from crawladmin.crawls.models import Crawl, Job, ScheduledAction
 from crawladmin.crawls.schedule import next_time
-from crawladmin.db import clock, sql
+from crawladmin.db import clock
 
 
 def run_due_actions() -> None:
     """However many times were missed while nothing ran, they are made up for once."""
     now = clock.now()
-    due = "SELECT id, due_at FROM crawls_scheduledaction WHERE due_at <= %s ORDER BY due_at, action DESC"
-    for pk, due_at in sql.rows(due, now):
+    due = ScheduledAction.objects.filter(due_at__lte=now).order_by("due_at", "-action")
+    for pk, crawl_id, due_at in due.values_list("pk", "crawl_id", "due_at"):
         with transaction.atomic():
             # The crawl is locked first, as a save of its settings does.
-            crawl = (
-                Crawl.objects.select_for_update(no_key=True, of=["self"]).filter(scheduled_actions=pk).first()
-            )
+            crawl = Crawl.objects.select_for_update(no_key=True).filter(pk=crawl_id).first()
             # Another supervisor may have kept it meanwhile.
             if crawl and (scheduled := ScheduledAction.objects.filter(pk=pk, due_at=due_at).first()):
                 scheduled.due_at = next_time(crawl, scheduled.action, now)

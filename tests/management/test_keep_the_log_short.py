@@ -4,7 +4,7 @@ from contextlib import closing
 import pytest
 
 from crawladmin.db.space.wal import WriteAheadLog
-from crawladmin.runtime.database import checkpoints
+from crawladmin.runtime.database import maintenance
 from tests.support import postgres
 from tests.support.waiting import wait_until
 
@@ -20,9 +20,9 @@ def test_start_copies_what_others_commit_into_the_database_file(product):
 
 def test_a_long_log_waits_for_its_reader_without_stopping_writers_and_then_shrinks(tmp_path, monkeypatch):
     database, log = tmp_path / "db", tmp_path / "db-wal"
-    monkeypatch.setattr(checkpoints, "current_log", lambda: WriteAheadLog(database))
+    monkeypatch.setattr(maintenance, "current_log", lambda: WriteAheadLog(database))
     monkeypatch.setattr("crawladmin.db.space.wal.KEPT_LOG_BYTES", LIMIT)
-    keeper = checkpoints.Checkpoints()
+    keeper = maintenance.Checkpoints()
     with (
         closing(sqlite3.connect(database, timeout=0, isolation_level=None)) as writer,
         closing(sqlite3.connect(database, isolation_level=None)) as reader,

@@ -9,7 +9,7 @@ from crawladmin.search.comparison import TooManyQueries, compare_queries
 
 
 def test_pages_and_hosts_gained_and_lost(crawler, web, finished, monkeypatch):
-    monkeypatch.setattr("crawladmin.reports.analysis.comparison._READ_AHEAD", 2)
+    monkeypatch.setattr("crawladmin.reports.analysis.comparison.READ_AHEAD", 2)
     monkeypatch.setattr("crawladmin.reports.analysis.comparison.SAMPLES", 4)
     sites = {name: web.site(f"http://{name}.test", 5) for name in ("both", "old", "new")}
     crawler.crawl_from("both.test", "old.test", name="first", disallowed=["both.test/p1"])

@@ -5,7 +5,7 @@ import pytest
 
 from crawladmin.crawls.settings.rows import settings_of
 from crawladmin.reports.analysis import reports
-from crawladmin.reports.analysis.floods import draft_quota
+from crawladmin.reports.analysis.host_yield import draft_quota
 from crawladmin.reports.analysis.trap_rules import candidate_lines
 from crawladmin.tuning.advice import Fix
 from fetcher import urls

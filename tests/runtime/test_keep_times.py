@@ -1,8 +1,10 @@
 from datetime import UTC, datetime
 
+from django.db import transaction
+
 from crawladmin.crawls import control
 from crawladmin.crawls.models import Crawl
-from crawladmin.db import clock, sql
+from crawladmin.db import clock
 from crawladmin.reports.live.status import status_of
 from crawladmin.runtime import scheduler
 
@@ -54,16 +56,16 @@ def test_a_crawl_starts_at_its_time_and_missed_times_are_made_up_for_once(crawle
 def test_of_two_supervisors_that_see_a_time_come_only_one_acts(crawler, monkeypatch):
     crawler.create(A, schedule=f"start at {in_hours(1)}")
     crawler.skip(2 * HOUR)
-    read = sql.rows
+    atomic = transaction.atomic
 
-    def overtaken(*query):
-        found = read(*query)
-        monkeypatch.setattr(sql, "rows", read)
+    def overtaken():
+        """Another supervisor acts after this one has read what is due, and before it locks the crawl."""
+        monkeypatch.setattr(transaction, "atomic", atomic)
         assert state(crawler) == Crawl.State.RUNNING
         control.pause(crawler.crawl)
-        return found
+        return atomic()
 
-    monkeypatch.setattr(sql, "rows", overtaken)
+    monkeypatch.setattr(transaction, "atomic", overtaken)
     assert state(crawler) == Crawl.State.PAUSED
 
 

@@ -6,72 +6,19 @@ from crawladmin.crawls.models.crawl import (
     Comment,
     Crawl,
     DisallowedSite,
+    Draft,
     Quota,
     Revision,
     Seed,
     SettingLine,
     WordRule,
 )
-from crawladmin.crawls.models.drafts import Draft
 from crawladmin.crawls.models.findings import FingerprintKey, Mirror, Trap
 from crawladmin.crawls.models.freshness import Change, Freshness, HeldRemoval, RemovalHold, RevisitSchedule
 from crawladmin.crawls.models.frontier import Host, Origin, OriginEvidence, Queue, QuotaUse, Shift, Wait
-from crawladmin.crawls.models.installation import BlockedSite, Installation, Job
+from crawladmin.crawls.models.installation import BlockedSite, Installation, Job, Submission
 from crawladmin.crawls.models.machines import IndexOwner, LatestTime, Supervisor, WorkerWarning
 from crawladmin.crawls.models.pages import ChangeLogCursor, ChangeLogEntry, Frame, Page, Visit
 from crawladmin.crawls.models.reports import Report, ReportChunk
 from crawladmin.crawls.models.schedules import Notification, Recipients, ScheduledAction
-from crawladmin.crawls.models.submissions import Submission
 from crawladmin.crawls.models.url import LISTING, PAGE, Url, Via
-
-__all__ = [
-    "LISTING",
-    "PAGE",
-    "AllowedSite",
-    "BlockedSite",
-    "Change",
-    "ChangeLogCursor",
-    "ChangeLogEntry",
-    "Comment",
-    "Crawl",
-    "DisallowedSite",
-    "Draft",
-    "FingerprintKey",
-    "Frame",
-    "Freshness",
-    "HeldRemoval",
-    "Host",
-    "IndexOwner",
-    "Installation",
-    "Job",
-    "LatestTime",
-    "Mirror",
-    "Notification",
-    "Origin",
-    "OriginEvidence",
-    "Page",
-    "Queue",
-    "Quota",
-    "QuotaUse",
-    "Recipients",
-    "RemovalHold",
-    "Report",
-    "ReportChunk",
-    "Revision",
-    "RevisitSchedule",
-    "Sample",
-    "ScheduledAction",
-    "Seed",
-    "SettingLine",
-    "Shift",
-    "Submission",
-    "Supervisor",
-    "Tally",
-    "Trap",
-    "Url",
-    "Via",
-    "Visit",
-    "Wait",
-    "WordRule",
-    "WorkerWarning",
-]

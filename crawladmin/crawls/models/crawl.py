@@ -31,6 +31,10 @@ class Crawl(models.Model):
         """A deleted crawl keeps its row until a job has removed all the rest."""
         return cls.objects.exclude(state=cls.State.DELETING)
 
+    @classmethod
+    def running(cls) -> models.QuerySet[Crawl]:
+        return cls.objects.filter(state=cls.State.RUNNING)
+
     @property
     def stays_fresh(self) -> bool:
         return bool(self.options.get("stay_fresh"))
@@ -84,3 +88,17 @@ class WordRule(SettingLine):
 
 class Comment(SettingLine):
     option = models.TextField()  # the list that it stands in
+
+
+class Draft(models.Model):
+    """A change of settings under preview. It stays on the server: it may hold secrets or long lists."""
+
+    crawl = models.ForeignKey(Crawl, models.CASCADE, related_name="drafts")
+    author = models.TextField()
+    created_at = models.DateTimeField(auto_now_add=True)
+    based_on = models.IntegerField()  # the revision's number
+    came_from = models.TextField(default="")  # the path of the screen that proposed it
+    job_id = models.BigIntegerField(null=True)  # of its exact preview, which a later one deletes
+    summary = models.JSONField(default=dict)  # the estimate, and then the exact answer
+    difference = models.JSONField(default=list)
+    changes = models.JSONField()  # the options that differ from that revision's; may hold secrets

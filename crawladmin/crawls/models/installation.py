@@ -1,4 +1,4 @@
-"""What all crawls share: the installation's settings and its long jobs."""
+"""What all crawls share: the installation's settings, its long jobs and the sites that visitors submit."""
 
 from django.db import models
 
@@ -62,3 +62,12 @@ class Job(models.Model):
         if self.state != self.State.FAILED or self.ended_at is None:
             return None
         return self.ended_at.timestamp() + self.retry_seconds
+
+
+class Submission(models.Model):
+    """A site that a visitor asks to have crawled. It is deleted once an operator accepts or dismisses it."""
+
+    url = models.TextField(unique=True)
+    note = models.TextField(default="")
+    times = models.IntegerField(default=1)
+    created_at = models.DateTimeField(auto_now_add=True)

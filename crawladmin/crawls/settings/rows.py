@@ -59,7 +59,7 @@ def write_rows(crawl: Crawl, settings: CrawlSettings, stored: CrawlSettings) -> 
 def _write_lines(
     crawl: Crawl, model: type[SettingLine], lines: Iterable[tuple[Line, dict[str, Any]]], **key: str
 ) -> None:
-    # SQL, since a list may have a million lines, and the ORM takes several times as long to write them.
+    # SQL, since a list may have a million lines, and the ORM takes over three times as long to write them.
     table = sql.table(model)
     existing = defaultdict(list)
     rows = model._default_manager.filter(crawl=crawl, **key).order_by("-line")

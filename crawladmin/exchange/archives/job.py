@@ -6,20 +6,18 @@ from pathlib import Path
 
 from crawladmin.crawls import control, jobs
 from crawladmin.crawls.jobs import Steps
-from crawladmin.crawls.models import Job, Tally, Via
+from crawladmin.crawls.models import Job, Tally, Url, Via
 from crawladmin.crawls.settings.rows import settings_of
-from crawladmin.db import disk, sql
+from crawladmin.db import disk
 from crawladmin.exchange.archives.replay import Replay
 from crawladmin.exchange.archives.spool import Spool, remove_folder
 from crawladmin.exchange.archives.warc_file import WarcFile
 from crawladmin.exchange.importing.adding import new_seeds, room_for_seeds, with_seeds
 from crawladmin.frontier import DiscoveredLink, frontier_step
 from crawladmin.tuning.revisions import save_settings
+from fetcher.outcomes import Outcome
 
 _AT_ONCE = 100
-_QUEUED = (
-    "SELECT id FROM crawls_url WHERE crawl_id = %s AND outcome = 'queued' AND id > %s ORDER BY id LIMIT %s"
-)
 
 
 def import_archives(job: Job) -> Steps:
@@ -69,7 +67,8 @@ def _apply_rules(job: Job) -> Steps:
 
 def _next_queued(job: Job) -> list[int]:
     """Ids rise in the order in which URLs are found, so this is breadth first."""
-    url_ids = [pk for (pk,) in sql.rows(_QUEUED, job.crawl_id, job.result["after_id"], _AT_ONCE)]
+    queued = Url.objects.filter(crawl_id=job.crawl_id, outcome=Outcome.QUEUED, pk__gt=job.result["after_id"])
+    url_ids = list(queued.order_by("pk").values_list("pk", flat=True)[:_AT_ONCE])
     job.result["after_id"] = max(url_ids, default=job.result["after_id"])
     return url_ids
 
@@ -87,8 +86,7 @@ def _next_unreached(job: Job, spool: Spool) -> list[int]:
             if text not in known or (known[text].via == Via.UNLINKED and not known[text].result):
                 frontier.discover(text, link)
     job.result["position"] = pages[-1][0]
-    statement = "SELECT id FROM crawls_url WHERE crawl_id = %s AND url IN ({})"
-    return sorted(pk for (pk,) in sql.rows_in(statement, texts, job.crawl_id))
+    return sorted(Url.objects.filter(crawl_id=job.crawl_id, url__in=texts).values_list("pk", flat=True))
 
 
 def _check_room(job: Job) -> None:

@@ -16,18 +16,20 @@ from warcio.exceptions import ArchiveLoadFailed
 from warcio.recordloader import ArcWarcRecord
 
 from crawladmin.crawls.jobs import GivingUp
-from crawladmin.exchange.archives.warc_fields import RESTRICTION_FIELD, read_restriction
 from fetcher import urls
 from fetcher.domains import is_address
 from fetcher.download.downloader import MAX_BODY_BYTES
 from fetcher.download.replay import Capture
 from fetcher.responses.headers import is_credential
-from fetcher.rules.restrictions import Restriction
+from fetcher.rules.restrictions import UNRESTRICTED, Restriction
 
 _MAX_HEADER_BYTES = 1024**2
 _MAX_MESSAGE_BYTES = MAX_BODY_BYTES + 1024**2  # enough of a longer one to see that it is too long
 _NOT_MODIFIED = re.compile(rb"HTTP/[\d.]+ +304")
 _HEADER_NAME = re.compile(rb"^([\w-]+):", re.MULTILINE)
+RESTRICTION_FIELD = "Crawladmin-Restriction"
+_NONE = "none"
+_WORDS = {"login": Restriction.AUTHENTICATED, "private-address": Restriction.PRIVATE_ADDRESS}
 
 
 class UnreadableArchive(GivingUp):
@@ -139,3 +141,15 @@ def _time(date: str) -> float:
     except ValueError:
         return time.time()
     return min(max(moment.replace(tzinfo=moment.tzinfo or UTC).timestamp(), 1.0), time.time())
+
+
+def write_restriction(restriction: int) -> str:
+    return ", ".join(word for word, flag in _WORDS.items() if flag & restriction) or _NONE
+
+
+def read_restriction(value: str) -> int:
+    """A word that this version does not know restricts in every way."""
+    restriction = UNRESTRICTED
+    for word in {each.strip() for each in value.lower().split(",")} - {_NONE}:
+        restriction |= _WORDS.get(word, ~UNRESTRICTED)
+    return restriction.value

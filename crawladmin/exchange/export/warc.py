@@ -11,7 +11,7 @@ from warcio.warcwriter import BufferWARCWriter
 from crawladmin.crawls import stored_pages
 from crawladmin.crawls.models import Crawl, Page, Url
 from crawladmin.db import sql
-from crawladmin.exchange.archives.warc_fields import RESTRICTION_FIELD, write_restriction
+from crawladmin.exchange.archives.warc_file import RESTRICTION_FIELD, write_restriction
 from crawladmin.exchange.export.selection import Batches
 from crawladmin.exchange.export.tables import timestamp
 from fetcher.outcomes import Directive, Outcome
@@ -19,6 +19,7 @@ from fetcher.parse import packing
 from fetcher.responses.headers import Headers
 from fetcher.rules.access import MASK
 
+# SQL, since each record needs two queries, and the ORM would make an export four times as slow.
 _PAGES = sql.table(Page, without=("links", "content", "fingerprint"))
 _HEADER_LINE = re.compile(r"^([\w!#$%&'*+.^`|~-]+): (.*)$", re.ASCII | re.MULTILINE)
 # These describe the connection or the bytes that travelled on it, and the stored body is decoded.

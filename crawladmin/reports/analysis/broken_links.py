@@ -4,8 +4,7 @@ from array import array
 from dataclasses import dataclass, field
 
 from crawladmin.crawls.jobs import Steps
-from crawladmin.crawls.models import Origin
-from crawladmin.db import sql
+from crawladmin.crawls.models import Origin, Url
 from crawladmin.reports.analysis.tables import MAX_ROWS, Row, Table
 from crawladmin.reports.analysis.walk import Seen, walk
 from crawladmin.wording import GROUPS
@@ -94,6 +93,6 @@ class BrokenLinks:
 def name_holders(rows: list[Row]) -> None:
     """They are stored as ids, which keeps a report small."""
     ids = {pk for row in rows for pk in row["holders"]}
-    texts = dict(sql.rows_in("SELECT id, url FROM crawls_url WHERE id IN ({})", ids))
+    texts = dict(Url.objects.filter(pk__in=ids).values_list("pk", "url"))
     for row in rows:
         row["holders"] = [{"url_id": pk, "url": texts[pk]} for pk in row["holders"] if pk in texts]

@@ -7,8 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from crawladmin.crawls.jobs import Steps
-from crawladmin.crawls.models import Crawl, Job, Tally
-from crawladmin.db import sql
+from crawladmin.crawls.models import Crawl, Job, Tally, Url
 from crawladmin.reports.analysis.staleness import begin_report
 from crawladmin.reports.analysis.tables import Row, Table, store
 from crawladmin.reports.analysis.walk import Progress
@@ -17,7 +16,7 @@ from fetcher.outcomes import Outcome
 
 SAMPLES = 5000
 UNSEEN = "unseen"
-_READ_AHEAD = 2000
+READ_AHEAD = 2000
 _INDEXED = Outcome.INDEXED.value
 _Known = tuple[str, int, str]  # a URL, its id and its outcome
 
@@ -103,8 +102,8 @@ def compare_crawls(job: Job) -> Steps:
     progress = Progress(job, Tally.known_urls(job.crawl_id) + Tally.known_urls(other_id))
     for number, (before, after) in enumerate(_side_by_side(job.crawl_id, other_id), start=1):
         differences.add(before, after)
-        if number % _READ_AHEAD == 0:
-            progress.add(_READ_AHEAD * (bool(before) + bool(after)))
+        if number % READ_AHEAD == 0:
+            progress.add(READ_AHEAD * (bool(before) + bool(after)))
             yield
     if Crawl.visible().filter(pk=other_id).exists():
         report.summary = differences.summary()
@@ -133,10 +132,8 @@ def _side_by_side(first_id: int, second_id: int) -> Iterator[tuple[_Known | None
 
 
 def _in_order(crawl_id: int) -> Iterator[_Known]:
-    statement = (
-        "SELECT url, id, outcome FROM crawls_url WHERE crawl_id = %s AND url > %s ORDER BY url LIMIT %s"
-    )
+    rows = Url.objects.filter(crawl_id=crawl_id).order_by("url").values_list("url", "pk", "outcome")
     after = ""
-    while found := sql.rows(statement, crawl_id, after, _READ_AHEAD):
+    while found := list(rows.filter(url__gt=after)[:READ_AHEAD]):
         yield from found
         after = found[-1][0]

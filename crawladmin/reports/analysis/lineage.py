@@ -7,8 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from crawladmin.crawls.models import LISTING, PAGE, Via
-from crawladmin.db import sql
+from crawladmin.crawls.models import LISTING, PAGE, Url, Via
 from crawladmin.reports.analysis.walk import Seen
 from fetcher.domains import without_www
 from fetcher.outcomes import Outcome
@@ -64,13 +63,11 @@ class Lineage:
         """A few at a time, with all of one host and its www. twin in a row."""
         is_stored = self._having(_STORED)
         ids = np.asarray(self._ids)[is_stored][np.argsort(np.asarray(self._hosts)[is_stored], kind="stable")]
-        statement = (
-            "SELECT u.id, u.url, u.host, u.outcome, u.result, u.directives, p.format, p.language, p.fired, "
-            "p.links FROM crawls_url u JOIN crawls_page p ON p.url_id = u.id WHERE u.id IN ({})"
-        )
+        columns = (name if hasattr(Url, name) else f"page__{name}" for name in Stored._fields)
+        rows = Url.objects.filter(page__isnull=False).values_list(*columns)
         for start in range(0, len(ids), _PAGES_AT_ONCE):
             wanted = ids[start : start + _PAGES_AT_ONCE].tolist()
-            found = {row[0]: Stored._make(row) for row in sql.rows_in(statement, wanted)}
+            found = {row[0]: Stored._make(row) for row in rows.filter(pk__in=wanted)}
             yield [found[pk] for pk in wanted if pk in found]
 
     def by_seed(self) -> SeedCounts:

@@ -1,12 +1,13 @@
 """What each seed led to, and why some led to nothing."""
 
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from crawladmin.crawls.jobs import Steps
+from crawladmin.crawls.models import Url
 from crawladmin.db import sql
 from crawladmin.reports.analysis.lineage import SeedCounts
 from crawladmin.reports.analysis.tables import MAX_ROWS, Row, Table
@@ -17,18 +18,6 @@ from fetcher.reasons import in_english
 
 _MAX_HOPS = 20
 _DEAD = {*GROUPS["errors"], *GROUPS["refused"], Outcome.FILTERED}
-_FATES = (
-    "SELECT id, url, outcome, redirect_to, "
-    "COALESCE(NULLIF(verdict_reason, ''), NULLIF(page_reason, ''), result_reason) FROM crawls_url WHERE "
-)
-
-
-class _Fate(NamedTuple):
-    id: int
-    url: str
-    outcome: str
-    redirect_to: str
-    reason: str
 
 
 class SeedYield:
@@ -39,10 +28,8 @@ class SeedYield:
 
     def find_dead(self) -> Steps:
         for ids in sql.chunks(self._counts.ids.tolist()):
-            seeds = sorted(_fates("id IN ({})", ids))
-            dead = [
-                row for pair in zip(seeds, self._ends_of(seeds), strict=True) if (row := self._death(*pair))
-            ]
+            seeds = sorted(_url_rows(pk__in=ids))
+            dead = list(filter(None, map(self._row_if_dead, seeds, self._ends_of(seeds), strict=True)))
             self._dead += dead[: MAX_ROWS - len(self._dead)]
             self._dead_count += len(dead)
             yield
@@ -57,8 +44,8 @@ class SeedYield:
     def _rows(self, order: NDArray[np.int64]) -> Iterator[Row]:
         for positions in sql.chunks(order[:MAX_ROWS].tolist()):
             ids, fetched, kept, host_pages = (column[positions].tolist() for column in self._counts)
-            seeds = {seed.id: seed for seed in _fates("id IN ({})", ids)}
-            hosts = dict(sql.rows_in("SELECT id, host FROM crawls_url WHERE id IN ({})", host_pages))
+            seeds = {seed.id: seed for seed in _url_rows(pk__in=ids)}
+            hosts = dict(Url.objects.filter(pk__in=host_pages).values_list("pk", "host"))
             for pk, pages, indexed, host_page in zip(ids, fetched, kept, host_pages, strict=True):
                 seed = seeds[pk]
                 yield {
@@ -70,14 +57,11 @@ class SeedYield:
                     "listed_by": {"host": hosts[host_page]} if host_page else None,
                 }
 
-    def _ends_of(self, ends: list[_Fate]) -> list[_Fate]:
+    def _ends_of(self, ends: list[Any]) -> list[Any]:
         """Where each one's redirects lead."""
         for _ in range(_MAX_HOPS):
             targets = {end.redirect_to for end in ends if end.outcome == Outcome.REDIRECT}
-            found = {
-                fate.url: fate
-                for fate in _fates("crawl_id = %s AND url IN ({})", list(targets), self._crawl_id)
-            }
+            found = {row.url: row for row in _url_rows(crawl_id=self._crawl_id, url__in=targets)}
             if not found:
                 break
             ends = [
@@ -85,9 +69,11 @@ class SeedYield:
             ]
         return ends
 
-    def _death(self, seed: _Fate, end: _Fate) -> Row | None:
-        reason = in_english(end.reason) if end.outcome in _DEAD else None
-        if end.outcome == Outcome.QUEUED:
+    def _row_if_dead(self, seed: Any, end: Any) -> Row | None:
+        reason = None
+        if end.outcome in _DEAD:
+            reason = in_english(end.verdict_reason or end.page_reason or end.result_reason)
+        elif end.outcome == Outcome.QUEUED:
             reason = self._unreachable.get(urls.split(end.url).origin)
         if reason is None:
             return None
@@ -101,5 +87,6 @@ class SeedYield:
         }
 
 
-def _fates(where: str, values: Sequence[object], *params: object) -> list[_Fate]:
-    return [_Fate._make(row) for row in sql.rows_in(_FATES + where, values, *params)]
+def _url_rows(**which: object) -> list[Any]:
+    columns = "id", "url", "outcome", "redirect_to", "verdict_reason", "page_reason", "result_reason"
+    return list(Url.objects.filter(**which).values_list(*columns, named=True))

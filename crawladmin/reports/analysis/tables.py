@@ -1,9 +1,9 @@
 """Storing a report's tables a little at a time, and reading them a page at a time."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import islice
+from itertools import batched, islice
 from typing import Any
 
 from django.db.models import QuerySet
@@ -40,7 +40,7 @@ def store(report: Report, tables: Iterable[Table]) -> Steps:
     totals, stored = {}, Counter[str]()
     for table in tables:
         totals[table.name] = table.total
-        for number, rows in enumerate(_batches(islice(table.rows, MAX_ROWS), ReportChunk.ROWS)):
+        for number, rows in enumerate(batched(islice(table.rows, MAX_ROWS), ReportChunk.ROWS, strict=False)):
             names = "\n".join(row["name"] for row in rows).lower()
             with writing_step():
                 report.chunks.create(table=table.name, number=number, names=names, rows=rows)
@@ -68,17 +68,11 @@ def read_table(report: Report, table: str, find: str = "", after: str = "") -> d
     return {"rows": [row for _, row in page.rows], "after": page.after, "total": total, "stored": stored}
 
 
-def _batches(values: Iterable[Row], size: int) -> Iterator[list[Row]]:
-    left = iter(values)
-    while batch := list(islice(left, size)):
-        yield batch
-
-
 def _delete_all_but_latest(crawl_id: int, other_id: int | None) -> Steps:
     latest = latest_report(crawl_id, other_id)
     for old in list(_reports_of(crawl_id, other_id).exclude(pk=latest.pk if latest else 0)):
         for ids in sql.chunks(list(old.chunks.values_list("pk", flat=True)), _CHUNKS_DELETED):
             with writing_step():
-                sql.table(ReportChunk).delete(ids)
+                ReportChunk.objects.filter(pk__in=ids).delete()
             yield
         old.delete()

@@ -43,6 +43,7 @@ class Progress:
 
 def walk(crawl_id: int, outcomes: Iterable[str] = Outcome) -> Iterator[list[Seen]]:
     """By windows of ids, which follows the table's order on disk. URLs found meanwhile are left out."""
+    # SQL, since the ORM makes the whole survey a third slower.
     names = [str(outcome) for outcome in outcomes]
     marks = ", ".join(["%s"] * len(names))
     statement = (

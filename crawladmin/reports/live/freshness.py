@@ -17,7 +17,7 @@ from crawladmin.crawls.models import (
     Tally,
 )
 from crawladmin.crawls.settings.validation import DEFAULTS
-from crawladmin.db import clock, sql
+from crawladmin.db import clock
 from crawladmin.reports.live.lists import PAGE_SIZE, Paged, number_in, paged
 from fetcher.scheduling import revisits
 from fetcher.scheduling.revisits import DAY, Layer
@@ -64,9 +64,9 @@ def overview_of(crawl: Crawl) -> Overview:
             label,
             size=tally.get(tally_name(layer), 0),
             budget=budgets.get(layer),
-            queued=_count(crawl.pk, layer, "next_at IS NULL"),
-            due=_count(crawl.pk, layer, "next_at <= %s", now),
-            due_today=_count(crawl.pk, layer, "next_at > %s AND next_at <= %s", now, now + DAY),
+            queued=_count(crawl.pk, layer, next_at=None),
+            due=_count(crawl.pk, layer, next_at__lte=now),
+            due_today=_count(crawl.pk, layer, next_at__gt=now, next_at__lte=now + DAY),
             percent_fresh=fresh.get(layer),
         )
         for layer, label in LABELS.items()
@@ -98,21 +98,16 @@ def list_held(hold: RemovalHold, after: str) -> Paged[HeldRemoval]:
     return paged(list(found[: PAGE_SIZE + 1]), lambda removal: removal.pk)
 
 
-def _count(crawl_id: int, layer: Layer, where: str, *params: float) -> int:
-    where = f"crawl_id = %s AND layer = %s AND {where}"
-    rows = f"SELECT 1 FROM crawls_revisitschedule WHERE {where} LIMIT {MOST_COUNTED}"
-    return int(sql.rows(f"SELECT COUNT(*) FROM ({rows}) found", crawl_id, layer.value, *params)[0][0])
+def _count(crawl_id: int, layer: Layer, **when: float | None) -> int:
+    rows = RevisitSchedule.objects.filter(crawl_id=crawl_id, layer=layer, **when)
+    return rows.values("layer")[:MOST_COUNTED].count()  # a column of the index, so that no row is read
 
 
 def _percent_fresh(crawl_id: int, now: float) -> dict[str, float]:
     """For each layer of a sample, and under "" for all of it."""
-    statement = (
-        "SELECT w.layer, w.score, u.fetched_at, w.belief FROM (SELECT url_id, layer, score, belief "
-        f"FROM crawls_revisitschedule WHERE crawl_id = %s "
-        f"ORDER BY slot LIMIT {_SAMPLE_SIZE}) w "
-        "JOIN crawls_url u ON u.id = w.url_id WHERE w.score > 0 AND u.fetched_at IS NOT NULL"
-    )
-    if not (found := sql.rows(statement, crawl_id)):
+    sample = RevisitSchedule.objects.filter(crawl_id=crawl_id).order_by("slot")[:_SAMPLE_SIZE]
+    rows = sample.values_list("layer", "score", "url__fetched_at", "belief")
+    if not (found := [row for row in rows if row[1] > 0 and row[2] is not None]):
         return {}
     layers, scores, fetched_at = (np.array([row[column] for row in found]) for column in range(3))
     chances = revisits.chance_fresh(beliefs_of(row[3] for row in found), now - fetched_at)

@@ -39,6 +39,7 @@ def pages_per_second(crawl: Crawl, now: float) -> float:
 
 
 def _totals_at(crawl_id: int, times: list[int]) -> list[Totals]:
+    # SQL, since the ORM cannot join to a list of values, and would need a query for each.
     moments = ", ".join(f"({at:d})" for at in times)
     rows = sql.rows(
         f"WITH moment (at) AS (VALUES {moments}) SELECT moment.at, s.pages, s.indexed, s.queued FROM moment "

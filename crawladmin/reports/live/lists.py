@@ -3,6 +3,8 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+from django.db.models import Q
+
 from crawladmin.crawls.models import Url
 from crawladmin.crawls.reasons import with_reasons
 from crawladmin.db import sql
@@ -12,6 +14,7 @@ from fetcher.outcomes import Outcome
 PAGE_SIZE = 50
 SCAN_LIMIT = 10_000  # rows read for one page, when a prefix is combined with other filters
 _PAST_ANY_URL = "\x7f"
+_BRIEF_ROWS = Url.objects.values_list("pk", "url", "host", "outcome")
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,7 +68,7 @@ def list_urls(crawl_id: int, wanted: UrlFilter, after: str = "", size: int = PAG
 
 def list_among(ids: list[int], wanted: UrlFilter, after: str = "", size: int = PAGE_SIZE) -> Paged[Url]:
     """Those of a search's hits that pass the filter, in the order given."""
-    found = sql.rows_in("SELECT id, url, host, outcome FROM crawls_url WHERE id IN ({})", ids)
+    found = (row for chunk in sql.chunks(ids) for row in _BRIEF_ROWS.filter(pk__in=chunk))
     starts = wanted.starts
     passing = {
         pk for pk, url, host, outcome in found if wanted.admits(host, outcome) and url.startswith(starts)
@@ -85,7 +88,7 @@ def urls_by_text(crawl_id: int, texts: Sequence[str]) -> dict[str, Url]:
 
 
 def _by_outcome(crawl_id: int, wanted: UrlFilter, after: int, size: int) -> Paged[int]:
-    """Merges the start of each outcome's range of the index."""
+    """Merges the start of each outcome's range of the index. The ORM's query for each trebles a page's cost."""
     host_test, host = ("AND host = %s", [wanted.host]) if wanted.host else ("", [])
     outcomes = [str(outcome) for outcome in wanted.outcomes or Outcome]
     ranges = " UNION ALL ".join(
@@ -101,10 +104,8 @@ def _by_spelling(crawl_id: int, wanted: UrlFilter, after: str, size: int) -> Pag
     limit = SCAN_LIMIT if wanted.host or wanted.outcomes else size + 1
     seen: list[tuple[int, str, str, str]] = []
     for start in wanted.starts:
-        seen += sql.rows(
-            "SELECT id, url, host, outcome FROM crawls_url WHERE crawl_id = %s "
-            f"AND url {'>' if after >= start else '>='} %s AND url < %s ORDER BY url LIMIT %s",
-            *(crawl_id, max(start, after), start + _PAST_ANY_URL, limit - len(seen)),
-        )
+        onward = Q(url__gt=after) if after >= start else Q(url__gte=start)
+        rows = _BRIEF_ROWS.filter(onward, crawl_id=crawl_id, url__lt=start + _PAST_ANY_URL)
+        seen += rows.order_by("url")[: limit - len(seen)]
     page = paged([row for row in seen if wanted.admits(row[2], row[3])], lambda row: row[1], size)
     return Paged([row[0] for row in page.rows], page.after or (seen[-1][1] if len(seen) == limit else ""))

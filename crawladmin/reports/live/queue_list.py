@@ -1,9 +1,8 @@
 """What a crawl has yet to fetch: its queues, and the URLs of one in the order of their turn."""
 
-from django.db.models import QuerySet
+from django.db.models import QuerySet, Sum
 
 from crawladmin.crawls.models import Queue, Url
-from crawladmin.db import sql
 from crawladmin.reports.live.lists import PAGE_SIZE, Paged, number_in, paged, urls_by_id
 
 
@@ -16,11 +15,8 @@ def queues_of(crawl_id: int) -> QuerySet[Queue]:
 
 def backlogs(crawl_id: int) -> dict[str, int]:
     """How many URLs wait under each set of quotas, by its patterns as a queue stores them."""
-    statement = (
-        "SELECT quotas, SUM(size) FROM crawls_queue WHERE crawl_id = %s AND size > 0 AND quotas > '' "
-        "GROUP BY quotas"
-    )
-    return {quotas: int(size) for quotas, size in sql.rows(statement, crawl_id)}
+    limited = Queue.objects.filter(crawl_id=crawl_id, size__gt=0, quotas__gt="")
+    return dict(limited.values_list("quotas").annotate(Sum("size")))
 
 
 def list_queues(crawl_id: int, quota: str = "", after: str = "") -> Paged[Queue]:

@@ -3,10 +3,10 @@
 from collections import defaultdict
 from dataclasses import dataclass
 from enum import Enum
+from typing import Any
 
 from crawladmin.crawls.fetch_hours import closed_until
-from crawladmin.crawls.models import Crawl, Wait
-from crawladmin.db import sql
+from crawladmin.crawls.models import Crawl, Queue, Wait
 from crawladmin.wording import counted, time_of_day
 
 QUEUES_READ = 2000
@@ -54,46 +54,36 @@ class Waiting:
 
 
 def waiting_of(crawl: Crawl, now: float) -> Waiting:
-    rows = sql.rows(
-        "SELECT q.host_id, q.size, h.pause, q.waits_for, q.due_at, o.failures, o.retry_at, h.next_at, "
-        "h.backoff, h.crawl_delay FROM crawls_queue q JOIN crawls_host h ON h.id = q.host_id "
-        "JOIN crawls_origin o ON o.id = q.origin_id WHERE q.crawl_id = %s AND q.size > 0 "
-        "ORDER BY q.quotas LIMIT %s",
-        *(crawl.pk, QUEUES_READ + 1),
-    )
+    queues = Queue.objects.filter(crawl=crawl, size__gt=0).order_by("quotas")
+    of_origin = "origin__failures", "origin__retry_at"
+    of_host = "host__pause", "host__next_at", "host__backoff", "host__crawl_delay"
+    found = queues.values_list("host_id", "size", "waits_for", "due_at", *of_origin, *of_host, named=True)
+    rows = list(found[: QUEUES_READ + 1])
     times: dict[Cause, dict[int, float]] = defaultdict(dict)
     opens_at = closed_until(crawl, now)
-    for host_id, _, *state in rows[:QUEUES_READ]:
-        cause, until = (Cause.HOURS, opens_at) if opens_at else _cause(now, *state)
-        times[cause][host_id] = until
+    for queue in rows[:QUEUES_READ]:
+        cause, until = (Cause.HOURS, opens_at) if opens_at else _cause(queue, now)
+        times[cause][queue.host_id] = until
     groups = [
         Group(cause, len(hosts), first if (first := min(hosts.values())) > now + 60 else 0)
         for cause in Cause
         if (hosts := times[cause])
     ]
-    slowest = max((size * pause for _, size, pause, *_ in rows), default=0)
+    slowest = max((queue.size * queue.host__pause for queue in rows), default=0)
     return Waiting(groups, len(rows) <= QUEUES_READ, slowest)
 
 
-def _cause(
-    now: float,
-    pause: float,
-    waits_for: str,
-    due_at: float | None,
-    failures: int,
-    retry_at: float,
-    next_at: float,
-    backoff: float,
-    crawl_delay: float,
-) -> tuple[Cause, float]:
-    if failures:
-        return Cause.UNREACHABLE, max(retry_at, next_at)
-    if waits_for == Wait.QUOTA:
-        return Cause.QUOTA, due_at or 0
+def _cause(queue: Any, now: float) -> tuple[Cause, float]:
+    """Returns what a queue waits for, and until when."""
+    next_at, pause, crawl_delay = queue.host__next_at, queue.host__pause, queue.host__crawl_delay
+    if queue.origin__failures:
+        return Cause.UNREACHABLE, max(queue.origin__retry_at, next_at)
+    if queue.waits_for == Wait.QUOTA:
+        return Cause.QUOTA, queue.due_at or 0
     if next_at > now + _NOTICEABLE_SECONDS:
-        if backoff and pause > crawl_delay:
+        if queue.host__backoff and pause > crawl_delay:
             return Cause.BACKOFF, next_at
         return Cause.CRAWL_DELAY if crawl_delay >= pause else Cause.PAUSE, next_at
-    if waits_for == Wait.ROBOTS:
+    if queue.waits_for == Wait.ROBOTS:
         return Cause.ROBOTS, 0
-    return (Cause.RETRY, due_at) if due_at and due_at > now else (Cause.READY, 0)
+    return (Cause.RETRY, queue.due_at) if queue.due_at and queue.due_at > now else (Cause.READY, 0)

@@ -5,8 +5,8 @@ from django.db import transaction
 from crawladmin.crawls.events import announce
 from crawladmin.crawls.fetch_hours import crawls_that_may_fetch
 from crawladmin.crawls.host_trouble import announce_trouble, on_seed_hosts, origins_with_urls_waiting
-from crawladmin.crawls.models import Crawl, Recipients
-from crawladmin.db import clock, disk, sql
+from crawladmin.crawls.models import Crawl, Recipients, Visit
+from crawladmin.db import clock, disk
 from crawladmin.reports.live.waiting import Cause, Waiting, waiting_of
 from crawladmin.wording import duration
 
@@ -47,19 +47,15 @@ class StallMonitor:
 
     def _look_at(self, crawl: Crawl, earlier: tuple[str, float] | None) -> None:
         now = clock.now()
-        (last_visit,) = sql.rows("SELECT MAX(id) FROM crawls_visit WHERE crawl_id = %s", crawl.pk)[0]
+        last_visit = Visit.objects.filter(crawl=crawl).values_list("pk", flat=True).last()
         mark = f"stalled {crawl.pk} {crawl.state_changed_at.timestamp()} {last_visit}"
         if earlier is None or earlier[0] != mark or earlier[1] > now:
             self._standing[crawl.pk] = mark, now
         elif _is_stalled(waiting := waiting_of(crawl, now)):
             self._standing[crawl.pk] = earlier
             if now - earlier[1] >= STALL_SECONDS:
-                announce(
-                    crawl.pk,
-                    "stalled",
-                    f"No page was fetched for {duration(now - earlier[1])}. {waiting}",
-                    mark,
-                )
+                reason = f"No page was fetched for {duration(now - earlier[1])}. {waiting}"
+                announce(crawl.pk, "stalled", reason, mark)
 
 
 def _is_stalled(waiting: Waiting) -> bool:
@@ -71,9 +67,7 @@ def _is_stalled(waiting: Waiting) -> bool:
 
 def _note_disk(shortage: str | None) -> None:
     with transaction.atomic():
-        is_news = Recipients.objects.filter(know_disk_is_full=not shortage).update(
-            know_disk_is_full=bool(shortage)
-        )
-        if is_news and shortage:
-            for crawl_id in Crawl.objects.filter(state=Crawl.State.RUNNING).values_list("pk", flat=True):
+        outdated = Recipients.objects.filter(know_disk_is_full=not shortage)
+        if outdated.update(know_disk_is_full=bool(shortage)) and shortage:
+            for crawl_id in Crawl.running().values_list("pk", flat=True):
                 announce(crawl_id, "paused", shortage)

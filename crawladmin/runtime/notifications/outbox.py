@@ -3,7 +3,7 @@
 import logging
 
 from crawladmin.crawls.models import Notification, Recipients
-from crawladmin.db import clock, sql
+from crawladmin.db import clock
 from crawladmin.runtime.notifications.channels import send
 
 logger = logging.getLogger(__name__)
@@ -13,9 +13,7 @@ _CLAIM_SECONDS = 300  # after this, what a killed supervisor was sending is sent
 
 
 def has_due(within: float = 0) -> bool:
-    return bool(
-        sql.rows("SELECT 1 FROM crawls_notification WHERE due_at <= %s LIMIT 1", clock.now() + within)
-    )
+    return Notification.objects.filter(due_at__lte=clock.now() + within).exists()
 
 
 def send_due() -> None:

@@ -5,7 +5,6 @@ import time
 from dataclasses import dataclass
 
 from crawladmin.crawls import jobs
-from crawladmin.crawls.models import Job
 from crawladmin.db import file_locks
 from crawladmin.runtime.supervision.cluster import Cluster
 
@@ -51,8 +50,7 @@ class Background:
 
 
 def job_chores(only_crawl_id: int | None) -> list[Chore]:
-    wanted = jobs.served_by(only_crawl_id).filter(state=Job.State.OPEN).exclude(kind=jobs.INDEXING)
     return [
         Chore(jobs.lock_name(kind, crawl_id), "crawladmin.crawls.jobs.run_job", (job_id,))
-        for job_id, kind, crawl_id in wanted.order_by("pk").values_list("pk", "kind", "crawl_id")
+        for job_id, kind, crawl_id in jobs.open_jobs(only_crawl_id)
     ]

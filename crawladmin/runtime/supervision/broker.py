@@ -20,6 +20,7 @@ class PatientBroker(ORM):
         return OrmQ.objects.create(key=self.list_key, payload=task, lock=None).pk
 
     def dequeue(self) -> list[tuple[int, str]]:
+        # SQL, since the ORM would add half to the CPU that an idle installation uses.
         waiting = (
             'SELECT id, payload FROM django_q_ormq WHERE "key" = %s AND "lock" IS NULL ORDER BY id LIMIT 1'
         )

@@ -39,7 +39,7 @@ class Duties:
             self._watch.look()
         if self._runs_schedules and now >= self._revisit_at:
             self._revisit_at = now + _REVISIT_SECONDS
-            for crawl in Crawl.objects.filter(state=Crawl.State.RUNNING):
+            for crawl in Crawl.running():
                 request_due_jobs(crawl)
         if now >= self._check_at:
             self._check_at = now + _CHECK_SECONDS

@@ -10,7 +10,7 @@ from django.db import transaction
 from crawladmin.crawling.shifts.host_leases import count_due_hosts
 from crawladmin.crawling.shifts.lease import LeaseMonitor
 from crawladmin.crawls.models import Shift
-from crawladmin.db import clock, disk, sql
+from crawladmin.db import clock, disk
 from crawladmin.runtime.supervision.cluster import Cluster
 
 logger = logging.getLogger(__name__)
@@ -39,19 +39,17 @@ class Fetching:
 
     def top_up(self, running_ids: list[int]) -> None:
         self.cluster.ensure_running()
-        shifts = sql.rows("SELECT supervisor_id, only_crawl_id, pid, leaving FROM crawls_shift")
+        shifts = list(Shift.objects.all())
         self._leases.take_over_expired(has_shifts=bool(shifts))
-        mine = [
-            (pid, leaving)
-            for supervisor_id, _, pid, leaving in shifts
-            if supervisor_id == self._supervisor_id
-        ]
-        self._restart_if_stuck([pid for pid, _ in mine])
-        room = min(self._workers - sum(not leaving for _, leaving in mine), self.cluster.workers - len(mine))
+        mine = [shift for shift in shifts if shift.supervisor_id == self._supervisor_id]
+        self._restart_if_stuck([shift.pid for shift in mine])
+        room = min(self._workers - sum(not each.leaving for each in mine), self.cluster.workers - len(mine))
         served = [crawl_id for crawl_id in running_ids if self._only_crawl_id in (None, crawl_id)]
         if room <= 0 or not served or self._is_short_of_disk():
             return
-        working = sum(not leaving and only in (None, self._only_crawl_id) for _, only, _, leaving in shifts)
+        working = sum(
+            not each.leaving and each.only_crawl_id in (None, self._only_crawl_id) for each in shifts
+        )
         due = sum(count_due_hosts(crawl_id, clock.now(), 4 * (working + room)) for crawl_id in served)
         if due > working:
             self._send(min(room, due - working))

@@ -16,12 +16,10 @@ from crawladmin.crawling.freshness.due import fresh_among
 from crawladmin.crawls import control, models
 from crawladmin.crawls.fetch_hours import crawls_that_may_fetch
 from crawladmin.crawls.models import Crawl, Host
-from crawladmin.db import clock, sql
+from crawladmin.db import clock
 from crawladmin.db.concurrency import OUTAGES
-from crawladmin.runtime.database.checkpoints import Checkpoints
-from crawladmin.runtime.database.free_space import FreeSpace
 from crawladmin.runtime.database.joining import check_still_welcome
-from crawladmin.runtime.database.statistics import Statistics
+from crawladmin.runtime.database.maintenance import Checkpoints, FreeSpace, Statistics
 from crawladmin.runtime.supervision.background import Background, Chore, job_chores
 from crawladmin.runtime.supervision.cluster import Cluster
 from crawladmin.runtime.supervision.duties import Duties
@@ -136,7 +134,7 @@ class Supervisor:
             self._forget_the_dead()
             if self._keeps_index:
                 self._statistics.keep_up()
-        running_ids = [pk for (pk,) in sql.rows("SELECT id FROM crawls_crawl WHERE state = 'running'")]
+        running_ids = list(Crawl.running().values_list("pk", flat=True))
         self._fetching.top_up([pk for pk, _ in crawls_that_may_fetch()] if running_ids else [])
         if self._keeps_index:
             self.duties.tick()

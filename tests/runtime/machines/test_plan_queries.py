@@ -1,7 +1,7 @@
 from crawladmin.crawls import control
 from crawladmin.crawls.models import Url
 from crawladmin.db import sql
-from crawladmin.runtime.database.statistics import Statistics
+from crawladmin.runtime.database.maintenance import Statistics
 from tests.support import postgres
 
 
