@@ -28,7 +28,7 @@ def data_folder() -> Path:
 
 
 def require_writable(folder: Path, pattern: str) -> None:
-    """One command under sudo is enough to leave files here that belong to root."""
+    """Exits with advice if a file is not writable. One command under sudo can leave it owned by root."""
     for path in folder.glob(pattern):
         # SQLite's journal comes and goes as other commands run, so a refusal is checked again.
         if not os.access(path, os.W_OK) and path.exists() and not os.access(path, os.W_OK):

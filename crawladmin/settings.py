@@ -146,11 +146,11 @@ Q_CLUSTER = {
     "name": "crawladmin",
     "cluster_name": environment.text("CRAWLADMIN_CLUSTER_QUEUE", "crawladmin"),
     "orm": "default",
-    "broker_class": "crawladmin.runtime.supervision.broker.PatientBroker",
+    "broker_class": "crawladmin.runtime.supervision.broker.ReconnectingBroker",
     "workers": int(environment.text("CRAWLADMIN_CLUSTER_WORKERS", "1")),
     "queue_limit": 1,
     "poll": 0.25,
-    "guard_cycle": 2,  # seconds between looks for dead workers; each costs an idle installation
+    "guard_cycle": 2,  # seconds between checks for dead workers; each costs an idle installation
     "timeout": 86_400,
     "retry": 86_460,
     "ack_failures": True,

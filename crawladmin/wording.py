@@ -67,7 +67,7 @@ def counted(count: int, noun: str) -> str:
 
 
 def size(byte_count: float) -> str:
-    """In powers of 1,000, as `max_gigabytes` counts."""
+    """Formats a size in powers of 1,000, as `max_gigabytes` counts."""
     for unit, power in (("TB", 1e12), ("GB", 1e9), ("MB", 1e6), ("kB", 1e3)):
         if byte_count >= power:
             return f"{byte_count / power:,.1f} {unit}"
@@ -75,7 +75,7 @@ def size(byte_count: float) -> str:
 
 
 def time_of_day(at: float) -> str:
-    """With the date, if it is not today's."""
+    """Formats a time, with its date if that is not today's."""
     moment = _local(at)
     return f"{moment:%H:%M %Z}" if moment.date() == timezone.localdate() else day_and_time(at)
 

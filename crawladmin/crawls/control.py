@@ -25,34 +25,34 @@ class Refused(Exception):
 
 
 def start(crawl: Crawl) -> None:
-    """Starts a new crawl, or goes on with any other."""
+    """Starts a new crawl, or resumes any other."""
     if reason := disk_limit_reached(crawl.options.get("max_gigabytes"), Tally.of(crawl.pk)):
         raise Refused(reason)
     with transaction.atomic():
-        _move(crawl, State.RUNNING, State.NEW, State.PAUSED, State.STOPPED, State.FINISHED)
+        _set_state(crawl, State.RUNNING, State.NEW, State.PAUSED, State.STOPPED, State.FINISHED)
         Crawl.objects.filter(pk=crawl.pk).update(waiting_since=None)
         retry_hosts(crawl.pk)
 
 
 def pause(crawl: Crawl) -> None:
-    _move(crawl, State.PAUSED, State.RUNNING)
+    _set_state(crawl, State.PAUSED, State.RUNNING)
 
 
 def stop(crawl: Crawl) -> None:
     """Ends the crawl for now. Its queue is kept."""
-    _move(crawl, State.STOPPED, State.RUNNING, State.PAUSED)
+    _set_state(crawl, State.STOPPED, State.RUNNING, State.PAUSED)
 
 
-def hold(crawl: Crawl) -> None:
-    """Keeps a crawl that is not running from going on by itself, as a finished one would with more URLs."""
-    _move(crawl, State.STOPPED, State.NEW, State.FINISHED)
+def keep_stopped(crawl: Crawl) -> None:
+    """Stops a new or finished crawl, so that queueing more URLs does not resume it."""
+    _set_state(crawl, State.STOPPED, State.NEW, State.FINISHED)
 
 
 def delete(crawl: Crawl) -> None:
     """The crawl is gone from every screen at once, and its name is free. A job removes its rows."""
     with transaction.atomic():
         Installation.objects.filter(default_crawl=crawl).update(default_crawl=None)
-        if _move(crawl, State.DELETING, *(state for state in State if state != State.DELETING)):
+        if _set_state(crawl, State.DELETING, *(state for state in State if state != State.DELETING)):
             Crawl.objects.filter(pk=crawl.pk).update(name=f"(deleting {crawl.pk})")
             crawl.jobs.all().delete()
             jobs.request(crawl.pk, "delete")
@@ -69,10 +69,10 @@ def make_default(crawl: Crawl) -> None:
 
 
 def reopen_if_finished(crawl: Crawl) -> None:
-    """A finished crawl only ran out of URLs, so it goes on when it may have more."""
+    """Resumes a finished crawl, which may now have more URLs."""
     Crawl.objects.filter(pk=crawl.pk, waiting_since__isnull=False).update(waiting_since=None)
     if not disk_limit_reached(crawl.options.get("max_gigabytes"), Tally.of(crawl.pk)):
-        _move(crawl, State.RUNNING, State.FINISHED)
+        _set_state(crawl, State.RUNNING, State.FINISHED)
 
 
 @transaction.atomic
@@ -85,7 +85,7 @@ def retry_hosts(crawl_id: int, host: str = "") -> None:
 
 
 def finish_if_done(crawl: Crawl) -> bool:
-    """Gives whether nothing can be fetched for now. If URLs wait on hosts in trouble, it stays running."""
+    """Returns whether nothing can be fetched now. A crawl that waits on hosts in trouble stays running."""
     row = Crawl.objects.filter(pk=crawl.pk, state=State.RUNNING)
     waiting = row.filter(waiting_since__isnull=False)
     was_waiting = waiting.exists()
@@ -94,29 +94,29 @@ def finish_if_done(crawl: Crawl) -> bool:
         if was_waiting:
             _lock_if_free(crawl, lambda: bool(waiting.update(waiting_since=None)))
         return False
-    return (was_waiting and has_queued(crawl.pk)) or _lock_if_free(crawl, lambda: _come_to_rest(crawl, row))
+    return (was_waiting and has_queued(crawl.pk)) or _lock_if_free(crawl, lambda: _finish_or_wait(crawl, row))
 
 
 def has_queued(crawl_id: int) -> bool:
-    """Whether any URL is queued, or may yet be."""
+    """Returns whether any URL is queued, or a job may yet queue one."""
     return Queue.objects.filter(crawl_id=crawl_id, size__gt=0).exists() or _has_queueing_job(crawl_id)
 
 
 @transaction.atomic
 def _lock_if_free(crawl: Crawl, change: Callable[[], bool]) -> bool:
-    """The supervisor asks, and must never wait for a frozen worker: it is the one to cut that off."""
+    """Makes the change unless the crawl is locked. A supervisor must never wait for a frozen worker."""
     is_locked = Crawl.objects.select_for_update(no_key=True, skip_locked=True).filter(pk=crawl.pk).exists()
     return is_locked and change()
 
 
-def _come_to_rest(crawl: Crawl, running: QuerySet[Crawl]) -> bool:
+def _finish_or_wait(crawl: Crawl, running: QuerySet[Crawl]) -> bool:
     if _has_work(crawl.pk) or not running.exists():
         return False
     if origins_with_urls_waiting(crawl.pk).exists():
         running.update(waiting_since=clock.now())
         announce_trouble(crawl)
     else:
-        _move(crawl, State.FINISHED, State.RUNNING)
+        _set_state(crawl, State.FINISHED, State.RUNNING)
         announce(crawl.pk, "finished", str(end_refresh(crawl.pk) or ""))
     return True
 
@@ -138,7 +138,7 @@ def _has_queueing_job(crawl_id: int) -> bool:
     return jobs.awaited(crawl_id).filter(kind__in=_QUEUEING_JOBS).exists()
 
 
-def _move(crawl: Crawl, state: str, *sources: str) -> bool:
+def _set_state(crawl: Crawl, state: str, *sources: str) -> bool:
     rows = Crawl.objects.filter(pk=crawl.pk, state__in=sources)
     moved = rows.update(state=state, state_reason="", state_changed_at=timezone.now(), waiting_since=None)
     if moved:

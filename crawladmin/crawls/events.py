@@ -1,4 +1,4 @@
-"""Noting an event, in the transaction that brings it about. A supervisor sends it afterwards."""
+"""A transactional outbox: an event is stored with the change that causes it, and sent by a supervisor."""
 
 from datetime import UTC, datetime
 from typing import Any
@@ -20,7 +20,7 @@ _HEADLINES = {
 
 
 def announce(crawl_id: int, event: str, reason: str = "", key: str = "") -> None:
-    """An event that several processes may notice needs a `key` that they all agree on."""
+    """Queues a notification on each channel. Processes that give the same `key` queue it only once."""
     if not (channels := Recipients.get().channels):
         return
     name = Crawl.objects.filter(pk=crawl_id).values_list("name", flat=True).first()
@@ -39,7 +39,7 @@ def announce(crawl_id: int, event: str, reason: str = "", key: str = "") -> None
 
 
 def message_of(event: str, title: str, reason: str, crawl: str | None, counts: dict[str, int]) -> Message:
-    """A webhook's body. Chat services show its `text`."""
+    """Builds a webhook's JSON body. Chat services show its `text`."""
     listed = ", ".join(f"{count:,} {outcome}" for outcome, count in counts.items())
     return {
         "id": uuid4().hex,

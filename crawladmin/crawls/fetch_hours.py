@@ -14,14 +14,14 @@ _TWO_WEEKS = 14 * 24 * 60  # daylight saving may swallow one week's only window
 
 
 def crawls_that_may_fetch() -> list[tuple[int, int]]:
-    """The id and revision of each crawl that is running and within its hours."""
+    """Returns the id and revision of each crawl that is running and within its hours."""
     now = clock.now()
     running = Crawl.running().order_by("pk").values_list("pk", "revision", "created_at")
     return [(row[0], row[1]) for row in running if _may_fetch(*_stored_hours(*row), now)]
 
 
 def closed_until(crawl: Crawl, now: float) -> float | None:
-    """When its hours next begin, or None if it is within them."""
+    """Returns when the crawl's fetching hours next begin, or None if it is within them."""
     text, zone = _hours_in(crawl.options)
     return None if _may_fetch(text, zone, now) else _next_opening(text, zone, int(now + MARGIN_SECONDS) // 60)
 
@@ -33,12 +33,12 @@ def _may_fetch(text: str, zone: str, now: float) -> bool:
 def _is_open(text: str, zone: str, minute: int) -> bool:
     windows = _windows(text)
     wall = datetime.fromtimestamp(minute * 60, ZoneInfo(zone))
-    return not windows or any(window.holds(wall) for window in windows)
+    return not windows or any(window.contains(wall) for window in windows)
 
 
 @lru_cache(maxsize=256)
 def _next_opening(text: str, zone: str, minute: int) -> float:
-    """Walks the minutes as they really pass, so that it agrees with `_is_open` whatever the clocks do."""
+    """Tries each minute in turn, so that it agrees with `_is_open` across daylight saving changes."""
     return 60.0 * next(each for each in range(minute, minute + _TWO_WEEKS + 60) if _is_open(text, zone, each))
 
 

@@ -81,7 +81,7 @@ def on_seed_hosts(crawl: Crawl, origins: Iterable[Origin]) -> Iterator[Origin]:
 
 
 def trouble_lines(crawl: Crawl, origins: QuerySet[Origin]) -> list[str]:
-    """A line for each of the first few. The seeds' hosts come first, and then the latest trouble."""
+    """Describes the first few origins, a line each: the seeds' hosts first, and then the latest trouble."""
     is_seed_host = rules_of(crawl).urls.scope.is_seed_host
     latest_first = origins.order_by("-trouble_since").values_list("pk", "host")
     ids = [pk for pk, _ in sorted(latest_first, key=lambda row: not is_seed_host(row[1]))]
@@ -93,7 +93,7 @@ def trouble_lines(crawl: Crawl, origins: QuerySet[Origin]) -> list[str]:
 
 
 def announce_trouble(crawl: Crawl) -> None:
-    """Told once for each new trouble, and again for each refresh that meets it."""
+    """Notifies once for each new trouble, and again for each refresh that meets it."""
     origins = origins_with_urls_waiting(crawl.pk).filter(backed_off=True)
     if (latest := origins.order_by("-trouble_since").first()) is None:
         return

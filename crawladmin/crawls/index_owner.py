@@ -42,7 +42,7 @@ def require() -> None:
 
 
 def claim() -> None:
-    """Call in a transaction. Whatever index this folder has must be that of this database."""
+    """Makes this folder the owner. Call in a transaction, and only if it has no other database's index."""
     token = secrets.token_hex(16)
     token_file().write_text(token)
     IndexOwner.objects.update_or_create(pk=1, defaults={"token": token, **location()})

@@ -40,7 +40,7 @@ class GivingUp(Exception):
 
 
 def register(kind: str, function_path: str) -> None:
-    """Apps name their jobs in `ready()`. Only the process that runs one imports it."""
+    """Call in an app's `ready()`. Only the process that runs the job imports its function."""
     _kinds[kind] = function_path
 
 
@@ -57,12 +57,12 @@ def ensure(crawl_id: int, kind: str) -> None:
 
 
 def close(job: Job) -> None:
-    """Call in the transaction that finds nothing left, so that whoever brings more sees no open job."""
+    """Marks it done. Call in the transaction that finds no work left, so that new work starts a new job."""
     Job.objects.filter(pk=job.pk).update(state=Job.State.DONE)
 
 
 def fail(job: Job, error: BaseException) -> None:
-    """It is tried again later. It stays open through a short outage of the database."""
+    """Marks it failed, to be retried later. It stays open through a short outage of the database."""
     is_explained = (
         isinstance(error, (GivingUp, OSError, sqlite3.OperationalError, *OUTAGES)) or disk.shortage()
     )
@@ -78,25 +78,25 @@ def fail(job: Job, error: BaseException) -> None:
 
 
 def retry(failed: QuerySet[Job]) -> None:
-    """Each keeps its error until it succeeds, so that the operator still sees it."""
+    """Reopens failed jobs. Each keeps its error until it succeeds, so that the operator still sees it."""
     failed.filter(state=Job.State.FAILED).update(state=Job.State.OPEN, stalls=0)
 
 
 def retry_failed(crawl_id: int) -> None:
-    """At the operator's word, so the waits start afresh."""
+    """Reopens a crawl's failed jobs at the operator's request, and resets their backoff."""
     Job.objects.filter(crawl_id=crawl_id, state=Job.State.FAILED).update(
         state=Job.State.OPEN, stalls=0, failures=1, error=""
     )
 
 
 def awaited(crawl_id: int) -> QuerySet[Job]:
-    """Those that are open, or soon will be again."""
+    """Returns the crawl's jobs that are open, or about to be retried."""
     is_retried_soon = Q(state=Job.State.FAILED, failures__lte=QUICK_RETRIES)
     return Job.objects.filter(Q(state=Job.State.OPEN) | is_retried_soon, crawl_id=crawl_id)
 
 
 def served_by(only_crawl_id: int | None) -> QuerySet[Job]:
-    """A command for one crawl also finishes deletions, since it may be waiting for their space."""
+    """Returns a supervisor's jobs. One for a single crawl also runs deletions, whose space it may need."""
     return Job.objects.filter(Q() if only_crawl_id is None else Q(crawl_id=only_crawl_id) | Q(kind="delete"))
 
 
@@ -117,7 +117,7 @@ def lock_name(kind: str, crawl_id: int) -> str:
 
 @contextmanager
 def writing_step() -> Iterator[None]:
-    """A job's transaction. It rests afterwards, since on SQLite other writers only poll for their turn."""
+    """A job's transaction. It sleeps afterwards, since on SQLite other writers only poll for their turn."""
     _wait_for_room()
     with transaction.atomic():
         started_at = time.monotonic()

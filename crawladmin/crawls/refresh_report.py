@@ -41,7 +41,7 @@ class RefreshReport:
 
 
 def count_checked(crawl_id: int, fetched_before: list[float]) -> None:
-    """For URLs that have just answered, given when each was last fetched."""
+    """Adds URLs that have just answered to the refresh's count, given when each was fetched before."""
     refreshing = Freshness.objects.filter(pk=crawl_id, is_refreshing=True)
     began_at = refreshing.values_list("refreshed_at", flat=True).first() if fetched_before else None
     if began_at and (count := sum(at < began_at for at in fetched_before)):
@@ -49,7 +49,7 @@ def count_checked(crawl_id: int, fetched_before: list[float]) -> None:
 
 
 def refresh_report(crawl_id: int) -> RefreshReport | None:
-    """Of the refresh that is going on, or else of the last one."""
+    """Returns the report of the current refresh, or else of the last one."""
     freshness = Freshness.of(crawl_id)
     if not (freshness.is_refreshing and freshness.refreshed_at):
         return from_stored(RefreshReport, freshness.refresh_report) if freshness.refresh_report else None
@@ -66,7 +66,7 @@ def refresh_report(crawl_id: int) -> RefreshReport | None:
 
 
 def end_refresh(crawl_id: int) -> RefreshReport | None:
-    """Call when nothing is left to fetch. Gives the report, if a refresh was going on."""
+    """Call when nothing is left to fetch. Returns the report, if a refresh was going on."""
     if (report := refresh_report(crawl_id)) is None or report.is_over:
         return None
     final = replace(report, is_over=True)
@@ -75,11 +75,9 @@ def end_refresh(crawl_id: int) -> RefreshReport | None:
 
 
 def _unreached(crawl_id: int) -> int:
-    """Revisits that wait on a host in trouble, have used up their attempts, or got an answer that is held."""
+    """Counts revisits that wait on a host in trouble, have no attempts left, or whose removal is held."""
     in_trouble = Queue.objects.filter(origin__crawl_id=crawl_id, origin__failures__gt=0, size__gt=0)
     waiting = Url.objects.filter(queue__in=in_trouble.values("pk"), due_at__gt=0)
     failed = Url.objects.filter(crawl_id=crawl_id, attempts__gt=0, due_at=None)
-    held = RemovalHold.objects.filter(crawl_id=crawl_id, state=RemovalHold.State.HELD).aggregate(
-        size=Sum("size")
-    )["size"]
-    return waiting.count() + failed.count() + (held or 0)
+    holds = RemovalHold.objects.filter(crawl_id=crawl_id, state=RemovalHold.State.HELD)
+    return waiting.count() + failed.count() + holds.aggregate(held=Sum("size", default=0))["held"]

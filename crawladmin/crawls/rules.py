@@ -58,7 +58,7 @@ class CrawlRules:
         return {rule.quoted for rule in self.words.rules if rule.outcome is Outcome.FILTERED}
 
     def quota_key(self, url: str) -> str:
-        """The patterns of the quotas that apply, as a queue stores them."""
+        """Returns the patterns of the URL's quotas, as `Queue.quotas` stores them."""
         if not self.quotas:
             return ""
         return "\n".join(sorted({rule.pattern for rule in self._quota_sites.all_matches(url)}))
@@ -68,7 +68,7 @@ _compiled: dict[int, tuple[object, CrawlRules]] = {}
 
 
 def rules_of(crawl: Crawl) -> CrawlRules:
-    """The same object while nothing changes. Compiling can be slow, so call it before a transaction too."""
+    """Returns the crawl's cached rules. Compiling can be slow, so call this before a transaction too."""
     version = (crawl.created_at, crawl.revision, Installation.get().version)
     cached = _compiled.pop(crawl.pk, None)
     if cached is None or cached[0] != version:
@@ -80,8 +80,7 @@ def rules_of(crawl: Crawl) -> CrawlRules:
 
 
 def blocklist_text() -> str:
-    lines = dict(BlockedSite.objects.values_list("line", "text"))
-    return text_of(lines)
+    return text_of(dict(BlockedSite.objects.values_list("line", "text")))
 
 
 def digest(text: str) -> str:

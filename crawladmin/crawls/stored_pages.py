@@ -20,7 +20,7 @@ _TEXTS = sql.table(Page, without=("links", "body"))
 def documents_of(
     url_ids: Collection[int], frames_of: FramesOf | None = None, *, frames: bool = True, withheld: int = 0
 ) -> dict[int, Document]:
-    """Each stored page's text as it is indexed and exported: with that of its frames, and without links.
+    """Returns each stored page's text as it is indexed and exported: with its frames', and no links.
 
     A frame with one of the `withheld` restrictions is left out, and so are the frames within it.
     """
@@ -31,7 +31,7 @@ def documents_of(
 
 
 def header_values(headers: str, name: str) -> list[str]:
-    """From the headers that a visit stored. `name` is in lower case."""
+    """Returns one header's values from a visit's stored headers. `name` is in lower case."""
     return [value for each, value in parse_stored(headers) if each.lower() == name]
 
 
@@ -67,7 +67,7 @@ def _with_frames(page: Page, frames_of: FramesOf, withheld: int) -> Document:
 
 
 def frame_urls(parent_id: int) -> list[tuple[int, str]]:
-    """The crawl and URL of each of a page's frames."""
+    """Returns the crawl and URL of each of a page's frames."""
     return list(Frame.objects.filter(parent_id=parent_id).order_by("pk").values_list("crawl_id", "child"))
 
 
@@ -83,5 +83,5 @@ def stored_frames(parent_id: int) -> list[Url]:
 
 
 def is_shown(frame: Url) -> bool:
-    """Whether its text counts for a page that frames it."""
+    """Returns whether a frame's text counts as part of its parent's."""
     return frame.result == PAGE and not frame.verdict and not frame.directives & Directive.NOINDEX.value

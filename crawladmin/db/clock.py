@@ -14,7 +14,7 @@ _offset = _synced_at = -math.inf
 
 
 class Jump(NamedTuple):
-    """One moment, by the clock as it was and as it is."""
+    """A step of the clock: the same moment as it read before the step, and after."""
 
     before: float
     after: float
@@ -30,7 +30,7 @@ class JumpDetector:
         self._least, self._most = _offset_range(now)
 
     def look(self) -> Jump | None:
-        """The jump since the last look, if there was one."""
+        """Returns the jump since the last call, if there was one."""
         least, most = _offset_range(now)
         seconds = max(least - self._most, 0) + min(most - self._least, 0)
         self._least, self._most = least, most
@@ -58,7 +58,7 @@ def now() -> float:
 
 
 def _offset_range(read: Callable[[], float]) -> tuple[float, float]:
-    """The least and the most by which that clock may be ahead of our ticks."""
+    """Returns bounds on how far that clock is ahead of `ticks`, as in Cristian's algorithm."""
     asked_at = ticks()
     seconds = read()
     return seconds - ticks(), seconds - asked_at

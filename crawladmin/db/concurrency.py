@@ -4,10 +4,10 @@ A transaction takes its locks in this order, so that none can deadlock:
 
 1. its shift's row, or the installation's;
 2. a crawl's row, which guards all else that belongs to the crawl (several crawls: by rising id);
-3. the right to add hosts.
+3. the advisory lock for adding hosts.
 
 A host's row is written by the shift that leases it. Any other write to a host, and any write to a queue
-without its crawl's lock, passes over rows that are locked.
+without its crawl's lock, skips rows that are locked.
 """
 
 from enum import IntEnum
@@ -44,18 +44,19 @@ def is_outage(error: BaseException) -> bool:
 
 
 def acquire(lock: AdvisoryLock) -> None:
-    """Until the transaction ends."""
+    """Takes the advisory lock, and holds it until the transaction ends."""
     if is_shared():
         sql.run("SELECT pg_advisory_xact_lock(%s, %s)", _LOCK_SPACE, lock.value)
 
 
 def lock_crawl(crawl_id: int) -> None:
+    """Locks a crawl's row until the transaction ends. It is SQL, since this package knows no model."""
     if is_shared():
         sql.run("SELECT 1 FROM crawls_crawl WHERE id = %s FOR NO KEY UPDATE", crawl_id)
 
 
 def unless_locked(table: str) -> str:
-    """Ends a SELECT that locks the table's rows, and passes over those that another transaction has."""
+    """Returns the clause by which a SELECT locks the table's rows, and skips those already locked."""
     return f" FOR NO KEY UPDATE OF {table} SKIP LOCKED" if is_shared() else ""
 
 

@@ -10,7 +10,7 @@ MIN_FREE_SHARE = 0.2  # for a disk so small that the above would be most of it
 
 
 def spare_bytes(folder: Path) -> int:
-    """How much may be written before fetching stops. It is negative once it has."""
+    """Returns how much may be written before fetching stops. It is negative once it has."""
     usage = shutil.disk_usage(folder)
     return usage.free - _needed(usage.total)
 

@@ -11,7 +11,7 @@ from django.conf import settings
 
 @contextmanager
 def file_lock(name: str, *, wait: bool = False) -> Iterator[bool]:
-    """Gives whether the lock is held."""
+    """Yields whether the lock is held."""
     with _open(name) as file:
         if wait:
             fcntl.flock(file, fcntl.LOCK_EX)
@@ -22,7 +22,7 @@ def file_lock(name: str, *, wait: bool = False) -> Iterator[bool]:
 
 @contextmanager
 def try_file_lock(name: str) -> Iterator[bool]:
-    """Never waits. Not for a name that `is_locked` is asked about."""
+    """Like `file_lock`, but never waits. Do not use it for a name that `is_locked` is asked about."""
     with _open(name) as file:
         yield _try(file, fcntl.LOCK_EX)
 

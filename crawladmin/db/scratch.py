@@ -39,7 +39,7 @@ def remove_abandoned(parent: Path) -> None:
 
 @contextmanager
 def replacing(target: Path) -> Iterator[Path]:
-    """Gives a path to write to, which takes the target's place once it is whole. For the main thread."""
+    """Yields a path to write to, which then atomically replaces the target. Call on the main thread."""
     with scratch_folder(target.parent) as folder, _removed_on_stop(folder):
         draft = folder / "draft"
         yield draft

@@ -27,7 +27,7 @@ def write_backup(target: Path) -> None:
 
 
 def read_key(source: Path) -> str:
-    """Raises NotABackup unless the whole file is sound."""
+    """Returns the backup's secret key. Raises NotABackup if the file fails SQLite's integrity check."""
     with closing(_open(source)) as backup:
         try:
             (key,) = backup.execute(f"SELECT key FROM {_KEY_TABLE}").fetchone()
@@ -40,7 +40,7 @@ def read_key(source: Path) -> str:
 
 
 def restore_backup(source: Path, key: str) -> None:
-    """Into a data folder that has no database."""
+    """Restores into a data folder that has no database."""
     with replacing(settings.DATA_DIR / "secret_key") as draft:
         draft.touch(mode=0o600)
         draft.write_text(key)

@@ -1,4 +1,4 @@
-"""Keeping, judging and accepting suggestions. Until one is accepted it is neither fetched nor resolved."""
+"""Sites that visitors submit. Until one is accepted it is neither fetched nor resolved."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -19,16 +19,16 @@ MAX_NOTE_LENGTH = 300
 
 
 @dataclass(frozen=True, slots=True)
-class Prospect:
-    """What a crawl's rules would say if the suggestion were one of its seeds."""
+class JudgedSubmission:
+    """What a crawl's rules would say if the submission were one of its seeds."""
 
     submission: Submission
     explanation: Explanation
     widens_scope: bool
 
 
-def suggest(url: str, note: str) -> bool:
-    """`url` is normalised. Gives False if there is no room for it."""
+def submit(url: str, note: str) -> bool:
+    """Stores a normalised URL. Returns False if too many are waiting."""
     with transaction.atomic():
         if Submission.objects.filter(url=url).update(times=F("times") + 1):
             return True
@@ -38,27 +38,24 @@ def suggest(url: str, note: str) -> bool:
         return True
 
 
-def prospects(crawl: Crawl, suggestions: Sequence[Submission]) -> list[Prospect]:
-    if not suggestions:
+def judge(crawl: Crawl, submissions: Sequence[Submission]) -> list[JudgedSubmission]:
+    if not submissions:
         return []
     rules = rules_of(crawl)
-    proposed = CrawlRules(with_line(rules.settings, "seeds", "\n".join(_new_urls(rules, suggestions))))
+    proposed = CrawlRules(with_line(rules.settings, "seeds", "\n".join(_new_urls(rules, submissions))))
+    in_scope = {each for each in submissions if rules.urls.scope.grant(each.url, urls.split(each.url))}
     return [
-        Prospect(
-            each,
-            explain(crawl, each.url, proposed),
-            not rules.urls.scope.grant(each.url, urls.split(each.url)),
-        )
-        for each in suggestions
+        JudgedSubmission(each, explain(crawl, each.url, proposed), each not in in_scope)
+        for each in submissions
     ]
 
 
-def accept(crawl: Crawl, suggestions: Sequence[Submission], author: str) -> None:
+def accept(crawl: Crawl, submissions: Sequence[Submission], author: str) -> None:
     """Adds them to the seeds, as one revision. Raises StaleRevision or InvalidSettings."""
     rules = rules_of(crawl)
-    save_settings(crawl, with_seeds(rules.settings, _new_urls(rules, suggestions)), author, crawl.revision)
-    Submission.objects.filter(pk__in=[each.pk for each in suggestions]).delete()
+    save_settings(crawl, with_seeds(rules.settings, _new_urls(rules, submissions)), author, crawl.revision)
+    Submission.objects.filter(pk__in=[each.pk for each in submissions]).delete()
 
 
-def _new_urls(rules: CrawlRules, suggestions: Sequence[Submission]) -> list[str]:
-    return [each.url for each in suggestions if each.url not in rules.seeds]
+def _new_urls(rules: CrawlRules, submissions: Sequence[Submission]) -> list[str]:
+    return [each.url for each in submissions if each.url not in rules.seeds]

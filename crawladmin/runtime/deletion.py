@@ -70,7 +70,7 @@ def delete_crawl(job: Job) -> Steps:
 
 
 def failed_deletions() -> QuerySet[Job]:
-    """Their crawls have no dashboard to show them."""
+    """Returns the deletions that have failed. Their crawls have no dashboard to show them."""
     return Job.objects.filter(kind="delete").exclude(error="")
 
 
@@ -87,7 +87,7 @@ def _delete_rows(rows: QuerySet[Any]) -> Steps:
 
 
 def _delete_in_order(rows: QuerySet[Any], key: str, after: object, *parts: type[Model]) -> Steps:
-    """Walks the table once. The rows of `parts` have the same ids, and go with them."""
+    """Deletes in one pass by `key`. The rows of `parts` have the same ids, and go with them."""
     ordered = rows.order_by(key).values_list("pk", key, _size_of(rows.model))
     while found := rows_that_fit(list(ordered.filter(**{f"{key}__gt": after})[:STEP])):
         after = found[-1][1]

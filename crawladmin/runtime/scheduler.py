@@ -10,14 +10,14 @@ from crawladmin.db import clock
 
 
 def run_due_actions() -> None:
-    """However many times were missed while nothing ran, they are made up for once."""
+    """Runs each action that is due. However many times it was missed, it runs once."""
     now = clock.now()
     due = ScheduledAction.objects.filter(due_at__lte=now).order_by("due_at", "-action")
     for pk, crawl_id, due_at in due.values_list("pk", "crawl_id", "due_at"):
         with transaction.atomic():
             # The crawl is locked first, as a save of its settings does.
             crawl = Crawl.objects.select_for_update(no_key=True).filter(pk=crawl_id).first()
-            # Another supervisor may have kept it meanwhile.
+            # Another supervisor may have run it meanwhile.
             if crawl and (scheduled := ScheduledAction.objects.filter(pk=pk, due_at=due_at).first()):
                 scheduled.due_at = next_time(crawl, scheduled.action, now)
                 scheduled.kept_at, scheduled.skipped_because = now, _act(crawl, scheduled.action)
@@ -25,7 +25,7 @@ def run_due_actions() -> None:
 
 
 def _act(crawl: Crawl, action: str) -> str:
-    """Gives why nothing was done, if nothing was."""
+    """Starts or refreshes the crawl. Returns why that was skipped, or "" if it was not."""
     if crawl.state == Crawl.State.DELETING:
         return "It is being deleted."
     if crawl.jobs.filter(kind="import", state=Job.State.OPEN).exists():

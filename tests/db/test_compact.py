@@ -74,7 +74,7 @@ def test_the_file_shrinks_and_can_shrink_again(tmp_path, auto_vacuum):
 
 
 def test_a_large_file_is_rewritten_where_holes_cannot_be_punched(released, too_large_to_rewrite, monkeypatch):
-    monkeypatch.setattr(blocks, "_fallocate", None)
+    monkeypatch.setattr(blocks, "punch_hole", lambda *_: False)
     released.delete_a_third()
     released.compact()
     assert released.path.stat().st_size < 0.7 * released.before and released.is_whole()
@@ -82,7 +82,7 @@ def test_a_large_file_is_rewritten_where_holes_cannot_be_punched(released, too_l
 
 @needs_holes
 def test_holes_spare_the_pages_that_a_writer_takes_meanwhile(released, too_large_to_rewrite, monkeypatch):
-    monkeypatch.setattr(compaction, "_STEP_SECONDS", 0.001)
+    monkeypatch.setattr(compaction, "STEP_SECONDS", 0.001)
     released.delete_a_third()
 
     def write():
@@ -99,7 +99,7 @@ def test_holes_spare_the_pages_that_a_writer_takes_meanwhile(released, too_large
 
 @needs_holes
 def test_a_reader_of_the_deleted_rows_is_waited_for(released, too_large_to_rewrite, monkeypatch):
-    monkeypatch.setattr(compaction, "_PATIENCE_SECONDS", 0.2)
+    monkeypatch.setattr(compaction, "PATIENCE_SECONDS", 0.2)
     every_row = dict(released.rows)
     with closing(released.connect()) as backup:
         backup.executescript("BEGIN; SELECT 1 FROM page LIMIT 1")

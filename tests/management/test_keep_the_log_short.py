@@ -33,14 +33,14 @@ def test_a_long_log_waits_for_its_reader_without_stopping_writers_and_then_shrin
         reader.executescript("BEGIN; SELECT * FROM t")
         writer.execute("INSERT INTO t VALUES (zeroblob(?))", [3 * LIMIT])
 
-        keeper.keep_up()
+        keeper.tick()
         keeper.copying.join(0.5)
         writer.execute("INSERT INTO t VALUES (1)")  # with no timeout, so it fails if it is shut out
         keeper.copying.join()
         assert log.stat().st_size > LIMIT
 
         reader.execute("COMMIT")
-        keeper.keep_up()
+        keeper.tick()
         keeper.copying.join()
         writer.execute("INSERT INTO t VALUES (2)")
         assert log.stat().st_size <= LIMIT

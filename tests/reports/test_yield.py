@@ -2,8 +2,8 @@ import random
 
 from crawladmin.crawls.models import Via
 from crawladmin.reports.analysis import reports
-from crawladmin.reports.analysis.lineage import Lineage
-from crawladmin.reports.analysis.walk import Seen
+from crawladmin.reports.analysis.discovery_tree import DiscoveryTree
+from crawladmin.reports.analysis.scan import UrlRow
 from crawladmin.reports.live.lists import UrlFilter, list_urls
 from tests.support.web import HANG_UP, Reply, html, prose, redirect, text
 
@@ -65,12 +65,12 @@ def test_pages_count_for_the_seed_that_led_to_them(crawler, web, table, finished
 
 def test_any_tangle_of_parents_gives_what_following_each_chain_gives():
     chance = random.Random(1)
-    blank = Seen(0, "", "a.test", "indexed", None, Via.LINK, 0, "page", "", 200, 1.0, "", False, False)
+    blank = UrlRow(0, "", "a.test", "indexed", None, Via.LINK, 0, "page", "", 200, 1.0, "", False, False)
     for _ in range(50):
         ids = sorted(chance.sample(range(1, 80), 60))
         seeds, parents = set(chance.sample(ids, 3)), {pk: chance.randrange(1, 90) for pk in ids}
-        lineage, expected = Lineage(), dict.fromkeys(sorted(seeds), 0)
-        lineage.add_urls(
+        tree, expected = DiscoveryTree(), dict.fromkeys(sorted(seeds), 0)
+        tree.add_urls(
             [
                 blank._replace(id=pk, parent_id=parents[pk], via=Via.SEED if pk in seeds else Via.LINK)
                 for pk in ids
@@ -81,7 +81,7 @@ def test_any_tangle_of_parents_gives_what_following_each_chain_gives():
                 pk = pk if pk in seeds else parents.get(pk)
             if pk in seeds:
                 expected[pk] += 1
-        assert lineage.by_seed().fetched.tolist() == list(expected.values())
+        assert tree.by_seed().fetched.tolist() == list(expected.values())
 
 
 def test_dead_seeds_have_their_reasons(crawler, web, table):
@@ -143,7 +143,7 @@ def test_the_charts_count_types_languages_statuses_and_depths(crawler, web, fini
 
 
 def test_long_tables_are_paged_and_searched(crawler, finished, monkeypatch, django_assert_max_num_queries):
-    monkeypatch.setattr("crawladmin.reports.analysis.walk.WINDOW", 70)
+    monkeypatch.setattr("crawladmin.reports.analysis.scan.WINDOW", 70)
     seeds = [f"http://a.test/{number}" for number in range(600)]
     crawler.create(*seeds)
     crawler.run_jobs()

@@ -14,7 +14,7 @@ def watch_for_a_while(crawler):
     watches = StallMonitor(None), StallMonitor(crawler.crawl.pk)
     for _ in range(3):
         for watch in watches:
-            watch.look()
+            watch.check()
         crawler.skip(STALL_SECONDS)
 
 

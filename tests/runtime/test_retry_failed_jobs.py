@@ -23,13 +23,13 @@ from tests.support.api import Api
 @pytest.fixture
 def look(crawler, monkeypatch):
     """Lets a supervisor that is already running look at the failed jobs, that long after they failed."""
-    monkeypatch.setattr(retries, "_LOOK_SECONDS", 0)
+    monkeypatch.setattr(retries, "CHECK_SECONDS", 0)
     running = retries.Retries(None)
-    running.keep_up()
+    running.tick()
 
     def after(seconds):
         Job.objects.filter(state="failed").update(ended_at=timezone.now() - timedelta(seconds=seconds))
-        running.keep_up()
+        running.tick()
         return list(Job.objects.filter(state="open").values_list("kind", flat=True))
 
     return after
@@ -73,7 +73,7 @@ def test_a_restart_more_room_or_a_clock_set_back_ends_the_wait(crawler, blocked,
     jobs.request(crawler.crawl.pk, "links")
     Job.objects.update(failures=20)
     run_open_jobs()
-    retries.Retries(None).keep_up()
+    retries.Retries(None).tick()
     assert look(0) == ["links"]
     run_open_jobs()
     assert look(-600) == ["links"]

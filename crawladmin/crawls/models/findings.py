@@ -8,7 +8,7 @@ from crawladmin.crawls.models.url import Url
 
 
 class FingerprintKey(models.Model):
-    """Files a page under one key of its fingerprint, so that pages like it are found without a scan."""
+    """One key of a page's fingerprint (an exact hash or a MinHash band), to find duplicates by index."""
 
     crawl = models.ForeignKey(Crawl, **UNCHECKED)
     key = models.BigIntegerField()  # mixed with the crawl's id
@@ -33,7 +33,7 @@ class Mirror(models.Model):
 
 
 class Trap(models.Model):
-    """A pattern of URLs that keeps leading to pages with nothing new, or that is endless on its face."""
+    """A pattern of URLs that keeps leading to pages with nothing new, or whose spelling is endless."""
 
     crawl = models.ForeignKey(Crawl, models.CASCADE, related_name="traps")
     pattern = models.TextField()  # a site rule

@@ -46,10 +46,10 @@ class RevisitSchedule(models.Model):
     checked_at = models.FloatField()  # the last attempt
     next_at = models.FloatField(null=True)  # null while the URL is queued
     importance = models.FloatField()  # 1 for the average page
-    score = models.FloatField(default=0)  # the importance, after favours
+    score = models.FloatField(default=0)  # the importance, after boosts
     visits = models.IntegerField(default=0)  # revisits that could tell whether it had changed
     changes = models.IntegerField(default=0)
-    belief = models.BinaryField()  # about its rate of change
+    belief = models.BinaryField()  # a probability distribution over its rate of change
     lastmod = models.TextField(default="")  # the latest by which a sitemap called for a revisit
     is_announced = models.BooleanField(default=False)  # that revisit is still to come
     false_alarms = models.SmallIntegerField(default=0)  # such revisits in a row that found no change

@@ -1,4 +1,4 @@
-"""Who may ask which host for what, and when."""
+"""Shifts, hosts, origins and queues: which worker may send which request, and when."""
 
 from django.db import models
 
@@ -75,7 +75,7 @@ class Origin(models.Model):
 
     @property
     def url_range(self) -> tuple[str, str]:
-        """Its URLs sort from the first of these up to the second."""
+        """The half-open range of text that its URLs sort within."""
         return f"{self.root}/", f"{self.root}0"
 
 

@@ -31,7 +31,7 @@ class Supervisor(models.Model):
 
     @classmethod
     def serving(cls) -> models.QuerySet[Supervisor]:
-        """The living `start` command, if there is one."""
+        """Returns the running `start` command's row, if there is one."""
         return cls.living().filter(keeps_index=True, only_crawl_id=None)
 
     @property

@@ -66,7 +66,7 @@ class Page(models.Model):
 
     @property
     def restriction(self) -> int:
-        """Of its own fetch. Its URL may have inherited more."""
+        """The restriction of the page's own fetch. Its URL may have inherited more."""
         return restriction_of(self.authenticated, self.from_private_address)
 
 

@@ -8,7 +8,7 @@ from crawladmin.crawls.models.crawl import Crawl
 class Report(models.Model):
     crawl = models.ForeignKey(Crawl, models.CASCADE, related_name="reports")
     other = models.ForeignKey(Crawl, models.CASCADE, null=True, related_name="+")  # set for a comparison
-    stamp = models.JSONField()  # how the crawls stood when the pass began
+    stamp = models.JSONField()  # the crawls' revisions and tallies when the pass began
     begun_at = models.FloatField()
     ended_at = models.FloatField(null=True)  # null until all of its tables are written
     summary = models.JSONField(default=dict)

@@ -1,4 +1,4 @@
-"""What happens at set times, and who is told of what."""
+"""Scheduled actions and notifications."""
 
 from django.db import models
 
@@ -11,7 +11,7 @@ class ScheduledAction(models.Model):
     crawl = models.ForeignKey(Crawl, models.CASCADE, related_name="scheduled_actions")
     action = models.TextField()
     due_at = models.FloatField(null=True)
-    kept_at = models.FloatField(null=True)
+    kept_at = models.FloatField(null=True)  # when it last came due
     skipped_because = models.TextField(default="")
 
     class Meta:
@@ -39,13 +39,13 @@ class Recipients(models.Model):
 
 
 class Notification(models.Model):
-    """One event, to be told through one channel."""
+    """One event, to be sent through one channel."""
 
     class Channel(models.TextChoices):
         WEBHOOK = "webhook"
         EMAIL = "e-mail"
 
-    key = models.TextField()  # the same whoever notices the event, so that it is told once
+    key = models.TextField()  # the same whoever notices the event, so that it is sent once
     channel = models.TextField(choices=Channel)
     message = models.JSONField()
     created_at = models.FloatField()

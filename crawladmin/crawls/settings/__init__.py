@@ -1,1 +1,1 @@
-"""What the operator asks for: the options, their validation, crawl files and revisions."""
+"""What the operator asks for: the options, their validation, crawl files and stored rows."""

@@ -58,7 +58,7 @@ def read_crawl_file(
 
 
 def write_crawl_file(name: str, settings: CrawlSettings) -> str:
-    """With its secrets masked, and only the options that differ from their defaults."""
+    """Writes the options that differ from their defaults, with secrets masked."""
     defaults = DEFAULTS.as_dict()
     changed = {key: value for key, value in settings.masked().as_dict().items() if value != defaults[key]}
     return "".join(f"{key} = {_written(key, value)}\n" for key, value in {"name": name, **changed}.items())
@@ -86,7 +86,7 @@ def _syntax_error(message: str, text: str) -> LineError:
 
 
 def _line_of(problem: Problem, text: str) -> int:
-    """The file's line for a line of an option. tomllib keeps no positions, so the strings are counted off."""
+    """Returns a problem's line in the file. tomllib keeps no positions, so this counts the strings."""
     key = re.search(rf"""(?im)^[ \t]*\[*["']?{re.escape(problem.option)}["']?[ \t]*[=\].]""", text)
     if key is None:
         return 1

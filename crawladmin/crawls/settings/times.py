@@ -1,4 +1,4 @@
-"""The lines of the Schedule and Fetching hours options. Their times are those on the wall, in a time zone."""
+"""The lines of the Schedule and Fetching hours options. They give wall-clock times in a time zone."""
 
 import calendar
 import re
@@ -23,7 +23,7 @@ _GROUPS = {
 _CLOCK = r"\d{1,2}(?:[:.]\d\d(?: ?[ap]m)?| ?[ap]m)"
 _FILLER = re.compile(r"\b(?:at|on|every|from|and)\b|,")
 _DASH = re.compile(r" ?(?:[-‐‑–—−]|\bto\b) ?")
-_APPOINTMENT = re.compile(rf"(\S+) (?:(.*?) )??({_CLOCK}(?: {_CLOCK})*)")
+_ENTRY = re.compile(rf"(\S+) (?:(.*?) )??({_CLOCK}(?: {_CLOCK})*)")
 _RANGE = rf"{_CLOCK}-{_CLOCK}"
 _WINDOWS = re.compile(rf"([a-z -]*?) ?((?:{_RANGE} ?)*)")
 
@@ -35,7 +35,7 @@ class Days:
     once: date | None = None
 
     def starting(self, first: date) -> Iterator[date]:
-        """Far enough ahead to hold the next one after `first`."""
+        """Yields the matching days from `first` on, far enough to include the next one after it."""
         if self.once:
             yield self.once
         for day in (first + timedelta(count) for count in range(63)):
@@ -45,13 +45,13 @@ class Days:
 
 
 @dataclass(frozen=True, slots=True)
-class Entry:
+class ScheduleEntry:
     action: str
     days: Days
     minutes: tuple[int, ...]  # after midnight
 
     def next_after(self, after: float, zone: ZoneInfo) -> float | None:
-        """A time that the clocks skip comes as much later as they jump. One that they repeat counts once."""
+        """Returns its next time. Daylight saving delays a skipped time, and a repeated one counts once."""
         moments = (
             (datetime.combine(day, time(), zone) + timedelta(minutes=minute)).timestamp()
             for day in self.days.starting(datetime.fromtimestamp(after, zone).date() - timedelta(1))
@@ -65,12 +65,12 @@ class Window:
     start: int  # minutes after the start of Monday
     length: int
 
-    def holds(self, wall: datetime) -> bool:
+    def contains(self, wall: datetime) -> bool:
         minute = wall.weekday() * _DAY_MINUTES + wall.hour * 60 + wall.minute
         return (minute - self.start) % (7 * _DAY_MINUTES) < self.length
 
 
-def parse_schedule(text: str) -> list[Entry]:
+def parse_schedule(text: str) -> list[ScheduleEntry]:
     return parse_each(text, lambda line: _entry(line.text))
 
 
@@ -78,11 +78,11 @@ def parse_hours(text: str) -> list[Window]:
     return [window for windows in parse_each(text, lambda line: _windows(line.text)) for window in windows]
 
 
-def _entry(line: str) -> Entry:
-    found = _APPOINTMENT.fullmatch(_plain(line))
+def _entry(line: str) -> ScheduleEntry:
+    found = _ENTRY.fullmatch(_plain(line))
     if not found or found[1] not in ACTIONS:
         raise ValueError("write start or refresh, the days and the time, as in: refresh mon-fri at 03:00")
-    return Entry(found[1], _days(found[2] or ""), tuple(map(_minute, re.findall(_CLOCK, found[3]))))
+    return ScheduleEntry(found[1], _days(found[2] or ""), tuple(map(_minute, re.findall(_CLOCK, found[3]))))
 
 
 def _windows(line: str) -> list[Window]:

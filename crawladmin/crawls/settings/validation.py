@@ -56,10 +56,8 @@ class SettingsForm(forms.Form):
 
     def settings(self) -> CrawlSettings:
         """Call after `is_valid()`. An empty number or choice means its default."""
-        values = {name: self.cleaned_data[name] for name in OPTIONS}
-        return CrawlSettings.from_dict(
-            {name: value for name, value in values.items() if value not in (None, "")}
-        )
+        given = {name: value for name, value in self.cleaned_data.items() if value not in (None, "")}
+        return CrawlSettings.from_dict(given)
 
     def problems(self) -> list[Problem]:
         return [
@@ -70,9 +68,9 @@ class SettingsForm(forms.Form):
 
 
 def validate(values: Mapping[str, Any], stored: CrawlSettings = DEFAULTS) -> CrawlSettings:
-    """Settings from typed values, as TOML and JSON give them. An option left out has its default."""
+    """Validates values from TOML or JSON. An unknown key is refused, and a missing one has its default."""
     problems = [
-        Problem(key, None, message) for key, value in values.items() if (message := _misfit(key, value))
+        Problem(key, None, message) for key, value in values.items() if (message := _type_error(key, value))
     ]
     if problems:
         raise InvalidSettings(problems)
@@ -85,7 +83,7 @@ def validate(values: Mapping[str, Any], stored: CrawlSettings = DEFAULTS) -> Cra
 
 
 def with_line(settings: CrawlSettings, option: str, line: str) -> CrawlSettings:
-    """The settings with one more line in a list."""
+    """Returns the settings with one more line in a list."""
     text: str = getattr(settings, option)
     if line in text.split("\n"):
         return settings
@@ -93,7 +91,7 @@ def with_line(settings: CrawlSettings, option: str, line: str) -> CrawlSettings:
     return replace(settings, **changes)
 
 
-def _misfit(key: str, value: object) -> str | None:
+def _type_error(key: str, value: object) -> str | None:
     if key not in OPTIONS:
         nearest = difflib.get_close_matches(key.lower(), ["name", *OPTIONS], n=1, cutoff=0)[0]
         return f"unknown option; did you mean {nearest}?"

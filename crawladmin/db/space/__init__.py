@@ -1,1 +1,1 @@
-"""Giving the space of deleted rows back to the disk, and working in the little that a full one has."""
+"""Reclaiming the disk space of deleted rows, and working on a nearly full disk."""

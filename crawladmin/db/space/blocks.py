@@ -8,12 +8,12 @@ _fallocate = getattr(ctypes.CDLL(None), "fallocate64", None)
 
 
 def reserve(descriptor: int, length: int) -> bool:
-    """Writes to the file's first `length` bytes then succeed on a full disk."""
+    """Allocates the file's first `length` bytes, so that writing them succeeds on a full disk."""
     return _call(descriptor, _KEEP_SIZE, 0, length)
 
 
 def punch_hole(descriptor: int, start: int, length: int) -> bool:
-    """These bytes then read as zeros, and take no space."""
+    """Frees the blocks of these bytes, which then read as zeros."""
     return _call(descriptor, _KEEP_SIZE | _PUNCH_HOLE, start, length)
 
 

@@ -1,6 +1,6 @@
 """The program that gives an SQLite file's free pages back to the disk. A kill at any moment is safe.
 
-A file with incremental auto-vacuum is cut short, a few pages at a time. Only a rewrite can give a file that
+A file with incremental auto-vacuum is truncated, a few pages at a time. Only a rewrite can give a file that
 mode, and that needs room for a copy and shuts the writers out. Where it cannot be had, holes are punched
 in place of the free pages.
 
@@ -27,8 +27,8 @@ from crawladmin.db.space.wal import RESERVED_BYTES, WriteAheadLog
 MOST_REWRITTEN_BYTES = 500 * 1000**2
 _MOST_COPIED_IN_MEMORY = 250 * 1000**2
 _WRITES_FOR_EACH_MOVE = 4  # the page, its parent and their entries in the pointer map
-_STEP_SECONDS = 0.1
-_PATIENCE_SECONDS = 30
+STEP_SECONDS = 0.1
+PATIENCE_SECONDS = 30
 
 
 class Compaction:
@@ -42,14 +42,14 @@ class Compaction:
     def run(self) -> None:
         self._log.restart(shrink=True)
         if self._read("auto_vacuum"):
-            self._cut_short()
+            self._vacuum_incrementally()
         elif self._read("freelist_count") and not self._rewrite(MOST_REWRITTEN_BYTES):
             has_holes = self._punch_holes()
             if not (self._rewrite(MOST_REWRITTEN_BYTES if has_holes else sys.maxsize) or has_holes):
                 raise OSError("this file system has no sparse files, and no room for a copy of the database")
         _wait_for(lambda: self._log.restart(shrink=True))
 
-    def _cut_short(self) -> None:
+    def _vacuum_incrementally(self) -> None:
         while self._read("freelist_count"):
             _wait_for(self._log.make_room)
             pages = self._log.step_bytes() // (_WRITES_FOR_EACH_MOVE * self._page_bytes)
@@ -72,12 +72,12 @@ class Compaction:
         return True
 
     def _punch_holes(self) -> bool:
-        """Gives whether the file system can."""
+        """Frees the disk blocks of the free pages. Returns whether the file system supports that."""
         freelist, done = Freelist(self._descriptor, self._page_bytes), set[int]()
         while True:
             _wait_for(self._lock_with_log_copied)
             trunks = [each for each in freelist.trunks(self._read("freelist_count")) if each not in done]
-            deadline = time.monotonic() + _STEP_SECONDS
+            deadline = time.monotonic() + STEP_SECONDS
             can_punch = True
             while trunks and can_punch and time.monotonic() < deadline:
                 done.add(trunk := trunks.pop())
@@ -86,10 +86,10 @@ class Compaction:
             self._database.rollback()
             if not (trunks and can_punch):
                 return can_punch
-            time.sleep(_STEP_SECONDS)
+            time.sleep(STEP_SECONDS)
 
     def _lock_with_log_copied(self) -> bool:
-        """Then the file is current and on the disk, and nobody reads an older state that used those pages."""
+        """Takes the write lock with the log fully checkpointed, so that no reader needs a freed page."""
         if self._log.copy():
             self._database.execute("BEGIN IMMEDIATE")
             if self._log.copy():
@@ -102,7 +102,7 @@ class Compaction:
 
 
 def _wait_for(attempt: Callable[[], bool]) -> None:
-    deadline = time.monotonic() + _PATIENCE_SECONDS
+    deadline = time.monotonic() + PATIENCE_SECONDS
     while not attempt():
         if time.monotonic() > deadline:
             raise TimeoutError("a long read, such as a backup, is using the database")
@@ -118,7 +118,7 @@ def main(path: Path) -> None:
     threading.Thread(target=_end_with_parent, daemon=True).start()
     with (path.parent / "locks" / "compaction").open("a") as lock, path.open("r+b") as file:
         fcntl.flock(lock, fcntl.LOCK_EX)
-        with closing(sqlite3.connect(path, timeout=_PATIENCE_SECONDS, isolation_level=None)) as database:
+        with closing(sqlite3.connect(path, timeout=PATIENCE_SECONDS, isolation_level=None)) as database:
             database.execute("PRAGMA synchronous = NORMAL")
             Compaction(path, database, file.fileno()).run()
 

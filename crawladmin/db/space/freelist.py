@@ -18,7 +18,7 @@ class Freelist:
         self._page_bytes = page_bytes
 
     def trunks(self, free_pages: int) -> list[int]:
-        """Checked against SQLite's own count of free pages."""
+        """Returns the trunk pages, checked against SQLite's own count of free pages."""
         found, counted = [], 0
         (trunk,) = self._numbers(_FIRST_TRUNK_AT, 1)
         while trunk and counted < free_pages:
@@ -30,7 +30,7 @@ class Freelist:
         return found
 
     def unused_ranges(self, trunk: int) -> Iterator[tuple[int, int]]:
-        """The start and length, in bytes, of each run of the trunk's leaves."""
+        """Yields the start and length, in bytes, of each run of the trunk's leaves."""
         _, count = self._numbers(self._start_of(trunk), 2)
         leaves = sorted(self._numbers(self._start_of(trunk) + 8, count))
         first = 0

@@ -26,7 +26,7 @@ def current_log() -> WriteAheadLog | None:
 
 
 def unused_bytes() -> int:
-    """What the free pages take of the disk."""
+    """Returns the disk space that the database's free pages take."""
     ((free, used),) = sql.rows(
         "SELECT freelist_count * page_size, (page_count - freelist_count) * page_size "
         "FROM pragma_freelist_count, pragma_page_count, pragma_page_size"
@@ -35,7 +35,7 @@ def unused_bytes() -> int:
 
 
 class CompactionProcess:
-    """It ends when this process does."""
+    """Runs the `compaction` module in a child process, which ends when this one does."""
 
     def __init__(self) -> None:
         path = database_path()

@@ -26,12 +26,12 @@ class WriteAheadLog:
         return self._size() > self._limit()
 
     def step_bytes(self) -> int:
-        """How much one transaction of a job may write."""
+        """Returns how much one transaction of a job may write."""
         room = shutil.disk_usage(self._database.parent).free // 8
         return min(room + RESERVED_BYTES // 4, LARGEST_STEP_BYTES)
 
     def copy(self) -> bool:
-        """Into the database, beside the writers. Gives whether all that was logged is there now."""
+        """Checkpoints without blocking writers. Returns whether the whole log is now in the database."""
         with suppress(sqlite3.OperationalError), closing(self._connect()) as own:
             is_busy, logged, copied = own.execute("PRAGMA wal_checkpoint(PASSIVE)").fetchone()
             if not is_busy and copied < logged:
@@ -40,7 +40,7 @@ class WriteAheadLog:
         return False
 
     def restart(self, *, shrink: bool = False) -> bool:
-        """Has the next commit write from the log's start. Gives False if a long reader prevents that."""
+        """Makes the next commit write from the log's start. Returns False if a long reader prevents that."""
         # This shuts the writers out, so it must have little to copy and no long reader to wait for.
         if not self.copy():
             return False
@@ -54,7 +54,7 @@ class WriteAheadLog:
         return False
 
     def make_room(self) -> bool:
-        """Call before a step. Gives False if the disk is nearly full and the log must not grow just now."""
+        """Call before a step. Returns False if the disk is nearly full and the log must not grow now."""
         if disk.spare_bytes(self._database.parent) > 0:
             if self.is_long():
                 self.restart()
@@ -62,7 +62,7 @@ class WriteAheadLog:
         return self.restart() or self._size() < self.step_bytes()
 
     def lack_of_room(self) -> str | None:
-        """What the operator must do if the disk cannot take the log's new pages, and a little more."""
+        """Returns advice for the operator if the disk has no room to checkpoint the log."""
         growth = self._size()
         with suppress(sqlite3.OperationalError), closing(self._connect()) as own:
             (size,) = own.execute(

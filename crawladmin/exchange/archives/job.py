@@ -58,7 +58,7 @@ def _fill(job: Job, spool: Spool) -> Steps:
 
 
 def _apply_rules(job: Job) -> Steps:
-    """Those jobs queue the seeds. They are run from here, since the job workers may all be busy importing."""
+    """Runs the open rule jobs, which queue the seeds. The job workers may all be busy importing."""
     while open_jobs := list(job.crawl.jobs.filter(kind__in=control.RULE_JOBS, state=Job.State.OPEN)):
         jobs.run_job(open_jobs[0].pk)
         time.sleep(0.02)
@@ -74,7 +74,7 @@ def _next_queued(job: Job) -> list[int]:
 
 
 def _next_unreached(job: Job, spool: Spool) -> list[int]:
-    """The archive's next URLs. Those that the crawl has not met join it, as if a sitemap had listed them."""
+    """Returns the ids of the archive's next URLs. New ones join the crawl as if a sitemap listed them."""
     if not (pages := spool.pages_after(job.result["position"], _AT_ONCE)):
         return []
     texts = [text for _, text in pages]

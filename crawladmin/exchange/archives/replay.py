@@ -1,4 +1,4 @@
-"""Takes a spool's captures through the judges, readers and recording that a shift's downloads go through."""
+"""Puts a spool's captures through the same rules, parsers and recording as a shift's downloads."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -9,8 +9,7 @@ from functools import partial
 from crawladmin.crawling.recording.batch import store_batch
 from crawladmin.crawling.recording.pages import record_pages
 from crawladmin.crawling.recording.robots import record_rules
-from crawladmin.crawls.models import Origin, Tally, Url
-from crawladmin.exchange.archives.restrictions import archived_restrictions
+from crawladmin.crawls.models import Crawl, Origin, Tally, Url
 from crawladmin.exchange.archives.spool import Spool
 from crawladmin.frontier import FrontierTransaction, frontier_step
 from crawladmin.frontier.fetch_task import Fetch, FetchTask
@@ -22,6 +21,7 @@ from fetcher.outcomes import Outcome
 from fetcher.parse.parsed_page import ParseOptions
 from fetcher.pipeline import CompletedFetch, FetchPipeline
 from fetcher.responses import robots_answer
+from fetcher.rules.restrictions import restriction_of
 from fetcher.rules.robots import MAX_ROBOTS_BYTES
 
 _BYTES_AT_ONCE = 32 * 1024**2
@@ -40,11 +40,11 @@ class Replay:
         self._pipeline.close()
 
     def take(self, url_ids: list[int]) -> tuple[int, int]:
-        """Stores the captures of the first of these URLs. Gives how many it judged, and stored."""
+        """Stores the captures of the first of these URLs. Returns how many it judged and stored."""
         self._captures.clear()
         with frontier_step(self._crawl_id) as frontier:
             count, tasks = self._plan(frontier, frontier.by_ids(url_ids))
-            restrictions = archived_restrictions(frontier, [self._captures[each.url] for each in tasks])
+            restrictions = _restrictions_of(frontier, [self._captures[each.url] for each in tasks])
         for task in tasks:
             task.archived_restriction = restrictions[task.url]
         if tasks:
@@ -59,7 +59,7 @@ class Replay:
             self._read_robots(frontier, urls.split(url.url).origin)
             if not frontier.allows(url):
                 frontier.reevaluate(url)
-            elif (capture := self._spool.find(url.url)) and _is_news(capture, url):
+            elif (capture := self._spool.find(url.url)) and _is_newer(capture, url):
                 if tasks and (size > _BYTES_AT_ONCE or frontier.is_at_page_limit(url.host, by_host)):
                     return count, tasks
                 # Behind a proxy, the address on record is the proxy's.
@@ -107,7 +107,7 @@ class Replay:
             frontier.expire_robots(origin.pk)  # no request may ever rest on an archived robots.txt
 
     def _archived_robots(self, frontier: FrontierTransaction, origin: Origin) -> robots_answer.Read | None:
-        """None unless the archive has one that is newer than what the crawl has read."""
+        """Returns the archive's robots.txt, if it is newer than the one that the crawl has read."""
         meaning: robots_answer.Meaning = robots_answer.Hop(f"{origin.root}/robots.txt")
         hops = 0
         while isinstance(meaning, robots_answer.Hop):
@@ -122,7 +122,20 @@ class Replay:
         return meaning if isinstance(meaning, robots_answer.Read) else None
 
 
-def _is_news(capture: Capture, url: Url) -> bool:
+def _is_newer(capture: Capture, url: Url) -> bool:
     if url.result == Outcome.FAILED:
         return capture.at >= (url.fetched_at or 0)
     return not url.result or capture.at > (url.fetched_at or 0)
+
+
+def _restrictions_of(frontier: FrontierTransaction, captures: list[Capture]) -> dict[str, int]:
+    """Returns each URL's restriction. If the archive states none, Site Access and stored crawls decide."""
+    found = {each.url: each.restriction or 0 for each in captures}
+    if unknown := [each.url for each in captures if each.restriction is None]:
+        access = frontier.rules.site_access
+        found |= {url: restriction_of(bool(access.grant_for(url).headers), False) for url in unknown}
+        crawl_ids = list(Crawl.objects.values_list("pk", flat=True))
+        elsewhere = Url.objects.filter(crawl_id__in=crawl_ids, url__in=unknown, restriction__gt=0)
+        for url, restriction in elsewhere.values_list("url", "restriction"):
+            found[url] |= restriction
+    return found

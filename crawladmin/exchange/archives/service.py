@@ -1,4 +1,4 @@
-"""Starting an import, and telling how it went. The command and the screen share this."""
+"""Starting an import, and summarising its result. The command and the screen share this."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -38,7 +38,7 @@ def begin(
             raise control.Refused(f"{name} is running. Pause it first.")
         if is_locked(jobs.lock_name(JOB, crawl.pk)):
             raise control.Refused(f"An import into {name} is still going on.")
-        control.hold(crawl)
+        control.keep_stopped(crawl)
         save_settings(crawl, settings, author)
         spool.remove_folder(crawl.pk)
         kept = [_moved(path, crawl, number) for number, path in enumerate(paths)] if move else paths
@@ -52,7 +52,7 @@ def with_networks(settings: CrawlSettings, networks: Sequence[str]) -> CrawlSett
 
 
 def summary(job: Job) -> list[str]:
-    """For a job that is done."""
+    """Describes the result of a finished import."""
     captures, read = job.result["captures"], job.result["read"]
     lines = [f"Read {read:,} of the archive’s {counted(captures, 'URL')}."]
     if read < captures:

@@ -24,7 +24,7 @@ _SCHEMA = """
 
 
 def folder_of(crawl_id: int) -> Path:
-    """Holds the spool, and any uploaded files, until the import ends."""
+    """Returns the folder that holds the spool and any uploaded files until the import ends."""
     return settings.DATA_DIR / "imports" / str(crawl_id)
 
 
@@ -42,7 +42,7 @@ class Spool:
             self._database.execute("ALTER TABLE capture ADD COLUMN restriction INTEGER")
 
     def add(self, capture: Capture) -> None:
-        """Of several captures of a URL the latest stays, but a passing failure never displaces a page."""
+        """Of several captures of a URL the latest stays, but a transient failure never displaces a page."""
         is_sound = not capture.is_cut_off and bool(_CONCLUSIVE.match(capture.message))
         self._database.execute(
             "INSERT INTO capture VALUES (?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (url) DO UPDATE SET "
@@ -73,7 +73,7 @@ class Spool:
         return Capture(url, row[0], row[1], bool(row[2]), packing.unpack_body(row[3]), row[4])
 
     def pages_after(self, position: int, count: int) -> Sequence[tuple[int, str]]:
-        """The position and URL of the next captures in the archive's order, robots.txt aside."""
+        """Returns the position and URL of the next captures in the archive's order, robots.txt aside."""
         return self._database.execute(
             "SELECT rowid, url FROM capture WHERE rowid > ? AND url <> origin || '/robots.txt' "
             "ORDER BY rowid LIMIT ?",
@@ -81,7 +81,7 @@ class Spool:
         ).fetchall()
 
     def entry_pages(self, count: int) -> list[str]:
-        """The first page of each origin."""
+        """Returns the first page of each origin."""
         found = self._database.execute(
             "SELECT url, MIN(rowid) FROM capture WHERE url <> origin || '/robots.txt' "
             "GROUP BY origin ORDER BY 2 LIMIT ?",

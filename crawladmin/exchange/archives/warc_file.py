@@ -51,7 +51,7 @@ class WarcFile:
             raise UnreadableArchive(f"Cannot read {self.path}: {error.strerror}.") from None
 
     def _records(self, source: _Source) -> Iterator[tuple[ArcWarcRecord, bytes, bool]]:
-        """Each record, with the start of its block, and whether the file ends within it."""
+        """Yields each record, with the start of its block, and whether the file ends within it."""
         has_begun = False
         try:
             for record in WARCIterator(source, no_record_parse=True):
@@ -90,7 +90,7 @@ class _Source:
 
 
 def _answers_to_get(records: Iterator[tuple[ArcWarcRecord, bytes, bool]]) -> Iterator[Capture]:
-    """A request stands just before or after its response, so each response is held back for one record."""
+    """Yields the responses to GET. Each waits for the next record, which may be its request."""
     held: Capture | None = None
     held_ids, request_ids, request, request_url = set[str](), set[str](), b"", None
     for record, block, ends_early in chain(records, [(None, b"", False)]):

@@ -26,7 +26,7 @@ class Selection:
             ]
 
     def pages(self, crawl_id: int) -> Batches:
-        """The indexed pages, or those of the chosen outcomes that have a stored page."""
+        """Yields the indexed pages, or the URLs of the chosen outcomes that have a stored page."""
         wanted = replace(self.wanted, outcomes=self.wanted.outcomes or (Outcome.INDEXED,))
         for found in replace(self, wanted=wanted).urls(crawl_id):
             yield from map(list, sql.chunks([url for url in found if url.is_stored], _PAGES_AT_ONCE))

@@ -30,7 +30,7 @@ _OF_THE_WIRE = re.compile(
 
 
 def records(crawl: Crawl, batches: Batches, *, gzip: bool) -> Iterator[bytes]:
-    """One record at a time, each a gzip member of its own if compressed."""
+    """Yields one record at a time, each a gzip member of its own if compressed."""
     writer = _writer(gzip)
     about = {"software": "Crawladmin", "format": "WARC File Format 1.1", "isPartOf": crawl.name}
     writer.write_record(writer.create_warcinfo_record("", about))
@@ -41,7 +41,7 @@ def records(crawl: Crawl, batches: Batches, *, gzip: bool) -> Iterator[bytes]:
 
 
 def _archivable(urls: Iterable[Url], depth: int = 0) -> Iterator[tuple[Url, Page]]:
-    """Each page, followed by the frames whose text is indexed as part of it."""
+    """Yields each page, followed by the frames whose text is indexed as part of it."""
     for url in urls:
         # Read one at a time, since a body may be tens of megabytes.
         found = [] if url.directives & Directive.NOARCHIVE else _PAGES.select("url_id = %s", url.pk)

@@ -9,7 +9,7 @@ from crawladmin.crawls.settings.validation import InvalidSettings, Problem
 
 
 def new_seeds(settings: CrawlSettings, found: Iterable[str]) -> list[str]:
-    """Those of the normalised URLs that are not seeds yet, however the seeds were typed."""
+    """Returns the normalised URLs that are not seeds yet, however the seeds were typed."""
     known = set(parse_seeds(settings.seeds))
     return [url for url in found if url not in known]
 

@@ -22,7 +22,7 @@ class UnreadableList(ValueError):
 
 
 # Tuples, as a million of them are made and go straight into SQL.
-class Candidate(NamedTuple):
+class SeedCandidate(NamedTuple):
     line: int
     url: str
     label: str  # whatever else the list says of it
@@ -34,7 +34,7 @@ class Skipped(NamedTuple):
     cause: str
 
 
-Entry = Candidate | Skipped
+Entry = SeedCandidate | Skipped
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,11 +54,11 @@ def looks_like_address(text: str) -> bool:
 
 
 def entry_for(line: int, address: str, label: str, source: str) -> Entry:
-    """`source` is what to show if the address is none."""
+    """Returns a candidate, or a skipped entry that shows `source` if the address is not valid."""
     try:
         url = urls.from_typed(address)
     except ValueError as error:
         return Skipped(line, source, str(error))
     if looks_like_address(address):
-        return Candidate(line, url, label)
+        return SeedCandidate(line, url, label)
     return Skipped(line, source, f"“{address}” is no domain name: if it is a host, put http:// before it")

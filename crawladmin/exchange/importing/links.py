@@ -69,7 +69,7 @@ def _href(tag: object) -> str:
 
 
 def _text_of(tag: Tag) -> str:
-    """Only its first pieces, and none of another link's: an unclosed link holds the rest of the page."""
+    """Returns the start of a tag's text, up to the next link: an unclosed link holds the whole page."""
     pieces, inside = [], {id(tag)}
     for element in islice(tag.next_elements, 30):
         if id(element.parent) not in inside or (isinstance(element, Tag) and element.name == "a"):

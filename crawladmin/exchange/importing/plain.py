@@ -58,7 +58,7 @@ def _without_punctuation(word: str) -> str:
 
 
 def _other_words(text: str, addresses: list[str]) -> str:
-    """Nothing for a run of addresses, whose words would belong to none of them."""
+    """Returns the words around a line's address as its label, or "" if it has several addresses."""
     if len(addresses) > 1:
         return ""
     return " ".join(text.replace(addresses[0], " ").split()).strip(" ,;|:-–—*•<>[]()\"'“”")

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from w3lib.encoding import html_to_unicode
 
 from crawladmin.exchange.importing import links, plain, tables
-from crawladmin.exchange.importing.candidates import Candidate, Entry, SeedList, Skipped, UnreadableList
+from crawladmin.exchange.importing.candidates import Entry, SeedCandidate, SeedList, Skipped, UnreadableList
 from fetcher.rules.lines import InvalidLines, decode_typed
 
 MAX_LINES = 2_000_000
@@ -36,16 +36,16 @@ def _read_text(data: bytes, separator: str | None) -> SeedList:
     if text.count("\n") > MAX_LINES:
         raise UnreadableList(f"The limit is {MAX_LINES:,} lines. Split the file, or keep its top.")
     lines = text.split("\n")
-    layout = None if separator == NO_SEPARATOR else tables.find_layout(lines, separator)
-    if layout:
-        return SeedList(str(layout), tables.read_table(lines, layout))
+    table = None if separator == NO_SEPARATOR else tables.find_table_format(lines, separator)
+    if table:
+        return SeedList(str(table), tables.read_table(lines, table))
     return SeedList("lines of text", plain.read_lines(lines))
 
 
 def _once_each(entries: Iterator[Entry]) -> Iterator[Entry]:
     first_lines: dict[str, int] = {}
     for entry in entries:
-        if not isinstance(entry, Candidate):
+        if not isinstance(entry, SeedCandidate):
             yield entry
         elif entry.url in first_lines:
             yield Skipped(entry.line, entry.url, f"a repeat of line {first_lines[entry.url]:,}")

@@ -19,7 +19,7 @@ Row = tuple[int, list[str]]  # its line, and its cells
 
 
 @dataclass(frozen=True, slots=True)
-class Layout:
+class TableFormat:
     separator: str
     columns: frozenset[int]  # those with addresses
     header_line: int = 0
@@ -31,8 +31,8 @@ class Layout:
         return f"a table separated by {SEPARATORS[self.separator]}, with its addresses in {where}"
 
 
-def find_layout(lines: list[str], separator: str | None) -> Layout | None:
-    """None for text with no columns. A separator that is given is believed."""
+def find_table_format(lines: list[str], separator: str | None) -> TableFormat | None:
+    """Returns None for text with no columns. With no `separator` given, it tries each."""
     samples = {each: list(islice(_rows(lines, each), _SAMPLE_ROWS)) for each in separator or SEPARATORS}
     best = max(samples, key=lambda each: sum(len(cells) > 1 for _, cells in _with_address(samples[each])))
     rows = _with_address(samples[best])
@@ -42,19 +42,19 @@ def find_layout(lines: list[str], separator: str | None) -> Layout | None:
     columns = _address_columns(divided)
     if header := _header(samples[best], divided, columns):
         column = min(columns, key=lambda each: _heading_rank(_cell(header[1], each)))
-        return Layout(best, frozenset([column]), header[0], _cell(header[1], column))
+        return TableFormat(best, frozenset([column]), header[0], _cell(header[1], column))
     if separator or not all(_may_be_one_address(lines[line - 1], best) for line, _ in divided):
-        return Layout(best, frozenset(columns))
+        return TableFormat(best, frozenset(columns))
     return None
 
 
-def read_table(lines: list[str], layout: Layout) -> Iterator[Entry]:
-    for line, cells in _rows(lines, layout.separator):
+def read_table(lines: list[str], table: TableFormat) -> Iterator[Entry]:
+    for line, cells in _rows(lines, table.separator):
         text = lines[line - 1].strip()
-        addresses = [cell for at, cell in enumerate(cells) if cell and at in layout.columns]
-        if line <= layout.header_line:
+        addresses = [cell for at, cell in enumerate(cells) if cell and at in table.columns]
+        if line <= table.header_line:
             yield Skipped(
-                line, text, "the header" if line == layout.header_line else "a title above the header"
+                line, text, "the header" if line == table.header_line else "a title above the header"
             )
         elif len(cells) == 1 or (is_comment(cells[0]) and not any(map(looks_like_address, addresses))):
             yield from read_line(line, trimmed(text))
@@ -63,13 +63,13 @@ def read_table(lines: list[str], layout: Layout) -> Iterator[Entry]:
         elif not addresses:
             yield Skipped(line, text, "the address column is empty")
         else:
-            label = " · ".join([cell for at, cell in enumerate(cells) if cell and at not in layout.columns])
+            label = " · ".join([cell for at, cell in enumerate(cells) if cell and at not in table.columns])
             for address in addresses:
                 yield entry_for(line, address, label, text)
 
 
 def _rows(lines: list[str], separator: str) -> Iterator[Row]:
-    """Those that are not empty."""
+    """Yields the rows that are not empty."""
     at = 0
     while at < len(lines):
         cells, length = _row_at(lines, at, separator)
@@ -104,7 +104,7 @@ def _address_columns(rows: list[Row]) -> tuple[int, ...]:
 
 
 def _header(sample: list[Row], data: list[Row], columns: tuple[int, ...]) -> Row | None:
-    """The last row above the data with a heading over the addresses."""
+    """Returns the last row above the data with a heading over the addresses."""
     start = next(
         line for line, cells in data if any(looks_like_address(_cell(cells, each)) for each in columns)
     )
@@ -132,7 +132,7 @@ def _heading_rank(heading: str) -> int:
 
 
 def _may_be_one_address(line: str, separator: str) -> bool:
-    """As with example.org/news,12,title.html."""
+    """Returns whether the separator may be part of a URL, as in example.org/news,12,title.html."""
     text = line.strip()
     is_in_path = looks_like_address(text) and re.match(r"(\w+://)?[^/?,;|]+[/?][^/,;|]", text)
     return bool(is_in_path) and not re.search(rf"\s|/{re.escape(separator)}|[,;|]https?://", text)

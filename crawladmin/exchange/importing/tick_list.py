@@ -1,4 +1,4 @@
-"""Candidate seeds while the operator sifts them.
+"""Candidate seeds while the operator reviews them.
 
 Each list is a SQLite file of its own in the data folder, whichever database the crawls use. So writing or
 scanning a million candidates never holds up a crawl.
@@ -15,7 +15,7 @@ from pathlib import Path
 
 from django.conf import settings
 
-from crawladmin.exchange.importing.candidates import Candidate, SeedList, Skipped
+from crawladmin.exchange.importing.candidates import SeedCandidate, SeedList, Skipped
 from crawladmin.reports.live.lists import spelled_host
 from fetcher import urls
 
@@ -66,7 +66,7 @@ class TickList:
         return self._run("SELECT COUNT(*) FROM tick").fetchone()[0]
 
     def page(self, wanted: str, after: int) -> list[Row]:
-        """One more than a page if there is another."""
+        """Returns a page of candidates, and one more if another page follows."""
         where, values = _condition(wanted)
         columns = "id, line, url, label, id IN tick"
         statement = f"SELECT {columns} FROM candidate WHERE id > ? AND {where} ORDER BY id LIMIT ?"
@@ -97,14 +97,14 @@ class TickList:
 
 
 def create_tick_list(source: str, found: SeedList) -> str:
-    """Gives the token that opens it."""
+    """Stores the candidates, and returns the token that opens the list."""
     _discard_old()
     token = secrets.token_hex(16)
     _path(token).parent.mkdir(exist_ok=True)
     with closing(sqlite3.connect(_path(token))) as database, database:
         database.executescript(_SCHEMA)
         while batch := list(islice(found.entries, 10_000)):
-            candidates = (_columns(each) for each in batch if isinstance(each, Candidate))
+            candidates = (_columns(each) for each in batch if isinstance(each, SeedCandidate))
             database.executemany("INSERT INTO candidate VALUES (NULL, ?, ?, ?, ?, ?)", candidates)
             skipped = (_shortened(each) for each in batch if isinstance(each, Skipped))
             database.executemany("INSERT INTO skipped VALUES (NULL, ?, ?, ?)", skipped)
@@ -138,7 +138,7 @@ def _discard_old() -> None:
                 path.unlink()
 
 
-def _columns(candidate: Candidate) -> tuple[int, str, str, str, str]:
+def _columns(candidate: SeedCandidate) -> tuple[int, str, str, str, str]:
     line, url, label = candidate
     label = label[:_MAX_SHOWN_TEXT]
     return line, url, label, f".{urls.split(url).host}", f"{url} {label}".casefold()

@@ -67,13 +67,13 @@ def is_crawl_ini(file_name: str, text: str) -> bool:
 def read_crawl_ini(text: str, stored: CrawlSettings) -> Imported:
     """Raises InvalidLines. The options that no crawl.ini can state keep their values from `stored`."""
     stated: dict[str, list[Setting]] = defaultdict(list)
-    foreign = []
+    unknown = []
     for setting in read_ini(text):
         if option := _OPTION_AT.get((setting.section, setting.key)):
             stated[option].append(setting)
         else:
-            foreign.append(setting)
-    errors = list(_near_misses(foreign))
+            unknown.append(setting)
+    errors = list(_misspellings(unknown))
     values = stored.as_dict() | {option: getattr(DEFAULTS, option) for option in STATED_OPTIONS}
     for option, found in stated.items():
         try:
@@ -86,7 +86,7 @@ def read_crawl_ini(text: str, stored: CrawlSettings) -> Imported:
         errors += [_located(problem, stated.get(problem.option, [])) for problem in invalid.problems]
     if errors:
         raise InvalidLines(sorted(errors, key=lambda error: error.number))
-    return Imported(settings, list(_notes(stated, foreign, settings)))
+    return Imported(settings, list(_notes(stated, unknown, settings)))
 
 
 def _value_of(option: str, found: list[Setting]) -> Any:
@@ -124,15 +124,15 @@ def _located(problem: Problem, found: list[Setting]) -> LineError:
     return LineError(line, f"{name}: {problem.message}")
 
 
-def _near_misses(foreign: list[Setting]) -> Iterator[LineError]:
+def _misspellings(unknown: list[Setting]) -> Iterator[LineError]:
     """A misspelled [disallowed_sites] must not pass as one more option with no meaning."""
     places = {f"{key} in [{section}]": (section, key) for section, key in _OPTION_AT}
-    for setting in _first_of_each(foreign):
-        for name, (section, key) in sorted(places.items(), key=lambda each: -_likeness(setting, *each[1])):
+    for setting in _first_of_each(unknown):
+        for name, (section, key) in sorted(places.items(), key=lambda each: -_similarity(setting, *each[1])):
             is_misplaced = key == setting.key and (section == "general" or not setting.section)
             if (
                 is_misplaced
-                or _likeness(setting, section, key) > 0.85
+                or _similarity(setting, section, key) > 0.85
                 or section == setting.section != "general"
             ):
                 where = f"in [{setting.section}]" if setting.section else "before any section"
@@ -140,7 +140,7 @@ def _near_misses(foreign: list[Setting]) -> Iterator[LineError]:
                 break
 
 
-def _likeness(setting: Setting, section: str, key: str) -> float:
+def _similarity(setting: Setting, section: str, key: str) -> float:
     pairs = ((setting.section, section), (setting.key, key))
     return min(difflib.SequenceMatcher(None, typed[:100], known).ratio() for typed, known in pairs)
 
@@ -153,11 +153,11 @@ def _first_of_each(settings: list[Setting]) -> list[Setting]:
 
 
 def _notes(
-    stated: dict[str, list[Setting]], foreign: list[Setting], settings: CrawlSettings
+    stated: dict[str, list[Setting]], unknown: list[Setting], settings: CrawlSettings
 ) -> Iterator[str]:
     names = [
         f"{each.key if each.section == 'general' else f'[{each.section}] {each.key}'} (line {each.line})"
-        for each in _first_of_each(foreign)
+        for each in _first_of_each(unknown)
     ]
     if names:
         yield f"These options have no meaning here, and were left out: {', '.join(names)}."

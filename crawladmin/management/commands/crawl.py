@@ -140,7 +140,7 @@ def _index(crawl: Crawl, supervisor: Supervisor, progress: CrawlProgress, keeps_
         or _is_searchable(crawl, keeps_index)
     ):
         _tick(supervisor, progress)
-    while keeps_index and not supervisor.is_stopping and supervisor.duties.is_sending:
+    while keeps_index and not supervisor.is_stopping and supervisor.periodic.is_sending:
         _tick(supervisor, progress)
 
 

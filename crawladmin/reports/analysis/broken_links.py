@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 
 from crawladmin.crawls.jobs import Steps
 from crawladmin.crawls.models import Origin, Url
-from crawladmin.reports.analysis.tables import MAX_ROWS, Row, Table
-from crawladmin.reports.analysis.walk import Seen, walk
+from crawladmin.reports.analysis.scan import UrlRow, scan_urls
+from crawladmin.reports.analysis.tables import MAX_ROWS, ReportTable, Row
 from crawladmin.wording import GROUPS
 from fetcher import urls
 from fetcher.outcomes import Outcome
@@ -26,7 +26,7 @@ class _Broken:
 
 
 def reasons_unreachable(crawl_id: int) -> dict[str, str]:
-    """By origin. Their URLs stay queued, so no outcome tells of them."""
+    """Returns why each unreachable origin fails. Its URLs stay queued, so no outcome shows that."""
     failing = Origin.objects.filter(crawl_id=crawl_id, failures__gt=0, backed_off=True)
     return {
         root: f"its host cannot be reached: {why}" for root, why in failing.values_list("root", "failure")
@@ -42,14 +42,14 @@ class BrokenLinks:
     def __bool__(self) -> bool:
         return bool(self._by_url)
 
-    def add_urls(self, found: list[Seen]) -> None:
+    def add_urls(self, found: list[UrlRow]) -> None:
         errors, unreachable = set(GROUPS["errors"]), self._unreachable
         for url in found:
             is_waiting = unreachable and url.outcome == Outcome.QUEUED
             if url.outcome in errors:
-                self._watch(url.url, _Broken(url.id, in_english(url.result_reason)))
+                self._add(url.url, _Broken(url.id, in_english(url.result_reason)))
             elif is_waiting and (why := unreachable.get(urls.split(url.url).origin)):
-                self._watch(url.url, _Broken(url.id, why))
+                self._add(url.url, _Broken(url.id, why))
 
     def add_redirects(self, crawl_id: int) -> Steps:
         """A link that redirects to a broken URL is broken too."""
@@ -58,10 +58,10 @@ class BrokenLinks:
             if known == len(self._by_url):
                 return
             known = len(self._by_url)
-            for found in walk(crawl_id, [Outcome.REDIRECT]):
+            for found in scan_urls(crawl_id, [Outcome.REDIRECT]):
                 for url in found:
                     if url.url not in self._by_url and (end := self._by_url.get(url.redirect_to)):
-                        self._watch(url.url, _Broken(url.id, end.reason, end.redirects_to or url.redirect_to))
+                        self._add(url.url, _Broken(url.id, end.reason, end.redirects_to or url.redirect_to))
                 yield
 
     def add_page(self, url_id: int, targets: list[str]) -> None:
@@ -71,11 +71,11 @@ class BrokenLinks:
             if broken.pages <= HOLDERS_KEPT:
                 broken.holders.append(url_id)
 
-    def table(self) -> Table:
+    def table(self) -> ReportTable:
         linked = sorted((url for url, each in self._by_url.items() if each.pages), key=self._order)
-        return Table("broken-links", map(self._row, linked), len(linked))
+        return ReportTable("broken-links", map(self._row, linked), len(linked))
 
-    def _watch(self, url: str, broken: _Broken) -> None:
+    def _add(self, url: str, broken: _Broken) -> None:
         if len(self._by_url) < MAX_ROWS:
             self._by_url[url] = broken
         else:
@@ -91,7 +91,7 @@ class BrokenLinks:
 
 
 def name_holders(rows: list[Row]) -> None:
-    """They are stored as ids, which keeps a report small."""
+    """Adds the URLs of the pages that hold each link. A report stores only their ids, to stay small."""
     ids = {pk for row in rows for pk in row["holders"]}
     texts = dict(Url.objects.filter(pk__in=ids).values_list("pk", "url"))
     for row in rows:

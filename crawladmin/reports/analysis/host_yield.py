@@ -11,7 +11,7 @@ from crawladmin.crawls.jobs import Steps
 from crawladmin.crawls.models import Tally
 from crawladmin.crawls.rules import CrawlRules
 from crawladmin.frontier.quotas import HOUR
-from crawladmin.reports.analysis.tables import MAX_ROWS, Row, Table
+from crawladmin.reports.analysis.tables import MAX_ROWS, ReportTable, Row
 from crawladmin.reports.live.host_list import top_hosts
 from crawladmin.tuning.advice import Fix
 from fetcher.outcomes import Outcome
@@ -50,16 +50,16 @@ class HostYield:
             after = page.after or None
             yield
 
-    def tables(self) -> Iterator[Table]:
+    def tables(self) -> Iterator[ReportTable]:
         hosts = sorted(self.largest.values(), key=lambda host: (-host.fetched, host.name))
-        yield Table("hosts", (host._asdict() for host in hosts), self._total)
+        yield ReportTable("hosts", (host._asdict() for host in hosts), self._total)
         wasteful = sorted(
             (host for host in hosts if host.fetched > host.kept), key=lambda host: host.kept - host.fetched
         )
-        yield Table("wasteful-hosts", (host._asdict() for host in wasteful), len(wasteful))
+        yield ReportTable("wasteful-hosts", (host._asdict() for host in wasteful), len(wasteful))
 
 
-def floods(hosts: Iterable[HostCounts], rules: CrawlRules) -> Table:
+def floods(hosts: Iterable[HostCounts], rules: CrawlRules) -> ReportTable:
     twins: dict[str, list[HostCounts]] = defaultdict(list)
     for host in hosts:
         twins[bare_rule_host(host.name)].append(host)
@@ -67,14 +67,12 @@ def floods(hosts: Iterable[HostCounts], rules: CrawlRules) -> Table:
     total, typical = sum(loads.values()), median_low(loads.values() or [0])
     least = max(MIN_LOAD, MIN_SHARE * total, MIN_TIMES_TYPICAL * typical)
     heavy = sorted((name for name, load in loads.items() if load >= least), key=lambda name: -loads[name])
-    rows = [
-        _row(name, twins[name], total, typical, rules) for name in heavy if not _is_held_back(name, rules)
-    ]
-    return Table("floods", rows, len(rows))
+    rows = [_row(name, twins[name], total, typical, rules) for name in heavy if not _is_limited(name, rules)]
+    return ReportTable("floods", rows, len(rows))
 
 
 def draft_quota(load: int, pause: float) -> int:
-    """A round number that spreads the load over hours, and is well below what the pause lets through."""
+    """Returns a round quota that spreads the load over hours, and is well below the pause's rate."""
     most = max(1, min(load / _HOURS_FOR_LOAD, HOUR / pause / 2 if pause else load))
     power: int = 10 ** math.floor(math.log10(most))
     return next(power * factor for factor in (5, 2, 1) if power * factor <= most)
@@ -84,7 +82,7 @@ def _load(host: HostCounts) -> int:
     return host.fetched + host.queued
 
 
-def _is_held_back(host: str, rules: CrawlRules) -> bool:
+def _is_limited(host: str, rules: CrawlRules) -> bool:
     (site,) = parse_site_rules(f"{host}/")
     lists = SiteList(rules.quotas.values()), rules.urls.disallowed, rules.urls.blocked
     return any(each.covering(site) for each in lists)

@@ -4,8 +4,8 @@ import heapq
 from dataclasses import asdict, dataclass
 
 from crawladmin.crawls.rules import CrawlRules
-from crawladmin.reports.analysis.lineage import Stored
-from crawladmin.reports.analysis.tables import Row, Table
+from crawladmin.reports.analysis.discovery_tree import StoredPage
+from crawladmin.reports.analysis.tables import ReportTable, Row
 from crawladmin.tuning.advice import fix_for
 from fetcher import urls
 from fetcher.documents.document import LinkKind, Links
@@ -36,11 +36,11 @@ class OutsideHosts:
         self._by_host: dict[str, _Outside] = {}
         self.is_complete = True
 
-    def is_source(self, page: Stored) -> bool:
+    def is_source(self, page: StoredPage) -> bool:
         is_followed = not page.directives & Directive.NOFOLLOW.value
         return page.outcome == Outcome.INDEXED and is_followed and self._rules.settings.scope != "web"
 
-    def add_page(self, page: Stored, links: Links) -> None:
+    def add_page(self, page: StoredPage, links: Links) -> None:
         """The pages of one host must come in a row, so that it counts once with no set of pairs in memory."""
         linker, home = without_www(page.host), f"{urls.split(page.url).origin}/"
         for target, kind in zip(links.targets, links.kinds, strict=True):
@@ -52,12 +52,12 @@ class OutsideHosts:
             self._by_host = dict(self._most_linked(MAX_COUNTED // 2))
             self.is_complete = False
 
-    def table(self) -> Table:
+    def table(self) -> ReportTable:
         rows = (self._row(each) for _, each in self._most_linked(MAX_SUGGESTED))
-        return Table("outside-hosts", rows, len(self._by_host))
+        return ReportTable("outside-hosts", rows, len(self._by_host))
 
     def _is_outside(self, target: str, parts: urls.UrlParts) -> bool:
-        """Whether scope alone keeps the crawl from its host."""
+        """Returns whether scope alone keeps the crawl from its host."""
         rules = self._rules.urls
         if rules.scope.grant(target, parts):
             return False
@@ -66,7 +66,7 @@ class OutsideHosts:
             verdict and verdict.outcome is Outcome.OUT_OF_SCOPE and not rules.guard.host_refusal(parts.host)
         )
 
-    def _count(self, host: str, target: str, linker: str, page: Stored) -> None:
+    def _count(self, host: str, target: str, linker: str, page: StoredPage) -> None:
         outside = self._by_host.get(host) or self._by_host.setdefault(host, _Outside(target))
         outside.pages += outside.last_page != page.id
         outside.last_page = page.id

@@ -21,7 +21,7 @@ COMPARISON_TABLES = ("gained-pages", "lost-pages", "gained-hosts", "lost-hosts",
 
 
 def yield_report(crawl: Crawl, table: str = "", find: str = "", after: str = "") -> dict[str, Any]:
-    """With one page of one of YIELD_TABLES, if it is named."""
+    """Returns the yield report, with one page of `table` if that names one of YIELD_TABLES."""
     answer = _answer(*current_report(crawl.pk), table, find, after)
     if table == "broken-links" and answer["table"]:
         name_holders(answer["table"]["rows"])
@@ -43,7 +43,7 @@ def suggestions(crawl: Crawl, find: str = "", after: str = "") -> dict[str, Any]
 def comparison(
     crawl: Crawl, other: Crawl, table: str = "", find: str = "", after: str = ""
 ) -> dict[str, Any]:
-    """What `other` gained and lost against `crawl`, with one page of one of COMPARISON_TABLES."""
+    """Returns what `other` gained and lost against `crawl`, with a page of one of COMPARISON_TABLES."""
     return _answer(*current_report(crawl.pk, other.pk), table, find, after)
 
 

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 
 from crawladmin.crawls.models import PAGE
 from crawladmin.crawls.rules import CrawlRules
-from crawladmin.reports.analysis.lineage import Stored
-from crawladmin.reports.analysis.tables import Row, Table
-from crawladmin.reports.analysis.walk import Seen
+from crawladmin.reports.analysis.discovery_tree import StoredPage
+from crawladmin.reports.analysis.scan import UrlRow
+from crawladmin.reports.analysis.tables import ReportTable, Row
 from fetcher.outcomes import Outcome
 from fetcher.rules.site_patterns import canonical_pattern
 from fetcher.rules.site_rule import SiteRule, parse_site_rules
@@ -30,7 +30,7 @@ class _Matches:
     shared_outcome: str = ""  # empty unless all of them have it
     first_line: str = ""  # an earlier line that matched too; empty once this one was the first
 
-    def add(self, url: Seen | Stored) -> None:
+    def add(self, url: UrlRow | StoredPage) -> None:
         rest = url.url.partition("://")[2]
         if self.urls < EXAMPLES:
             self.examples.append((url.id, url.url))
@@ -63,7 +63,7 @@ class _SiteLines:
         self.kind, self.rules, self._sites = kind, rules, sites
         self._by_line: dict[int, _Matches] = defaultdict(_Matches)
 
-    def add(self, found: list[Seen]) -> None:
+    def add(self, found: list[UrlRow]) -> None:
         for url in found if self.rules else ():
             matching = self._sites.all_matches(url.url)
             for rule in matching:
@@ -106,37 +106,37 @@ class RuleYield:
             _SiteLines("quotas", quotas, SiteList(quotas)),
         )
         self._word_rules = parse_word_rules(settings.word_filter)
-        self._why_quiet = (
+        self._why_unfired = (
             "it fired on no page" if settings.use_word_filter else "the word filter is switched off"
         )
         self._fired: dict[str, _Matches] = defaultdict(_Matches)
 
-    def add_urls(self, found: list[Seen]) -> None:
+    def add_urls(self, found: list[UrlRow]) -> None:
         self._allowed.add(found)
         self._quotas.add(found)
         # These lines beat every other rule, so no URL with another outcome matches one.
         self._disallowed.add([url for url in found if url.outcome == _DISALLOWED])
 
-    def add_page(self, page: Stored) -> None:
+    def add_page(self, page: StoredPage) -> None:
         for quoted in set(page.fired.split("\n")) if page.fired else ():
             self._fired[quoted].add(page)
 
-    def tables(self) -> Iterator[Table]:
+    def tables(self) -> Iterator[ReportTable]:
         for lines in self._lists:
-            yield Table(lines.kind, lines.rows(), len(lines.rules))
+            yield ReportTable(lines.kind, lines.rows(), len(lines.rules))
         words = [
             self._fired.get(rule.quoted, _NONE).row("words", rule.line, rule.quoted)
             for rule in self._word_rules
         ]
-        yield Table("words", sorted(words, key=lambda row: -row["urls"]), len(words))
+        yield ReportTable("words", sorted(words, key=lambda row: -row["urls"]), len(words))
         idle = [each for lines in self._lists for each in lines.idle()]
-        idle += [("words", row["line"], row["name"], self._why_quiet) for row in words if not row["urls"]]
+        idle += [("words", row["line"], row["name"], self._why_unfired) for row in words if not row["urls"]]
         rows = ({"name": text, "kind": kind, "line": line, "reason": why} for kind, line, text, why in idle)
-        yield Table("idle-rules", rows, len(idle))
+        yield ReportTable("idle-rules", rows, len(idle))
 
 
 def _list_filter(rule: SiteRule, matches: _Matches) -> dict[str, str] | None:
-    """The filter of the URL list that gives just the rule's URLs, if there is one."""
+    """Returns the filter of the URL list that gives just the rule's URLs, if there is one."""
     host, slash, _ = matches.start.partition("/")
     for name, value in {"host": host, "prefix": matches.start}.items() if slash else ():
         if not (name == "host" and ":" in host) and _covers_start(rule, value):

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from crawladmin.crawls.jobs import Steps
 from crawladmin.crawls.models import Url
 from crawladmin.db import sql
-from crawladmin.reports.analysis.lineage import SeedCounts
-from crawladmin.reports.analysis.tables import MAX_ROWS, Row, Table
+from crawladmin.reports.analysis.discovery_tree import SeedCounts
+from crawladmin.reports.analysis.tables import MAX_ROWS, ReportTable, Row
 from crawladmin.wording import GROUPS
 from fetcher import urls
 from fetcher.outcomes import Outcome
@@ -34,12 +34,12 @@ class SeedYield:
             self._dead_count += len(dead)
             yield
 
-    def tables(self) -> Iterator[Table]:
+    def tables(self) -> Iterator[ReportTable]:
         ids, fetched, kept, _ = self._counts
-        yield Table("seeds", self._rows(np.argsort(-fetched, kind="stable")), len(ids))
+        yield ReportTable("seeds", self._rows(np.argsort(-fetched, kind="stable")), len(ids))
         wasteful = np.argsort(kept - fetched, kind="stable")[: np.count_nonzero(fetched > kept)]
-        yield Table("wasteful-seeds", self._rows(wasteful), len(wasteful))
-        yield Table("dead-seeds", self._dead, self._dead_count)
+        yield ReportTable("wasteful-seeds", self._rows(wasteful), len(wasteful))
+        yield ReportTable("dead-seeds", self._dead, self._dead_count)
 
     def _rows(self, order: NDArray[np.int64]) -> Iterator[Row]:
         for positions in sql.chunks(order[:MAX_ROWS].tolist()):
@@ -58,7 +58,7 @@ class SeedYield:
                 }
 
     def _ends_of(self, ends: list[Any]) -> list[Any]:
-        """Where each one's redirects lead."""
+        """Returns the last URL of each one's redirect chain."""
         for _ in range(_MAX_HOPS):
             targets = {end.redirect_to for end in ends if end.outcome == Outcome.REDIRECT}
             found = {row.url: row for row in _url_rows(crawl_id=self._crawl_id, url__in=targets)}

@@ -14,7 +14,7 @@ LINES_SHOWN = 100
 
 
 def compare_settings(crawl: Crawl, other: Crawl) -> list[Row]:
-    """A row for each option. Secrets are masked, so two that differ look the same."""
+    """Returns a row for each option. Secrets are masked, so two that differ look the same."""
     before, after = _masked_settings(crawl), _masked_settings(other)
     return [
         {"option": name, "label": str(field.label)}
@@ -27,21 +27,16 @@ def _masked_settings(crawl: Crawl) -> dict[str, Any]:
     return CrawlSettings.from_dict(crawl.revisions.get(number=crawl.revision).settings).as_dict()
 
 
-def _values(_: str, before: object, after: object) -> Row:
-    is_same = (
-        sorted(before) == sorted(after)
-        if isinstance(before, list) and isinstance(after, list)
-        else before == after
-    )
+def _values(_: str, before: Any, after: Any) -> Row:
+    are_lists = isinstance(before, list) and isinstance(after, list)
+    is_same = sorted(before) == sorted(after) if are_lists else before == after
     return {"is_list": False, "is_same": is_same, "before": before, "after": after}
 
 
 def _lists(option: str, before_text: str, after_text: str) -> Row:
     before, after = _entries(option, before_text), _entries(option, after_text)
-    lost, gained = (
-        [line for line in before if line not in after],
-        [line for line in after if line not in before],
-    )
+    lost = [line for line in before if line not in after]
+    gained = [line for line in after if line not in before]
     return {
         "is_list": True,
         "is_same": not (lost or gained),

@@ -11,20 +11,20 @@ from crawladmin.db import clock
 from crawladmin.reports.analysis.tables import latest_report
 
 SURVEY, COMPARISON = "survey", "comparison"
-# A crawl that keeps changing is passed over again only after this rest, or this many times the last pass.
+# A crawl that keeps changing gets a new report only after this long, or this many times the last pass.
 MIN_REST_SECONDS = 15
 REST_FACTOR = 10
 MAX_OPEN_JOBS = 2  # which leaves a job worker for applying rules
 
 
 def begin_report(crawl_id: int, other_id: int | None = None) -> Report:
-    """Not yet saved."""
+    """Returns an unsaved report, stamped with the crawls' present state."""
     stamp = _stamp(_ids(crawl_id, other_id))
     return Report(crawl_id=crawl_id, other_id=other_id, stamp=stamp, begun_at=clock.now())
 
 
 def current_report(crawl_id: int, other_id: int | None = None) -> tuple[Report | None, dict[str, Any]]:
-    """The latest report and its status. A new one is asked for if it is due."""
+    """Returns the latest report and its status, and requests a new one if that is due."""
     ids, kind = _ids(crawl_id, other_id), COMPARISON if other_id else SURVEY
     # The job first: were it to end between the two reads, its report would be missed and asked for again.
     job = Job.objects.filter(crawl_id=crawl_id, kind=kind).exclude(state=Job.State.DONE).first()
@@ -38,7 +38,7 @@ def current_report(crawl_id: int, other_id: int | None = None) -> tuple[Report |
         state = "working"
     elif job and job.arguments == arguments:
         state = "failed"
-    elif report and _must_rest(report, stamp, ids):
+    elif report and _is_too_soon(report, stamp, ids):
         state = "resting"
     else:
         job, state = None, "working" if _request(crawl_id, kind, arguments) else "waiting"
@@ -64,7 +64,7 @@ def _stamp(crawl_ids: list[int]) -> dict[str, Any]:
     }
 
 
-def _must_rest(report: Report, stamp: dict[str, Any], crawl_ids: list[int]) -> bool:
+def _is_too_soon(report: Report, stamp: dict[str, Any], crawl_ids: list[int]) -> bool:
     if not stamp["is_applied"]:
         return True
     if report.stamp["rules"] != stamp["rules"] or not report.stamp["is_applied"]:
@@ -79,7 +79,7 @@ def _must_rest(report: Report, stamp: dict[str, Any], crawl_ids: list[int]) -> b
 
 
 def _request(crawl_id: int, kind: str, arguments: dict[str, Any]) -> bool:
-    """Never in place of an open job, whose own reader would then ask again, and so on for ever."""
+    """Requests the job if there is room. It replaces no open one, or two readers would do so for ever."""
     with transaction.atomic():
         busy = [(name, crawl) for _, name, crawl in jobs.open_jobs() if name in (SURVEY, COMPARISON)]
         if len(busy) >= MAX_OPEN_JOBS or (kind, crawl_id) in busy:

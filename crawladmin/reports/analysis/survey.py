@@ -6,16 +6,16 @@ from crawladmin.crawls.jobs import Steps
 from crawladmin.crawls.models import Job, Tally
 from crawladmin.crawls.rules import rules_of
 from crawladmin.reports.analysis.broken_links import BrokenLinks, reasons_unreachable
+from crawladmin.reports.analysis.discovery_tree import DiscoveryTree, StoredPage
+from crawladmin.reports.analysis.distributions import Distributions
 from crawladmin.reports.analysis.host_yield import HostYield, floods
-from crawladmin.reports.analysis.lineage import Lineage, Stored
 from crawladmin.reports.analysis.outside_hosts import OutsideHosts
 from crawladmin.reports.analysis.rule_yield import RuleYield
+from crawladmin.reports.analysis.scan import PercentDone, scan_urls
 from crawladmin.reports.analysis.seed_yield import SeedYield
-from crawladmin.reports.analysis.spread import Spread
 from crawladmin.reports.analysis.staleness import begin_report
 from crawladmin.reports.analysis.tables import store
 from crawladmin.reports.analysis.trap_rules import TrapRules
-from crawladmin.reports.analysis.walk import Progress, walk
 from fetcher.parse import packing
 
 _PAGE_WEIGHT = 15  # reading a page's links takes about as long as this many URLs
@@ -24,31 +24,31 @@ _PAGE_WEIGHT = 15  # reading a page's links takes about as long as this many URL
 def survey_crawl(job: Job) -> Steps:
     report = begin_report(job.crawl_id)
     pages = Tally.of(job.crawl_id).get(Tally.PAGES, 0)
-    progress = Progress(job, Tally.known_urls(job.crawl_id) + _PAGE_WEIGHT * pages)
+    progress = PercentDone(job, Tally.known_urls(job.crawl_id) + _PAGE_WEIGHT * pages)
     rules, unreachable = rules_of(job.crawl), reasons_unreachable(job.crawl_id)
-    lineage, spread, lines = Lineage(), Spread(), RuleYield(rules)
+    tree, distributions, lines = DiscoveryTree(), Distributions(), RuleYield(rules)
     broken, outside, traps = BrokenLinks(unreachable), OutsideHosts(rules), TrapRules(job.crawl_id, rules)
 
-    for found in walk(job.crawl_id):
-        for part in (lineage, spread, lines, broken, traps):
+    for found in scan_urls(job.crawl_id):
+        for part in (tree, distributions, lines, broken, traps):
             part.add_urls(found)
         progress.add(len(found))
         yield
     yield from broken.add_redirects(job.crawl_id)
 
-    for batch in lineage.stored_by_host():
+    for batch in tree.stored_by_host():
         for page in batch:
-            spread.add_page(page)
+            distributions.add_page(page)
             lines.add_page(page)
             _add_links(page, broken, outside)
         progress.add(_PAGE_WEIGHT * len(batch))
         yield
 
-    counts = lineage.by_seed()
+    counts = tree.by_seed()
     seeds, hosts = SeedYield(job.crawl_id, counts, unreachable), HostYield()
     yield from seeds.find_dead()
     yield from hosts.read(job.crawl_id)
-    report.summary = spread.summary()
+    report.summary = distributions.summary()
     report.summary |= {
         "fetched_from_no_seed": report.summary["fetched"] - int(counts.fetched.sum()),
         "has_all_broken_links": broken.is_complete,
@@ -58,7 +58,7 @@ def survey_crawl(job: Job) -> Steps:
     yield from store(report, chain(lines.tables(), seeds.tables(), hosts.tables(), others))
 
 
-def _add_links(page: Stored, broken: BrokenLinks, outside: OutsideHosts) -> None:
+def _add_links(page: StoredPage, broken: BrokenLinks, outside: OutsideHosts) -> None:
     is_source = outside.is_source(page)
     if is_source or broken:
         links = packing.unpack_links(bytes(page.links))

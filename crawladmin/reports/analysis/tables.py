@@ -19,7 +19,7 @@ _CHUNKS_DELETED = 50
 
 
 @dataclass(frozen=True, slots=True)
-class Table:
+class ReportTable:
     name: str
     rows: Iterable[Row]  # only the first MAX_ROWS are read
     total: int
@@ -33,8 +33,8 @@ def latest_report(crawl_id: int, other_id: int | None) -> Report | None:
     return _reports_of(crawl_id, other_id).exclude(ended_at=None).first()
 
 
-def store(report: Report, tables: Iterable[Table]) -> Steps:
-    """The report before it stays, since a screen may be reading that one."""
+def store(report: Report, tables: Iterable[ReportTable]) -> Steps:
+    """Saves the report in steps. The one before it stays, since a screen may be reading it."""
     yield from _delete_all_but_latest(report.crawl_id, report.other_id)
     report.save()
     totals, stored = {}, Counter[str]()
@@ -52,7 +52,7 @@ def store(report: Report, tables: Iterable[Table]) -> Steps:
 
 
 def read_table(report: Report, table: str, find: str = "", after: str = "") -> dict[str, Any]:
-    """One page of the rows whose names hold `find`."""
+    """Returns one page of the rows whose names hold `find`."""
     find, start = " ".join(find.lower().split()), number_in(after)
     chunks = report.chunks.filter(table=table, number__gte=start // ReportChunk.ROWS, names__contains=find)
     # The first chunk's matches may all lie before the start.

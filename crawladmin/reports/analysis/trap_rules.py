@@ -10,8 +10,8 @@ from django.db.models import Q
 
 from crawladmin.crawls.models import Trap, Via
 from crawladmin.crawls.rules import CrawlRules
-from crawladmin.reports.analysis.tables import Row, Table
-from crawladmin.reports.analysis.walk import Seen
+from crawladmin.reports.analysis.scan import UrlRow
+from crawladmin.reports.analysis.tables import ReportTable, Row
 from crawladmin.tuning.advice import Fix
 from fetcher import urls
 from fetcher.outcomes import Outcome
@@ -29,7 +29,7 @@ _OF_INTEREST = {Outcome.TRAP, Outcome.INDEXED, Outcome.QUEUED, Outcome.DUPLICATE
 
 
 @dataclass(slots=True)
-class _Draft:
+class _TrialRule:
     rule: SiteRule
     trapped: int = 0  # refused as a trap already
     repeats: int = 0  # pages that add nothing, and queued URLs that only such pages link to
@@ -37,7 +37,7 @@ class _Draft:
     real: int = 0
     real_examples: list[Row] = field(default_factory=list)
 
-    def add(self, url: Seen) -> None:
+    def add(self, url: UrlRow) -> None:
         self.kept += url.outcome == Outcome.INDEXED
         if url.outcome == Outcome.TRAP:
             self.trapped += 1
@@ -56,37 +56,37 @@ class _Draft:
 class TrapRules:
     def __init__(self, crawl_id: int, rules: CrawlRules) -> None:
         found = Trap.objects.filter(Q(confirmed=True) | Q(refused__gt=0), crawl_id=crawl_id)
-        self._drafts: list[_Draft] = []
+        self._drafts: list[_TrialRule] = []
         self._by_trap = {
             trap: list(self._draft(trap))
             for trap in found.order_by("-refused", "pk")[:MAX_TRAPS]
-            if not _is_settled(trap, rules)
+            if not _has_a_rule(trap, rules)
         }
         self._sites = SiteList(draft.rule for draft in self._drafts)
 
-    def add_urls(self, found: list[Seen]) -> None:
+    def add_urls(self, found: list[UrlRow]) -> None:
         for url in found if self._drafts else ():
             if url.outcome in _OF_INTEREST:
                 for rule in self._sites.all_matches(url.url):
                     self._drafts[rule.line].add(url)
 
-    def table(self) -> Table:
+    def table(self) -> ReportTable:
         rows: dict[str, Row] = {}
         for trap, drafts in self._by_trap.items():
             if drafts:
                 best = _best(drafts)
                 rows.setdefault(best.rule.pattern, _row(trap, best))
-        return Table("traps", rows.values(), len(rows))
+        return ReportTable("traps", rows.values(), len(rows))
 
-    def _draft(self, trap: Trap) -> Iterator[_Draft]:
+    def _draft(self, trap: Trap) -> Iterator[_TrialRule]:
         for text in dict.fromkeys(candidate_lines(trap.pattern, trap.example)):
             with suppress(ValueError):  # as when the example is longer than a line may be
-                self._drafts.append(_Draft(parse_site_rule(Line(len(self._drafts), text))))
+                self._drafts.append(_TrialRule(parse_site_rule(Line(len(self._drafts), text))))
                 yield self._drafts[-1]
 
 
 def candidate_lines(pattern: str, example: str) -> Iterator[str]:
-    """Site rules that match the example, roughly from the narrowest to the widest."""
+    """Yields site rules that match the example, roughly from the narrowest to the widest."""
     parts = urls.split(example)
     host = parts.origin.partition("://")[2]
     path, mark, query = parts.target.partition("?")
@@ -107,20 +107,20 @@ def candidate_lines(pattern: str, example: str) -> Iterator[str]:
     yield pattern
 
 
-def _is_settled(trap: Trap, rules: CrawlRules) -> bool:
+def _has_a_rule(trap: Trap, rules: CrawlRules) -> bool:
     lists = rules.urls.not_traps, rules.urls.disallowed, rules.urls.blocked
     return any(each.first_match(trap.example) for each in lists)
 
 
-def _best(drafts: list[_Draft]) -> _Draft:
-    """Of those that catch at least half as much as any other, the one that refuses the fewest real pages."""
+def _best(drafts: list[_TrialRule]) -> _TrialRule:
+    """Picks the rule that refuses the fewest real pages, of those that catch half the most junk or more."""
     most = max(draft.junk for draft in drafts)
     return min(
         (draft for draft in drafts if 2 * draft.junk >= most), key=lambda draft: (draft.real, -draft.junk)
     )
 
 
-def _row(trap: Trap, draft: _Draft) -> Row:
+def _row(trap: Trap, draft: _TrialRule) -> Row:
     counts = {name: getattr(draft, name) for name in ("trapped", "repeats", "kept", "real", "real_examples")}
     fix = Fix("Disallow", "disallowed", draft.rule.text)
     return counts | {

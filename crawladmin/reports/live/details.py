@@ -39,7 +39,7 @@ def details_of(url: Url) -> Details:
 
 
 def list_links(url: Url, after: str = "") -> tuple[Paged[OutgoingLink], int]:
-    """One page of a page's links, and how many it has in all."""
+    """Returns some of a page's links, and how many it has in all."""
     links, start = stored_pages.links_of(url.pk), number_in(after)
     page = paged(range(start, len(links.targets)), lambda position: position + 1, 2 * PAGE_SIZE)
     targets = {position: storable(links.targets[position]) for position in page.rows}

@@ -76,7 +76,7 @@ def overview_of(crawl: Crawl) -> Overview:
 
 
 def list_layer(crawl_id: int, layer: str, after: str) -> Paged[RevisitSchedule]:
-    """Those that are not queued, the next due first. The cursor is a URL's id."""
+    """Lists a layer's URLs that are not queued, the next due first. The cursor is a URL's id."""
     rows = RevisitSchedule.objects.filter(crawl_id=crawl_id, layer=layer, next_at__isnull=False)
     if last := rows.filter(pk=number_in(after)).first():
         rows = rows.filter(Q(next_at__gt=last.next_at) | Q(pk__gt=last.pk), next_at__gte=last.next_at)
@@ -85,7 +85,7 @@ def list_layer(crawl_id: int, layer: str, after: str) -> Paged[RevisitSchedule]:
 
 
 def list_changes(crawl_id: int, kind: str, after: str) -> Paged[Change]:
-    """The newest first."""
+    """Lists the crawl's changes, the newest first."""
     rows = Change.objects.filter(crawl_id=crawl_id, **({"kind": kind} if kind else {}))
     if last := number_in(after):
         rows = rows.filter(pk__lt=last)
@@ -104,7 +104,7 @@ def _count(crawl_id: int, layer: Layer, **when: float | None) -> int:
 
 
 def _percent_fresh(crawl_id: int, now: float) -> dict[str, float]:
-    """For each layer of a sample, and under "" for all of it."""
+    """Estimates each layer's freshness from a sample, and under "" that of all layers."""
     sample = RevisitSchedule.objects.filter(crawl_id=crawl_id).order_by("slot")[:_SAMPLE_SIZE]
     rows = sample.values_list("layer", "score", "url__fetched_at", "belief")
     if not (found := [row for row in rows if row[1] > 0 and row[2] is not None]):

@@ -18,7 +18,7 @@ class Totals:
 
 
 def history_of(crawl: Crawl, now: float) -> list[Totals]:
-    """From just before its first page until now, or until its last change if it is not running."""
+    """Returns totals from just before the first page until now, or the last change if not running."""
     samples = Sample.objects.filter(crawl=crawl).order_by("at").values_list("at", flat=True)
     first = samples.filter(pages__gt=0).first()
     if first is None:
@@ -30,7 +30,7 @@ def history_of(crawl: Crawl, now: float) -> list[Totals]:
 
 
 def pages_per_second(crawl: Crawl, now: float) -> float:
-    """Over the last minute, or since it was started if that is shorter."""
+    """Returns the rate over the last minute, or since the crawl was started if that is shorter."""
     if crawl.state != Crawl.State.RUNNING:
         return 0
     seconds = max(Sample.SECONDS, min(_RATE_SECONDS, now - crawl.state_changed_at.timestamp()))

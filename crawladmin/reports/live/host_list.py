@@ -51,7 +51,7 @@ def counts_of(crawl_id: int, hosts: list[str]) -> list[Counts]:
 
 
 def top_hosts(crawl_id: int, by: str, after: str = "", size: int = PAGE_SIZE) -> Paged[Counts]:
-    """The hosts with the most of one tally."""
+    """Lists the hosts with the most of one tally."""
     tallies = Tally.objects.filter(crawl_id=crawl_id, name=by).exclude(host=Tally.WHOLE_CRAWL)
     ranked = tallies.order_by("-count", "-pk").values_list("host", "count", "pk")
     count, _, pk = after.partition("-")
@@ -74,7 +74,7 @@ def hosts_starting(crawl_id: int, start: str, after: str = "") -> Paged[Counts]:
 
 
 def hosts_in_trouble(crawl_id: int, after: str = "") -> Paged[HostTrouble]:
-    """The latest trouble first: those whose probes have failed least often."""
+    """Lists the latest trouble first, which is that with the fewest failed probes."""
     failing = origins_in_trouble(crawl_id).order_by("failures", "pk")
     failures, _, pk = after.partition("-")
     if number_in(failures):

@@ -1,4 +1,4 @@
-"""A crawl's URLs a page at a time. Each page costs the same however deep it lies in a big crawl."""
+"""Keyset pagination, and lists of URLs by it. A page costs the same however deep it lies in a big crawl."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -42,23 +42,23 @@ class UrlFilter:
 
 
 def spelled_host(typed: str) -> str:
-    """In the letters that are stored: lower case, and Punycode for other scripts."""
+    """Spells a host as it is stored: in lower case, and Punycode for other scripts."""
     url = None if typed.isascii() else urls.normalize(f"http://{typed}/")
     return urls.split(url).host if url else typed.lower()
 
 
 def paged[T](rows: Sequence[T], key: Callable[[T], object], size: int = PAGE_SIZE) -> Paged[T]:
-    """From up to one row more than a page holds."""
+    """Makes a page of the rows. Pass one more than it holds, to show that another page follows."""
     return Paged(list(rows[:size]), str(key(rows[size - 1])) if len(rows) > size else "")
 
 
 def number_in(cursor: str) -> int:
-    """A cursor that was tampered with gives the first page."""
+    """Reads a cursor as a number. A malformed one counts as 0, which gives the first page."""
     return int(cursor) if cursor.isdecimal() and len(cursor) <= 18 else 0
 
 
 def list_urls(crawl_id: int, wanted: UrlFilter, after: str = "", size: int = PAGE_SIZE) -> Paged[Url]:
-    """By host or outcome, in the order found. Otherwise in the order of their spelling."""
+    """Lists URLs in the order found if filtered by host or outcome alone, and otherwise by spelling."""
     if wanted.prefix or not (wanted.host or wanted.outcomes):
         ids = _by_spelling(crawl_id, wanted, after, size)
     else:
@@ -67,7 +67,7 @@ def list_urls(crawl_id: int, wanted: UrlFilter, after: str = "", size: int = PAG
 
 
 def list_among(ids: list[int], wanted: UrlFilter, after: str = "", size: int = PAGE_SIZE) -> Paged[Url]:
-    """Those of a search's hits that pass the filter, in the order given."""
+    """Lists the hits of a search that pass the filter, in the order given."""
     found = (row for chunk in sql.chunks(ids) for row in _BRIEF_ROWS.filter(pk__in=chunk))
     starts = wanted.starts
     passing = {
@@ -88,7 +88,7 @@ def urls_by_text(crawl_id: int, texts: Sequence[str]) -> dict[str, Url]:
 
 
 def _by_outcome(crawl_id: int, wanted: UrlFilter, after: int, size: int) -> Paged[int]:
-    """Merges the start of each outcome's range of the index. The ORM's query for each trebles a page's cost."""
+    """Merges the start of each outcome's range of the index. The ORM would treble a page's cost."""
     host_test, host = ("AND host = %s", [wanted.host]) if wanted.host else ("", [])
     outcomes = [str(outcome) for outcome in wanted.outcomes or Outcome]
     ranges = " UNION ALL ".join(

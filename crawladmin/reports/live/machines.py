@@ -28,13 +28,13 @@ class Machine:
 
     @property
     def clock_error(self) -> float:
-        """In either direction, and only if it is worth telling."""
+        """How far its clock is from the database's, or 0 if too little to show."""
         error = abs(self.supervisor.clock_ahead)
         return error if error > _NOTABLE_CLOCK_ERROR else 0.0
 
 
 def machines() -> list[Machine]:
-    """The living first."""
+    """Returns every supervisor's figures, those that are running first."""
     now = clock.now()
     leased = dict(Host.objects.filter(shift__isnull=False).values_list("shift_id").annotate(Count("pk")))
     working = Shift.objects.filter(expires_at__gt=now, pid__isnull=False)

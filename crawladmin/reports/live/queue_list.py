@@ -7,20 +7,20 @@ from crawladmin.reports.live.lists import PAGE_SIZE, Paged, number_in, paged, ur
 
 
 def queues_of(crawl_id: int) -> QuerySet[Queue]:
-    """With what `reasons.queue_waits_for` needs."""
+    """Returns the crawl's queues, with what `reasons.queue_waits_for` needs."""
     return (
         Queue.objects.filter(crawl_id=crawl_id).select_related("origin", "host").defer("origin__robots_text")
     )
 
 
 def backlogs(crawl_id: int) -> dict[str, int]:
-    """How many URLs wait under each set of quotas, by its patterns as a queue stores them."""
+    """Returns how many URLs wait under each set of quotas, by its patterns as a queue stores them."""
     limited = Queue.objects.filter(crawl_id=crawl_id, size__gt=0, quotas__gt="")
     return dict(limited.values_list("quotas").annotate(Sum("size")))
 
 
 def list_queues(crawl_id: int, quota: str = "", after: str = "") -> Paged[Queue]:
-    """The queues that hold URLs, or those of them under the quota with this pattern."""
+    """Lists the queues that hold URLs, or those of them under the quota with this pattern."""
     filled = queues_of(crawl_id).filter(size__gt=0).order_by("quotas", "pk")
     if quota:
         filled = filled.filter(quotas__in=[key for key in backlogs(crawl_id) if quota in key.split("\n")])

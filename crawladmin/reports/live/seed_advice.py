@@ -27,7 +27,7 @@ def check_seeds(crawl: Crawl) -> None:
 
 
 def current_advice(crawl: Crawl) -> list[Advice]:
-    """Each fix is offered once."""
+    """Returns the advice on a crawl's settings and seeds, with each fix offered once."""
     rules = rules_of(crawl)
     if rules not in _on_settings:
         _on_settings[rules] = advice_on(rules)

@@ -32,7 +32,7 @@ class QuotaStatus:
 
     @property
     def seconds_left(self) -> float:
-        """Roughly: whole hours, after what this hour still has room for."""
+        """The time to clear the backlog, in whole hours beyond what this hour has room for."""
         per_hour = self.rule.quota or 1
         return quotas.HOUR * -(-max(0, self.backlog + self.used - per_hour) // per_hour)
 
@@ -59,7 +59,7 @@ class Status:
 
     @property
     def seconds_left(self) -> float | None:
-        """For the URLs known so far. The pace, the slowest host or a quota decides."""
+        """The time to fetch the URLs known so far. The rate, the slowest host or a quota decides."""
         if not (self.waiting and self.workers.supervisors) or self.disk_shortage:
             return None
         if all(group.cause is Cause.UNREACHABLE for group in self.waiting.groups):
@@ -70,7 +70,7 @@ class Status:
 
     @property
     def bytes_needed(self) -> float:
-        """To store the queued URLs, if they are like the pages so far."""
+        """The space to store the queued URLs, if they are like the pages so far."""
         tally = self.counts.tally
         return tally[Tally.STORED_BYTES] / max(1, tally[Tally.PAGES]) * tally[Outcome.QUEUED]
 

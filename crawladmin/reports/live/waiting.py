@@ -26,7 +26,7 @@ class Cause(Enum):
 
 
 @dataclass(frozen=True, slots=True)
-class Group:
+class WaitGroup:
     cause: Cause
     hosts: int
     until: float  # when the first of them goes on; 0 if at any moment
@@ -39,7 +39,7 @@ class Group:
 
 @dataclass(frozen=True, slots=True)
 class Waiting:
-    groups: list[Group]
+    groups: list[WaitGroup]
     is_complete: bool  # false when the crawl has more queues than were read
     slowest_seconds: float  # how long the pauses alone make the fullest host take
 
@@ -65,7 +65,7 @@ def waiting_of(crawl: Crawl, now: float) -> Waiting:
         cause, until = (Cause.HOURS, opens_at) if opens_at else _cause(queue, now)
         times[cause][queue.host_id] = until
     groups = [
-        Group(cause, len(hosts), first if (first := min(hosts.values())) > now + 60 else 0)
+        WaitGroup(cause, len(hosts), first if (first := min(hosts.values())) > now + 60 else 0)
         for cause in Cause
         if (hosts := times[cause])
     ]

@@ -54,7 +54,7 @@ def _prepared(field: Field, value: Any) -> Any:
 
 
 def _continue_sequences(models: list[type[Model]], source: BaseDatabaseWrapper) -> None:
-    """From the last id ever given, not the highest that is left: index files are named by ids."""
+    """Sets each sequence to the last id ever given, not the highest left: ids name index files."""
     with source.cursor() as cursor:
         cursor.execute("SELECT name, seq FROM sqlite_sequence WHERE seq > 0")
         last_ids = dict(cursor.fetchall())

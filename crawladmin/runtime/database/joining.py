@@ -1,4 +1,4 @@
-"""The terms on which `start`, `crawl` and `worker` may work on a database."""
+"""Checks that `start`, `crawl` or `worker` may use the database, and decides which folder has the index."""
 
 import logging
 import shutil
@@ -18,7 +18,7 @@ logger = logging.getLogger(__name__)
 
 
 def join_to_serve() -> None:
-    """For `start`, which takes the index over from a folder that is no longer in use."""
+    """Joins as `start`, which takes the index over from a folder that is no longer in use."""
     if not concurrency.is_shared():
         return
     with transaction.atomic():
@@ -30,17 +30,17 @@ def join_to_serve() -> None:
                     "Run `crawladmin worker` here, or stop that one first."
                 )
             logger.warning("The search index was kept in %s, and will be built anew here.", other)
-        _be_home(is_new=bool(other))
+        _own_index(is_new=bool(other))
 
 
 def join_to_crawl() -> bool:
-    """Gives whether this folder keeps the index. If not, `start` indexes the crawl and runs its jobs."""
+    """Returns whether this folder keeps the index. If not, `start` indexes the crawl and runs its jobs."""
     if not concurrency.is_shared():
         return True
     with transaction.atomic():
         concurrency.acquire(concurrency.AdvisoryLock.INDEX_OWNER)
         if (other := index_owner.elsewhere()) is None:
-            _be_home(is_new=False)
+            _own_index(is_new=False)
             return True
     if not Supervisor.serving().exists():
         raise CommandError(
@@ -62,8 +62,8 @@ def join_to_fetch() -> None:
         )
 
 
-def check_still_welcome(keeps_index: bool) -> None:
-    """The terms can change while a supervisor runs, or while it is frozen."""
+def check_still_joined(keeps_index: bool) -> None:
+    """Repeats the checks, since an upgrade or a takeover can happen while a supervisor runs."""
     if not concurrency.is_shared():
         return
     check_still_current()
@@ -73,7 +73,7 @@ def check_still_welcome(keeps_index: bool) -> None:
         raise CommandError(f"Another Crawladmin has taken over this database, with its data in {other}.")
 
 
-def _be_home(is_new: bool) -> None:
+def _own_index(is_new: bool) -> None:
     if is_new or not IndexOwner.objects.update(**index_owner.location()):
         # It is that of another database, or lacks the changes that another folder's indexer has read.
         shutil.rmtree(storage.root(), ignore_errors=True)

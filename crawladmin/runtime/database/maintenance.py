@@ -35,7 +35,7 @@ class Checkpoints:
         self.copying = Thread()
         self._due_at = 0.0
 
-    def keep_up(self) -> None:
+    def tick(self) -> None:
         if self.copying.is_alive() or (log := current_log()) is None:
             return
         if (is_long := log.is_long()) or time.monotonic() >= self._due_at:
@@ -60,7 +60,7 @@ class FreeSpace:
         self._left = 0  # what the last compaction did not free
         self._started_at = self._check_at = 0.0
 
-    def keep_up(self) -> None:
+    def tick(self) -> None:
         now = time.monotonic()
         if now < self._check_at or not current_log() or (self._compaction and self._compaction.is_running()):
             return
@@ -87,7 +87,7 @@ class Statistics:
         self._sampled_at_size: dict[int, int] = {}
         self.sampling = Thread()
 
-    def keep_up(self) -> None:
+    def tick(self) -> None:
         if not is_shared() or self.sampling.is_alive():
             return
         totals = Tally.objects.filter(crawl__in=Crawl.running(), host=Tally.WHOLE_CRAWL, name__in=Outcome)

@@ -41,13 +41,13 @@ def send(channel: str, message: Message, recipients: Recipients, reached: Sequen
 
 
 def send_test(recipients: Recipients) -> dict[str, str]:
-    """Why each channel failed, or nothing."""
+    """Sends a test message, and returns each channel's failure, or "" where it had none."""
     message = message_of("test", "A test", "Notifications from Crawladmin reach you here.", None, {})
     return {channel: send(channel, message, recipients).failure for channel in recipients.channels}
 
 
 def _post(message: Message, recipients: Recipients) -> str:
-    """Through the crawler's downloader, for its address guard and deadline. It follows no redirect."""
+    """Posts through the crawler's downloader, for its address guard and deadline. It follows no redirect."""
     prepared = requests.Request("POST", recipients.webhook, json=message).prepare()
     # Only the origin is respelled: a token in the query could pass for a session id.
     origin = urls.split(urls.normalize(recipients.webhook) or "").origin
@@ -74,8 +74,8 @@ def _mail(message: Message, recipients: Recipients, reached: tuple[str, ...]) ->
     subject = f"Crawladmin: {message['title']}"
     try:
         sender = _on_wire(recipients.email_from or to[0])
-        letter = EmailMessage(subject, message["text"], sender, list(map(_on_wire, to)))
-        refusals = _submit(letter, waiting, _backend(recipients.mail_server))
+        mail = EmailMessage(subject, message["text"], sender, list(map(_on_wire, to)))
+        refusals = _submit(mail, waiting, _backend(recipients.mail_server))
         reached += tuple(address for address in waiting if _on_wire(address) not in refusals)
     except smtplib.SMTPRecipientsRefused as error:
         refusals = error.recipients
@@ -93,15 +93,13 @@ def _mail(message: Message, recipients: Recipients, reached: tuple[str, ...]) ->
     return Delivery(f"the mail server refused {refused}{accepted}", reached)
 
 
-def _submit(
-    letter: EmailMessage, addresses: list[str], backend: EmailBackend
-) -> dict[str, tuple[int, bytes]]:
-    """Gives the reply for each refused address. Django's own `send` drops those unless all are refused."""
+def _submit(mail: EmailMessage, addresses: list[str], backend: EmailBackend) -> dict[str, tuple[int, bytes]]:
+    """Returns the reply for each refused address. Django's own `send` drops those unless all are refused."""
     try:
         backend.open()
         assert backend.connection
-        text = letter.message(policy=email.policy.SMTP).as_bytes()
-        return backend.connection.sendmail(letter.from_email, list(map(_on_wire, addresses)), text)
+        text = mail.message(policy=email.policy.SMTP).as_bytes()
+        return backend.connection.sendmail(mail.from_email, list(map(_on_wire, addresses)), text)
     finally:
         with suppress(OSError):
             backend.close()

@@ -1,4 +1,4 @@
-"""The events that no single change of state marks: a stall, a seed's host in trouble, and a full disk."""
+"""Polls for the events that no change of state marks: a stall, a seed's host in trouble, and a full disk."""
 
 from django.db import transaction
 
@@ -19,10 +19,10 @@ class StallMonitor:
     def __init__(self, only_crawl_id: int | None) -> None:
         self._only_crawl_id = only_crawl_id
         # For each crawl, a mark that changes with any progress, and when it was first seen.
-        self._standing: dict[int, tuple[str, float]] = {}
-        self._trouble_told_at: dict[int, float] = {}
+        self._progress: dict[int, tuple[str, float]] = {}
+        self._trouble_notified_at: dict[int, float] = {}
 
-    def look(self) -> None:
+    def check(self) -> None:
         recipients = Recipients.get()
         if not recipients.channels:
             return
@@ -30,36 +30,38 @@ class StallMonitor:
         shortage = disk.shortage()
         if bool(shortage) != recipients.know_disk_is_full and (crawl_ids or not shortage):
             _note_disk(shortage)
-        earlier, self._standing = self._standing, {}
+        earlier, self._progress = self._progress, {}
         for crawl in [] if shortage else Crawl.objects.filter(pk__in=crawl_ids):
-            self._look_at(crawl, earlier.get(crawl.pk))
-            self._look_for_trouble(crawl)
+            self._check_stall(crawl, earlier.get(crawl.pk))
+            self._check_trouble(crawl)
 
-    def _look_for_trouble(self, crawl: Crawl) -> None:
+    def _check_trouble(self, crawl: Crawl) -> None:
         now = clock.now()
-        told_at = self._trouble_told_at[crawl.pk] = min(self._trouble_told_at.get(crawl.pk, 0), now)
-        if crawl.waiting_since or now < told_at + TROUBLE_SECONDS:
+        notified_at = self._trouble_notified_at[crawl.pk] = min(
+            self._trouble_notified_at.get(crawl.pk, 0), now
+        )
+        if crawl.waiting_since or now < notified_at + TROUBLE_SECONDS:
             return
-        origins = origins_with_urls_waiting(crawl.pk).filter(backed_off=True, trouble_since__gt=told_at)
+        origins = origins_with_urls_waiting(crawl.pk).filter(backed_off=True, trouble_since__gt=notified_at)
         if any(on_seed_hosts(crawl, origins.order_by("failures")[:_ORIGINS_READ])):
-            self._trouble_told_at[crawl.pk] = now
+            self._trouble_notified_at[crawl.pk] = now
             announce_trouble(crawl)
 
-    def _look_at(self, crawl: Crawl, earlier: tuple[str, float] | None) -> None:
+    def _check_stall(self, crawl: Crawl, earlier: tuple[str, float] | None) -> None:
         now = clock.now()
         last_visit = Visit.objects.filter(crawl=crawl).values_list("pk", flat=True).last()
         mark = f"stalled {crawl.pk} {crawl.state_changed_at.timestamp()} {last_visit}"
         if earlier is None or earlier[0] != mark or earlier[1] > now:
-            self._standing[crawl.pk] = mark, now
+            self._progress[crawl.pk] = mark, now
         elif _is_stalled(waiting := waiting_of(crawl, now)):
-            self._standing[crawl.pk] = earlier
+            self._progress[crawl.pk] = earlier
             if now - earlier[1] >= STALL_SECONDS:
                 reason = f"No page was fetched for {duration(now - earlier[1])}. {waiting}"
                 announce(crawl.pk, "stalled", reason, mark)
 
 
 def _is_stalled(waiting: Waiting) -> bool:
-    """Waiting for a quota, a pause or a revisit is the crawl doing as it was told."""
+    """Waiting for a quota, a pause or a revisit is no stall."""
     causes = {group.cause for group in waiting.groups}
     could_fetch = bool(causes & {Cause.READY, Cause.ROBOTS})
     return could_fetch or (bool(causes) and causes <= {Cause.UNREACHABLE, Cause.BACKOFF})

@@ -13,7 +13,7 @@ from crawladmin.db import sql
 from crawladmin.db.concurrency import OUTAGES
 
 
-class PatientBroker(ORM):
+class ReconnectingBroker(ORM):
     """A task is handed out once, whatever the time. Its supervisor sends another if it is lost."""
 
     def enqueue(self, task: str) -> int:

@@ -77,7 +77,7 @@ class Cluster:
         async_task(function_path, *args, cluster=self.queue)
 
     def kill(self) -> None:
-        """At once. Leases, locks and transactions make that safe at any moment."""
+        """Kills it at once. Leases, locks and transactions make that safe at any moment."""
         if self._process is None:
             return
         self.send_kill()
@@ -95,7 +95,7 @@ class Cluster:
         return OrmQ.objects.filter(key=self.queue).exists()
 
     def is_up(self) -> bool:
-        """Whether it has taken a task from the broker. On a busy machine, starting may take any time."""
+        """Returns whether it has taken a task from the broker. A busy machine may be slow to start it."""
         return self._taken_tasks().exists()
 
     def forget_tasks(self) -> None:

@@ -21,7 +21,7 @@ _DISMISSAL_SECONDS = 3
 _ALLOCATOR = {"MALLOC_MMAP_THRESHOLD_": str(2**20), "MALLOC_TRIM_THRESHOLD_": str(4 * 2**20)}
 
 
-class Fetching:
+class FetchWorkers:
     def __init__(
         self, supervisor_id: int, workers: int, only_crawl_id: int | None, warnings: socket.socket
     ) -> None:

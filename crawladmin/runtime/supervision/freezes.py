@@ -11,20 +11,20 @@ from fetcher.processes import STOPPED, FreezeDetector, members_of
 
 logger = logging.getLogger(__name__)
 
-_LOOK_SECONDS = 2.0
-_LOOKS_TO_REPORT = 3  # by then a frozen parser has been replaced by its own worker
+_CHECK_SECONDS = 2.0
+_CHECKS_TO_REPORT = 3  # by then a frozen parser has been replaced by its own worker
 
 
 class FreezeMonitor:
     def __init__(self, patience: dict[Cluster, int]) -> None:
-        """`patience` gives each cluster the number of looks for which a process may be stopped."""
+        """`patience` gives each cluster the number of checks for which a process may be stopped."""
         self._patience = patience
         self._detectors = {cluster: FreezeDetector() for cluster in patience}
         self._is_over = threading.Event()
 
     @property
     def sees_a_freeze(self) -> bool:
-        return any(each.longest(STOPPED) >= _LOOKS_TO_REPORT for each in self._detectors.values())
+        return any(each.longest(STOPPED) >= _CHECKS_TO_REPORT for each in self._detectors.values())
 
     def start(self) -> None:
         threading.Thread(target=self._run, name="freeze-watch", daemon=True).start()
@@ -32,7 +32,7 @@ class FreezeMonitor:
     def stop(self) -> None:
         self._is_over.set()
 
-    def look(self) -> None:
+    def check(self) -> None:
         for cluster, detector in self._detectors.items():
             detector.check(members_of(group_id) if (group_id := cluster.group_id) else ())
             if detector.longest(STOPPED) >= self._patience[cluster]:
@@ -40,5 +40,5 @@ class FreezeMonitor:
                 cluster.send_kill()
 
     def _run(self) -> None:
-        while not self._is_over.wait(_LOOK_SECONDS):
-            self.look()
+        while not self._is_over.wait(_CHECK_SECONDS):
+            self.check()

@@ -14,7 +14,7 @@ import django
 _OPEN_FILES = 4096
 
 
-def watch(lifeline: int) -> None:
+def exit_with_supervisor(lifeline: int) -> None:
     def die_at_end_of_file() -> None:
         os.read(lifeline, 1)
         os.killpg(0, signal.SIGKILL)
@@ -32,9 +32,9 @@ def allow_open_files() -> None:
 
 def main(preload: str, warnings: socket.socket) -> None:
     lifeline = os.dup(0)
-    watch(lifeline)
+    exit_with_supervisor(lifeline)
     # Every process watches, since any of them may be the one that is killed along with the supervisor.
-    os.register_at_fork(after_in_child=lambda: watch(lifeline))
+    os.register_at_fork(after_in_child=lambda: exit_with_supervisor(lifeline))
     allow_open_files()
     gc.set_threshold(50_000)  # imports and batches make many objects and almost no cycles
     django.setup()

@@ -5,12 +5,11 @@ import time
 
 from django.conf import settings
 from django.db import transaction
-from django.utils import timezone
 
 from crawladmin.crawls import control, jobs
 from crawladmin.crawls.models import Job, Queue
 
-_LOOK_SECONDS = 1
+CHECK_SECONDS = 1
 _ROOM_FACTOR = 1.5
 _LEAST_GAIN_BYTES = 1000**2
 
@@ -19,12 +18,12 @@ class Retries:
     def __init__(self, only_crawl_id: int | None) -> None:
         self._only_crawl_id = only_crawl_id
         self._least_free: dict[int, int] | None = None  # bytes, since each job failed
-        self._look_at = 0.0
+        self._check_at = 0.0
 
-    def keep_up(self) -> None:
-        if time.monotonic() < self._look_at:
+    def tick(self) -> None:
+        if time.monotonic() < self._check_at:
             return
-        self._look_at = time.monotonic() + _LOOK_SECONDS
+        self._check_at = time.monotonic() + CHECK_SECONDS
         self._retry_due()
         if self._only_crawl_id is None:
             _resume_after_recoveries()
@@ -32,7 +31,7 @@ class Retries:
     def _retry_due(self) -> None:
         failed = jobs.served_by(self._only_crawl_id).filter(state=Job.State.FAILED)
         free, waiting = shutil.disk_usage(settings.DATA_DIR).free, {}
-        for job in failed.only("failures", "ended_at"):
+        for job in failed.only("state", "failures", "ended_at"):
             least_free = min((self._least_free or {}).get(job.pk, free), free)
             has_room = free > _ROOM_FACTOR * least_free + _LEAST_GAIN_BYTES
             if self._least_free is None or has_room or _has_waited(job):
@@ -44,9 +43,7 @@ class Retries:
 
 def _has_waited(job: Job) -> bool:
     # A failure in the future means that the clock was set back.
-    return (
-        job.ended_at is None or not 0 <= (timezone.now() - job.ended_at).total_seconds() < job.retry_seconds
-    )
+    return job.retry_at is None or not 0 < job.retry_at - time.time() <= job.retry_seconds
 
 
 def _resume_after_recoveries() -> None:

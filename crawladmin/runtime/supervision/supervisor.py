@@ -18,14 +18,14 @@ from crawladmin.crawls.fetch_hours import crawls_that_may_fetch
 from crawladmin.crawls.models import Crawl, Host
 from crawladmin.db import clock
 from crawladmin.db.concurrency import OUTAGES
-from crawladmin.runtime.database.joining import check_still_welcome
+from crawladmin.runtime.database.joining import check_still_joined
 from crawladmin.runtime.database.maintenance import Checkpoints, FreeSpace, Statistics
-from crawladmin.runtime.supervision.background import Background, Chore, job_chores
+from crawladmin.runtime.supervision.background import BackgroundTask, BackgroundWorkers, job_tasks
 from crawladmin.runtime.supervision.cluster import Cluster
-from crawladmin.runtime.supervision.duties import Duties
-from crawladmin.runtime.supervision.fetching import Fetching
+from crawladmin.runtime.supervision.fetching import FetchWorkers
 from crawladmin.runtime.supervision.freezes import FreezeMonitor
 from crawladmin.runtime.supervision.heartbeat import Heartbeat
+from crawladmin.runtime.supervision.periodic import PeriodicWork
 from crawladmin.runtime.supervision.retries import Retries
 from crawladmin.runtime.supervision.warning_log import WarningLog
 from crawladmin.search import upkeep
@@ -36,10 +36,10 @@ TICK_SECONDS = 0.25
 JOB_WORKERS = 3
 _RETRY_SECONDS = 0.5
 _FORGOTTEN_SECONDS = 86_400
-_FROZEN_LOOKS = 5
-_FROZEN_FETCH_LOOKS = 15  # longer, since its lease soon passes a frozen shift's hosts to the others
+_FROZEN_CHECKS = 5
+_FROZEN_FETCH_CHECKS = 15  # longer, since its lease soon passes a frozen shift's hosts to the others
 _USUAL_JOBS = "crawladmin.tuning.apply,crawladmin.search.links.analysis"
-_INDEXING = Chore(upkeep.INDEXER_LOCK, "crawladmin.search.indexer.run_indexer")
+_INDEXING = BackgroundTask(upkeep.INDEXER_LOCK, "crawladmin.search.indexer.run_indexer")
 
 
 class Supervisor:
@@ -53,15 +53,15 @@ class Supervisor:
         self._statistics, self._checkpoints = Statistics(), Checkpoints()
         self._free_space, self._retries = FreeSpace(), Retries(only_crawl_id)
         pk, outbox = self._heartbeat.row.pk, self._warnings.outbox
-        self._fetching = Fetching(pk, workers, only_crawl_id, outbox)
-        self._indexing = Background(Cluster(f"index-{pk}", 1, "crawladmin.search.indexer", outbox))
-        self._jobs = Background(Cluster(f"jobs-{pk}", JOB_WORKERS, _USUAL_JOBS, outbox))
+        self._fetching = FetchWorkers(pk, workers, only_crawl_id, outbox)
+        self._indexing = BackgroundWorkers(Cluster(f"index-{pk}", 1, "crawladmin.search.indexer", outbox))
+        self._jobs = BackgroundWorkers(Cluster(f"jobs-{pk}", JOB_WORKERS, _USUAL_JOBS, outbox))
         self._clusters = (self._fetching.cluster, self._indexing.cluster, self._jobs.cluster)
         self._freezes = FreezeMonitor(
-            dict.fromkeys(self._clusters, _FROZEN_LOOKS) | {self._fetching.cluster: _FROZEN_FETCH_LOOKS}
+            dict.fromkeys(self._clusters, _FROZEN_CHECKS) | {self._fetching.cluster: _FROZEN_FETCH_CHECKS}
         )
         self._is_cut_off = False
-        self.duties = Duties(only_crawl_id)
+        self.periodic = PeriodicWork(only_crawl_id)
         self.is_stopping = False
 
     def __enter__(self) -> Self:
@@ -123,47 +123,43 @@ class Supervisor:
 
     def _tick(self) -> None:
         # Before anything that writes, since these make room on a full disk.
-        self._checkpoints.keep_up()
-        self._free_space.keep_up()
-        if self._follow_clock() or self._heartbeat.is_due:
-            check_still_welcome(self._keeps_index)
+        self._checkpoints.tick()
+        self._free_space.tick()
+        if self._handle_clock_jump() or self._heartbeat.is_due:
+            check_still_joined(self._keeps_index)
             is_failing = any(cluster.keeps_dying for cluster in self._clusters)
             self._heartbeat.beat(is_stalled=is_failing or self._freezes.sees_a_freeze)
             clock_jumps.recover()
-            self._prune_failed_tasks()
-            self._forget_the_dead()
+            if Failure.objects.exists():  # django-q has logged each, and never prunes them
+                Failure.objects.all().delete()
+            self._prune_dead_supervisors()
             if self._keeps_index:
-                self._statistics.keep_up()
+                self._statistics.tick()
         running_ids = list(Crawl.running().values_list("pk", flat=True))
         self._fetching.top_up([pk for pk, _ in crawls_that_may_fetch()] if running_ids else [])
         if self._keeps_index:
-            self.duties.tick()
+            self.periodic.tick()
             if self._only_crawl_id is None:
                 for crawl_id in set(running_ids) - fresh_among(running_ids):
                     control.finish_if_done(Crawl(pk=crawl_id))
             only = self._only_crawl_id
             is_awaited = only is not None and only not in running_ids
             upkeep.request_due_jobs(only, is_awaited=is_awaited)
-            self._retries.keep_up()
-            self._jobs.top_up(job_chores(only))
+            self._retries.tick()
+            self._jobs.top_up(job_tasks(only))
             self._indexing.top_up([_INDEXING] if upkeep.needs_indexer(only, is_awaited=is_awaited) else [])
         self._warnings.collect()
         self._warnings.store()
 
-    def _follow_clock(self) -> bool:
-        """Gives whether it has jumped."""
+    def _handle_clock_jump(self) -> bool:
+        """Returns whether the clock has jumped."""
         if jump := self._jumps.look():
             clock_jumps.note(jump.before)
             if jump.seconds > 0:
                 clock_jumps.keep_short_pauses(Host.objects.filter(shift=None), jump)
         return bool(jump)
 
-    def _prune_failed_tasks(self) -> None:
-        """django-q never prunes these rows, and has already logged each."""
-        if Failure.objects.exists():
-            Failure.objects.all().delete()
-
-    def _forget_the_dead(self) -> None:
+    def _prune_dead_supervisors(self) -> None:
         dead = models.Supervisor.objects.filter(seen_at__lt=clock.now() - _FORGOTTEN_SECONDS)
         queues = [
             f"{kind}-{pk}" for pk in dead.values_list("pk", flat=True) for kind in ("fetch", "index", "jobs")

@@ -220,7 +220,7 @@ def submit_site(request: HttpRequest) -> HttpResponse:
         if _RATE_LIMIT.seconds_to_wait(visitor_of(request), SUBMISSIONS_PER_HOUR):
             form.add_error(None, "You have sent many suggestions. Please try again in an hour.")
             status = 429
-        elif not submissions.suggest(**form.cleaned_data):
+        elif not submissions.submit(**form.cleaned_data):
             form.add_error(None, "Too many suggestions are waiting to be reviewed. Please try another day.")
             status = 503
         else:
@@ -237,7 +237,7 @@ def review_submissions(request: HttpRequest, crawl: Crawl) -> HttpResponse:
         "crawl": crawl,
         "crawls": Crawl.visible().only("name").order_by("name"),
         "paged": page,
-        "prospects": submissions.prospects(crawl, page.rows),
+        "prospects": submissions.judge(crawl, page.rows),
         "total": Submission.objects.count(),
         "is_open": Installation.get().takes_suggestions,
     }

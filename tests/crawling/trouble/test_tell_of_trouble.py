@@ -70,7 +70,7 @@ def test_the_api_gives_the_trouble_and_the_refresh(crawler, web, keeper, pages):
 def test_trouble_is_told_once_and_the_finish_reports_the_refresh(crawler, web, keeper, pages, hook):
     keeper.refresh()
     crawler.keep_running(3600)
-    StallMonitor(None).look()
+    StallMonitor(None).check()
     assert events(hook) == ["trouble"]
     for part in (ROOT, "Bald zurück", "5 URLs wait", "tried next", "The refresh failed"):
         assert part in hook.received[0]["text"]
@@ -88,5 +88,5 @@ def test_a_seeds_host_is_told_of_while_the_rest_of_the_crawl_goes_on(crawler, we
     crawler.keep_running(200)
     assert not Crawl.objects.get().waiting_since and not events(hook)
     for _ in range(2):
-        StallMonitor(None).look()
+        StallMonitor(None).check()
     assert events(hook) == ["trouble"] and "HTTP 502" in hook.received[0]["reason"]

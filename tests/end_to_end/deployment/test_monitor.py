@@ -78,15 +78,15 @@ def test_a_frozen_cluster_fails_the_health_check_and_is_replaced(client, warning
         cluster.ensure_running()
         frozen = cluster.group_id
         for _ in range(10):
-            watch.look()
+            watch.check()
         assert health() == 200
         os.kill(frozen, signal.SIGSTOP)
-        wait_until(lambda: watch.look() or health() == 503)
+        wait_until(lambda: watch.check() or health() == 503)
         log_in(client)
         assert "stalled</span>" in client.get("/workers/").text
-        wait_until(lambda: watch.look() or not living([frozen]))
+        wait_until(lambda: watch.check() or not living([frozen]))
         cluster.ensure_running()
-        watch.look()
+        watch.check()
         assert health() == 200 and living([cluster.group_id]) and not cluster.keeps_dying
         for _ in range(2):
             cluster.kill()

@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from crawladmin.exchange.importing.candidates import Candidate, Skipped, UnreadableList
+from crawladmin.exchange.importing.candidates import SeedCandidate, Skipped, UnreadableList
 from crawladmin.exchange.importing.seed_lists import MAX_LINES, read_seed_list
 
 A, B = "http://a.example/", "http://b.example/"
@@ -15,7 +15,7 @@ def entries(text, separator=None, encoding="utf-8"):
 
 
 def addresses(text, separator=None):
-    return [each.url for each in entries(text, separator) if isinstance(each, Candidate)]
+    return [each.url for each in entries(text, separator) if isinstance(each, SeedCandidate)]
 
 
 @pytest.mark.parametrize(
@@ -101,7 +101,7 @@ def test_each_row_that_gives_no_seed_is_named_with_its_line_and_cause():
 
 def test_bookmarks_keep_their_folders_and_lines(sample):
     found = entries(sample("bookmarks.html"))
-    assert [each for each in found if isinstance(each, Candidate)] == [
+    assert [each for each in found if isinstance(each, SeedCandidate)] == [
         (8, "https://library.example/?a=1&b=2", "Reading / Library"),
         (11, "https://journal.example/%C3%A9t%C3%A9", "Reading / Français / Le Journal"),
         (15, "https://museum.example/", "Reading / Museum"),

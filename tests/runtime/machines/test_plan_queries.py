@@ -20,7 +20,7 @@ def test_a_new_crawl_beside_an_old_one_looks_urls_up_and_does_not_read_them_all(
     new = crawl_of(crawler, "new", 3000)
     control.start(new)
     statistics = Statistics()
-    statistics.keep_up()
+    statistics.tick()
     statistics.sampling.join()
     wanted = [f"http://h1.test/unknown/{number}" for number in range(50)]
     plan = Url.objects.filter(crawl=new, url__in=wanted).explain()

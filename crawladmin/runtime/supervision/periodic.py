@@ -1,4 +1,4 @@
-"""A supervisor's slower duties: schedules, revisits and notifications. Idle, they cost next to nothing."""
+"""What a supervisor does less often than every tick: schedules, revisits and notifications."""
 
 import logging
 import time
@@ -17,16 +17,16 @@ logger = logging.getLogger(__name__)
 
 _CHECK_SECONDS = 1
 _REVISIT_SECONDS = 5
-_WATCH_SECONDS = 20
+_STALLS_SECONDS = 20
 _AWAITED_SECONDS = 10  # a command that is about to end waits for the retries that come this soon
 
 
-class Duties:
+class PeriodicWork:
     def __init__(self, only_crawl_id: int | None) -> None:
         self._runs_schedules = only_crawl_id is None
-        self._watch = StallMonitor(only_crawl_id)
+        self._stalls = StallMonitor(only_crawl_id)
         self._sender = Thread()
-        self._check_at = self._watch_at = self._revisit_at = 0.0
+        self._check_at = self._stalls_at = self._revisit_at = 0.0
 
     @property
     def is_sending(self) -> bool:
@@ -34,9 +34,9 @@ class Duties:
 
     def tick(self) -> None:
         now = time.monotonic()
-        if now >= self._watch_at:
-            self._watch_at = now + _WATCH_SECONDS
-            self._watch.look()
+        if now >= self._stalls_at:
+            self._stalls_at = now + _STALLS_SECONDS
+            self._stalls.check()
         if self._runs_schedules and now >= self._revisit_at:
             self._revisit_at = now + _REVISIT_SECONDS
             for crawl in Crawl.running():

@@ -10,7 +10,7 @@ from fetcher.outcomes import Outcome
 WINDOW = 5000
 
 
-class Seen(NamedTuple):
+class UrlRow(NamedTuple):
     """Some columns of a Url row."""
 
     id: int
@@ -29,7 +29,7 @@ class Seen(NamedTuple):
     suspect: bool
 
 
-class Progress:
+class PercentDone:
     """A job's progress in percent. A pass works in memory, so after a kill it begins again."""
 
     def __init__(self, job: Job, work: int) -> None:
@@ -41,25 +41,25 @@ class Progress:
         self._job.done = min(99, 100 * self._done // self._work)
 
 
-def walk(crawl_id: int, outcomes: Iterable[str] = Outcome) -> Iterator[list[Seen]]:
-    """By windows of ids, which follows the table's order on disk. URLs found meanwhile are left out."""
+def scan_urls(crawl_id: int, outcomes: Iterable[str] = Outcome) -> Iterator[list[UrlRow]]:
+    """Yields URLs by ranges of ids, the table's order on disk. URLs found meanwhile are left out."""
     # SQL, since the ORM makes the whole survey a third slower.
     names = [str(outcome) for outcome in outcomes]
     marks = ", ".join(["%s"] * len(names))
     statement = (
-        f"SELECT {', '.join(Seen._fields)} FROM crawls_url "
+        f"SELECT {', '.join(UrlRow._fields)} FROM crawls_url "
         f"WHERE crawl_id = %s AND outcome IN ({marks}) AND id >= %s AND id < %s"
     )
     last = max(_ends(crawl_id, names, 0, "DESC"), default=0)
     start = 0
     while (start := min(_ends(crawl_id, names, start, "ASC"), default=last + 1)) <= last:
         end = min(start + WINDOW, last + 1)
-        yield sorted(map(Seen._make, sql.rows(statement, crawl_id, *names, start, end)))
+        yield sorted(map(UrlRow._make, sql.rows(statement, crawl_id, *names, start, end)))
         start = end
 
 
 def _ends(crawl_id: int, outcomes: list[str], start: int, way: str) -> list[int]:
-    """The first or last id of each outcome, from `start` on."""
+    """Returns the first or last id of each outcome, from `start` on."""
     end = (
         "(SELECT id FROM crawls_url WHERE crawl_id = %s AND outcome = %s "
         f"AND id >= %s ORDER BY id {way} LIMIT 1)"

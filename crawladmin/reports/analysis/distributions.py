@@ -1,4 +1,4 @@
-"""How a crawl's fetches spread over types, languages, statuses and depths."""
+"""Histograms of a crawl's fetches over types, languages, statuses and depths."""
 
 from collections import Counter
 from http.client import responses
@@ -7,16 +7,16 @@ from typing import Any
 from django.conf.locale import LANG_INFO
 
 from crawladmin.crawls.models import PAGE
-from crawladmin.reports.analysis.lineage import Stored
+from crawladmin.reports.analysis.discovery_tree import StoredPage
+from crawladmin.reports.analysis.scan import UrlRow
 from crawladmin.reports.analysis.tables import Row
-from crawladmin.reports.analysis.walk import Seen
 from fetcher.outcomes import Outcome
 
 MAX_BARS = 15
 _ONLY_BY_FETCHING = {Outcome.INDEXED, Outcome.REDIRECT, Outcome.GONE, Outcome.FAILED}
 
 
-class _Bars:
+class _Histogram:
     def __init__(self) -> None:
         self.fetched: Counter[Any] = Counter()
         self.kept: Counter[Any] = Counter()
@@ -43,13 +43,18 @@ class _Bars:
         return [*bars, self.bar(rest, values[MAX_BARS:])] if values[MAX_BARS:] else bars
 
 
-class Spread:
+class Distributions:
     def __init__(self) -> None:
-        self._types, self._languages, self._statuses, self._depths = _Bars(), _Bars(), _Bars(), _Bars()
+        self._types, self._languages, self._statuses, self._depths = (
+            _Histogram(),
+            _Histogram(),
+            _Histogram(),
+            _Histogram(),
+        )
         self._outcomes: Counter[tuple[int, str]] = Counter()  # by status
         self._known: Counter[str] = Counter()  # every URL, by outcome
 
-    def add_urls(self, found: list[Seen]) -> None:
+    def add_urls(self, found: list[UrlRow]) -> None:
         self._known.update(url.outcome for url in found)
         for url in found:
             if url.result:
@@ -58,7 +63,7 @@ class Spread:
                 if url.result == PAGE:
                     self._depths.add(url.depth, url.outcome)
 
-    def add_page(self, page: Stored) -> None:
+    def add_page(self, page: StoredPage) -> None:
         if page.result == PAGE:
             self._types.add(page.format, page.outcome)
             self._languages.add(page.language, page.outcome)

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from crawladmin.crawls.models import LISTING, PAGE, Url, Via
-from crawladmin.reports.analysis.walk import Seen
+from crawladmin.reports.analysis.scan import UrlRow
 from fetcher.domains import without_www
 from fetcher.outcomes import Outcome
 
@@ -16,7 +16,7 @@ _SEED, _FROM_ROBOTS, _PAGE, _STORED, _KEPT, _WWW = 1, 2, 4, 8, 16, 32
 _PAGES_AT_ONCE = 100
 
 
-class Stored(NamedTuple):
+class StoredPage(NamedTuple):
     """A stored page or listing."""
 
     id: int
@@ -38,12 +38,12 @@ class SeedCounts(NamedTuple):
     host_pages: NDArray[np.int64]  # the id of one of its pages, if they are just those of one host; else 0
 
 
-class Lineage:
+class DiscoveryTree:
     def __init__(self) -> None:
         self._ids, self._parents, self._hosts, self._flags = array("q"), array("q"), array("q"), array("h")
 
-    def add_urls(self, found: list[Seen]) -> None:
-        """In the order of their ids."""
+    def add_urls(self, found: list[UrlRow]) -> None:
+        """Call in the order of their ids."""
         seed, listed = Via.SEED.value, Via.LISTED.value
         for url in found:
             if url.fetched_at is not None or url.via == seed:
@@ -59,15 +59,15 @@ class Lineage:
                     | _WWW * (url.host != without_www(url.host))
                 )
 
-    def stored_by_host(self) -> Iterator[list[Stored]]:
-        """A few at a time, with all of one host and its www. twin in a row."""
+    def stored_by_host(self) -> Iterator[list[StoredPage]]:
+        """Yields the stored pages in batches, with those of one host and its www. twin in a row."""
         is_stored = self._having(_STORED)
         ids = np.asarray(self._ids)[is_stored][np.argsort(np.asarray(self._hosts)[is_stored], kind="stable")]
-        columns = (name if hasattr(Url, name) else f"page__{name}" for name in Stored._fields)
+        columns = (name if hasattr(Url, name) else f"page__{name}" for name in StoredPage._fields)
         rows = Url.objects.filter(page__isnull=False).values_list(*columns)
         for start in range(0, len(ids), _PAGES_AT_ONCE):
             wanted = ids[start : start + _PAGES_AT_ONCE].tolist()
-            found = {row[0]: Stored._make(row) for row in rows.filter(pk__in=wanted)}
+            found = {row[0]: StoredPage._make(row) for row in rows.filter(pk__in=wanted)}
             yield [found[pk] for pk in wanted if pk in found]
 
     def by_seed(self) -> SeedCounts:
@@ -92,12 +92,12 @@ class Lineage:
         return found
 
     def _roots(self) -> NDArray[np.int64]:
-        """The position at which each one's chain of parents ends."""
+        """Returns the position of each URL's root, found by pointer jumping."""
         ids, parents = np.asarray(self._ids), np.asarray(self._parents)
         own = np.arange(len(ids))
         above = np.minimum(np.searchsorted(ids, parents), len(ids) - 1)
         above = np.where((ids[above] == parents) & ~self._having(_SEED), above, own)
-        # A sitemap that robots.txt names has no parent. It is owed to whatever led to its host.
+        # A sitemap that robots.txt names has no parent. It is credited to whatever led to its host.
         _, firsts, host_of = np.unique(np.asarray(self._hosts), return_index=True, return_inverse=True)
         above = np.where(self._having(_FROM_ROBOTS), firsts[host_of], above)
         # Each round doubles the distance covered, and a loop of parents cannot keep it going.
