@@ -37,7 +37,7 @@ def test_a_shift_fetches_on_while_another_stores_but_does_not_wait_for_ever(craw
     pages = [web.page(f"http://a.test/{number}", delay=0.03) for number in range(3)]
 
     def once_the_other_is_storing(request):
-        wait_until(lambda: other_shift.enter_context(try_file_lock(shift._STORING)))
+        wait_until(lambda: other_shift.enter_context(try_file_lock(shift.STORING_LOCK)))
         return html(prose(request.url))
 
     def noting(frontier_of, visits, record):

@@ -14,14 +14,14 @@ from crawladmin.db.concurrency import LeaseLost, is_outage
 from crawladmin.frontier import FrontierTransaction, quotas
 from crawladmin.frontier.fetch_task import Fetch
 from fetcher import urls
-from fetcher.download import Failure, FailureKind
+from fetcher.download import Failure, FailureKind, Response
 from fetcher.outcomes import Outcome, Verdict
 from fetcher.reasons import Code
 from fetcher.scheduling.politeness import NO_CONNECTION
 
 logger = logging.getLogger(__name__)
 
-# These say nothing of the URL, which stays in its queue.
+# These failures say nothing about the URL, which stays in its queue.
 _INCONCLUSIVE = (FailureKind.STALE, FailureKind.NOT_SENT, FailureKind.ABORTED)
 
 
@@ -58,7 +58,7 @@ def record_batch(frontier: FrontierTransaction, fetches: list[Fetch]) -> None:
     for fetch in fetches:
         task, answer = fetch.download.task, fetch.download.answer
         kind = answer.kind if isinstance(answer, Failure) else None
-        if kind not in (FailureKind.NOT_SENT, FailureKind.PRIVATE):
+        if was_sent(answer):
             host = urls.split(task.url).host
             frontier.count(host, Tally.REQUESTS)
             frontier.count(host, Tally.WIRE_BYTES, answer.wire_bytes)
@@ -78,3 +78,7 @@ def record_batch(frontier: FrontierTransaction, fetches: list[Fetch]) -> None:
         log_visits(frontier, deferred)
         weighing.finish()
     quotas.count_ended(frontier.rules, (fetch.download.task for fetch in fetches))
+
+
+def was_sent(answer: Response | Failure) -> bool:
+    return not (isinstance(answer, Failure) and answer.kind in (FailureKind.NOT_SENT, FailureKind.PRIVATE))

@@ -1,1 +1,1 @@
-"""The django-q task that fetches: it leases hosts, asks each in turn, and stores batches."""
+"""The fetch workers. A shift leases hosts, requests their URLs politely, and stores the answers."""

@@ -1,15 +1,16 @@
-"""Hosts that share a public address share a rate limit."""
+"""The rate limit for each public IP address, which all the hosts at that address share."""
 
 import threading
 from collections import defaultdict
 
+from django.db.models import Count, Q
+
 from crawladmin.crawls.models import Host
-from crawladmin.db import sql
 from fetcher.download import is_public
 
 
-class AddressGate:
-    """Spaces this shift's requests to each shared address, by its share of the hosts leased there."""
+class AddressLimiter:
+    """Spaces this shift's requests to an address. Shifts split the rate by how many hosts they lease there."""
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
@@ -17,26 +18,23 @@ class AddressGate:
         self._unknown_interval = 0.0
         self._free_at: dict[str, float] = defaultdict(float)
 
-    def reshare(self, shift_id: int, live_shifts: int, per_second: float) -> None:
-        leased = sql.rows(
-            "SELECT address, COUNT(*), SUM(CASE WHEN shift_id = %s THEN 1 ELSE 0 END) FROM crawls_host "
-            "WHERE shift_id IS NOT NULL AND address <> '' GROUP BY address",
-            shift_id,
-        )
+    def update_shares(self, shift_id: int, live_shifts: int, per_second: float) -> None:
+        leased = Host.objects.filter(shift__isnull=False).exclude(address="").values_list("address")
+        counts = leased.annotate(hosts=Count("*"), mine=Count("pk", filter=Q(shift=shift_id)))
         self._unknown_interval = live_shifts / per_second
         self._intervals = {
             address: hosts / (mine * per_second) if hosts > 1 else 0.0
-            for address, hosts, mine in leased
+            for address, hosts, mine in counts
             if mine
         }
 
-    def follow_clock(self, seconds: float) -> None:
+    def correct_times(self, seconds: float) -> None:
         with self._lock:
             for address in self._free_at:
                 self._free_at[address] += seconds
 
-    def book(self, address: str, now: float) -> float:
-        """The time of this request's turn."""
+    def reserve(self, address: str, now: float) -> float:
+        """Reserves the address's next free slot for one request, and returns its time."""
         if not address or not is_public(address):
             return now
         with self._lock:
@@ -45,7 +43,7 @@ class AddressGate:
             return turn
 
     def admit(self, host: Host, address: str, now: float) -> bool:
-        """For a host whose address was not known when its request started. Called from download threads."""
+        """Whether a request may go to an address that is new for its host. Download threads call this."""
         if address == host.address or not is_public(address):
             return True
         with self._lock:

@@ -1,4 +1,4 @@
-"""A leased host, as its shift holds it in memory."""
+"""A leased host in its shift's memory: its planned requests, and when it may get the next one."""
 
 from collections import deque
 from dataclasses import dataclass, field
@@ -17,16 +17,16 @@ Permit = int
 
 @dataclass(slots=True)
 class QueueBuffer:
-    """The next few errands of one queue."""
+    """The next few planned requests of one queue."""
 
     crawl_id: int
     queue_id: int
-    version: object = None  # what they were planned under
+    version: object = None  # the rules and queue state that they were planned under
     size: int = FIRST_BUFFER_SIZE
     tasks: deque[FetchTask] = field(default_factory=deque)
-    permits: list[Permit] = field(default_factory=list)  # under a quota, one for each errand
-    was_full: bool = False  # the queue had more to give, so a lane that runs dry should grow
-    was_served: bool = False
+    permits: list[Permit] = field(default_factory=list)  # under a quota, one for each task
+    was_full: bool = False  # the queue had more URLs, so the buffer should grow if it runs empty
+    was_served: bool = False  # one of its requests was sent
 
 
 class LeasedHost:
@@ -35,16 +35,14 @@ class LeasedHost:
     def __init__(self, row: Host, leased_at: float) -> None:
         self.row = row
         self.leased_at = leased_at
-        self.buffers: deque[QueueBuffer] = deque()  # they take turns
-        self.busy: dict[
-            tuple[int, int | None], FetchTask
-        ] = {}  # by origin and URL, from sending until stored
+        self.buffers: deque[QueueBuffer] = deque()  # served round robin
+        self.unstored: dict[tuple[int, int | None], FetchTask] = {}  # sent tasks, by origin id and URL id
         self.in_flight = False
         self.awaits_store: FetchTask | None = None  # its answer may change what to ask next
-        self.has_news = False  # its row must be saved, since a successor could not guess it
-        self.slot_at: float | None = None  # its booked turn at a shared address
-        self.is_leaving = False  # takes no more errands, and is given back once its last is stored
-        self._streak: tuple[object, int] = (None, 0)
+        self.needs_saving = False  # its row has an address or a long pause that a crash must not lose
+        self.slot_at: float | None = None  # its slot under its address's rate limit
+        self.is_leaving = False  # gets no more requests, and is released once its last is stored
+        self._streak: tuple[object, int] = (None, 0)  # the last kind of answer, and how often in a row
 
     def next_buffer(self) -> QueueBuffer | None:
         if self.in_flight or self.awaits_store or self.is_leaving:
@@ -54,10 +52,10 @@ class LeasedHost:
     def ready_at(self, task: FetchTask) -> float:
         return max(self.row.next_at, self.row.answered_at + max(task.delay, task.crawl_delay))
 
-    def holding(self, crawl_id: int) -> int:
-        """How many of a crawl's URLs are planned or not yet stored, revisits aside."""
+    def reserved_pages(self, crawl_id: int) -> int:
+        """Counts a crawl's first fetches that are planned or unstored. They count against page limits."""
         planned = (task for buffer in self.buffers if buffer.crawl_id == crawl_id for task in buffer.tasks)
-        tasks = chain(planned, self.busy.values())
+        tasks = chain(planned, self.unstored.values())
         return sum(
             task.url_id is not None and task.crawl_id == crawl_id and not task.is_revisit for task in tasks
         )
@@ -68,20 +66,20 @@ class LeasedHost:
         buffer.was_served = True
         self.buffers.remove(buffer)
         self.buffers.append(buffer)
-        self.busy[task.origin_id, task.url_id] = task
+        self.unstored[task.origin_id, task.url_id] = task
         self.in_flight, self.slot_at = True, None
         return task
 
     def answered(self, task: FetchTask, answer: Response | Failure, size: int | None, now: float) -> None:
-        """`size` is that of the body, if one was read."""
+        """Starts the host's pause. `size` is that of the body, if one was read."""
         self.in_flight = False
         task.ended_at = now
         row = self.row
         if answer.address and answer.address != row.address:
-            row.address, self.has_news = answer.address, True
+            row.address, self.needs_saving = answer.address, True
         if isinstance(answer, Failure) and answer.kind is FailureKind.NOT_SENT:
             return
-        # Probes have a back-off of their own. Both together would keep a mended host waiting.
+        # Probes have a back-off of their own. Both together would keep a recovered host waiting.
         backoff = row.backoff / 2 if task.is_probe else row.backoff
         kept = politeness.pause_after(answer, task.delay, task.crawl_delay, backoff)
         row.answered_at, row.next_at, row.asked_until = now, now + kept.pause, now + kept.asked
@@ -89,15 +87,15 @@ class LeasedHost:
         if task.url_id is None or task.is_probe or self._may_be_trouble(task, answer, size):
             self.awaits_store = task
         if kept.pause > max(task.delay, task.crawl_delay, 1):
-            self.has_news = True
+            self.needs_saving = True
 
     def stored(self, task: FetchTask) -> None:
-        del self.busy[task.origin_id, task.url_id]
+        del self.unstored[task.origin_id, task.url_id]
         if self.awaits_store is task:
             self.awaits_store = None
 
     def _may_be_trouble(self, task: FetchTask, answer: Response | Failure, size: int | None) -> bool:
-        """A rough guess, so that a fast host is not asked for many more URLs before the batch is weighed."""
+        """A cheap guess that stops a fast host until the trouble check has seen its answers."""
         redirect = redirect_in(task.url, answer)
         if isinstance(answer, Failure) or politeness.is_transient(answer):
             mark: object = "down"

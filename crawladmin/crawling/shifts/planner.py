@@ -1,17 +1,21 @@
-"""Fills the lanes of a shift's hosts for one crawl. Each errand passes the judge here, just in time."""
+"""Plans one crawl's next requests: it moves URLs from the due queues into the leased hosts' buffers.
+
+Each URL is checked here against the current rules, quotas and page limits. If an origin's robots.txt has
+expired, or the origin is in doubt, its pages wait, and robots.txt or a probe is planned instead.
+"""
 
 import math
 import random
 from collections import deque
 from itertools import chain, zip_longest
 
+from django.db.models import Min
+
 from crawladmin.crawling.recording.robots import record_meaning
 from crawladmin.crawling.shifts.host_leases import HostLeases
 from crawladmin.crawling.shifts.hosts import LeasedHost, QueueBuffer
-from crawladmin.crawling.shifts.lease import Lease
 from crawladmin.crawling.trouble.probes import next_probe
-from crawladmin.crawls.models import Origin, Queue, Url, Via, Wait
-from crawladmin.db import sql
+from crawladmin.crawls.models import Freshness, Origin, Queue, Url, Via, Wait
 from crawladmin.frontier import FrontierTransaction, facts_of, quotas
 from crawladmin.frontier.fetch_task import FetchTask
 from crawladmin.frontier.queues import FRONT, QUEUES, schedule_robots, wake_queues
@@ -20,44 +24,43 @@ from fetcher.responses.robots_answer import hop_refusal
 from fetcher.rules.judge import Knowledge, judge_url
 
 MAX_BUFFER_SIZE = 256
-_BY_THE_SITE = (Outcome.ROBOTS.value, Outcome.PRIVATE.value)
+_REFUSED_BY_SITE = (Outcome.ROBOTS.value, Outcome.PRIVATE.value)
 
 
 class Planner:
-    def __init__(self, frontier: FrontierTransaction, leases: HostLeases, lease: Lease) -> None:
+    def __init__(self, frontier: FrontierTransaction, leases: HostLeases) -> None:
         self._frontier = frontier
         self._leases = leases
-        self._lease = lease
         self._crawl_id = frontier.crawl.pk
-        self._planned: set[int] = set()
-        self._asking: set[int] = set()  # origins with a URL that waits for robots.txt
+        self._planned: set[int] = set()  # the queues that keep their buffers
+        self._needing_robots: set[int] = set()  # origins with a URL that waits for robots.txt
         self._room = self._room_under_page_limit()
-        self._has_revisits = frontier.crawl.stays_fresh or bool(
-            sql.rows("SELECT 1 FROM crawls_freshness WHERE crawl_id = %s", self._crawl_id)
+        self._has_revisits = (
+            frontier.crawl.stays_fresh or Freshness.objects.filter(pk=self._crawl_id).exists()
         )
-        self.has_more_to_judge = False
+        self.has_more_to_plan = False  # planning again at once may give more requests
 
     def plan(self) -> None:
         queues = self._due_queues()
         for queue in queues:
             if queue.quotas != Queue.ROBOTS:
                 self._plan_pages(queue, self._leases.hosts[queue.host_id])
-        for queue in self._due_queues() if self._asking else queues:
+        for queue in self._due_queues() if self._needing_robots else queues:
             if queue.quotas == Queue.ROBOTS:
                 self._plan_robots(queue, self._leases.hosts[queue.host_id])
-        for host in self._leases.hosts.values():
-            for buffer in list(host.buffers):
-                if buffer.crawl_id == self._crawl_id and buffer.queue_id not in self._planned:
-                    self._leases.drop_buffer(host, buffer)
+        self._leases.drop_buffers(
+            lambda buffer: buffer.crawl_id == self._crawl_id and buffer.queue_id not in self._planned
+        )
         self._leases.return_permits()
 
     def _due_queues(self) -> list[Queue]:
         staying = [host_id for host_id, host in self._leases.hosts.items() if not host.is_leaving]
-        # The plus signs keep SQLite on the index of hosts, which is the selective one.
+        # Plain SQL, for the plus signs. They keep SQLite on the index of hosts, which is the selective one.
         where = "+crawl_id = %s AND +due_at <= %s AND host_id IN ({}) ORDER BY +due_at"
         return QUEUES.select_in(where, staying, self._crawl_id, self._frontier.now)
 
     def _plan_pages(self, queue: Queue, host: LeasedHost) -> None:
+        """Refills the queue's buffer if that is low or outdated, or else sets what the queue waits for."""
         frontier, buffer = self._frontier, self._buffer(queue, host)
         version = (frontier.rules, frontier.crawl.findings_version, queue.stamp)
         enough = 1 if queue.quotas else min(buffer.size // 2, max(queue.size, 1))
@@ -68,31 +71,32 @@ class Planner:
         self._empty(buffer)
         buffer.version = version
         origin = frontier.origin_by_id(queue.origin_id)
-        busy = {url_id for origin_id, url_id in host.busy if origin_id == origin.pk}
-        accepted, were_refused = self._next_urls(queue, busy, buffer.size)
+        unstored = {url_id for origin_id, url_id in host.unstored if origin_id == origin.pk}
+        accepted, were_refused = self._next_urls(queue, unstored, buffer.size)
         buffer.was_full = were_refused
         if not accepted:
-            self.has_more_to_judge |= were_refused
-            if not (were_refused or busy):
-                self._wait_for_retries(queue)
+            self.has_more_to_plan |= were_refused
+            if not (were_refused or unstored):
+                retry_at = Url.objects.filter(queue=queue).aggregate(at=Min("due_at"))["at"]
+                self._wait(queue, retry_at, Wait.NOTHING if retry_at is None else Wait.RETRY)
         elif origin.in_doubt or origin.robots_expires_at <= frontier.now:
             self._wait(queue, None, Wait.ROBOTS)
             schedule_robots(origin.pk, max(frontier.now, origin.retry_at))
-            self._asking.add(origin.pk)
+            self._needing_robots.add(origin.pk)
         else:
             self._fill(buffer, queue, origin, self._within_page_limits(accepted, host))
 
-    def _next_urls(self, queue: Queue, busy: set[int | None], count: int) -> tuple[list[Url], bool]:
-        """Those that the rules still allow, and whether any were refused or belong in another queue."""
+    def _next_urls(self, queue: Queue, unstored: set[int | None], count: int) -> tuple[list[Url], bool]:
+        """Returns the next URLs that the rules still allow, and whether others had to leave the queue."""
         frontier, accepted = self._frontier, []
-        found = frontier.next_in_queue(queue.pk, frontier.now, count + len(busy))
+        found = frontier.next_in_queue(queue.pk, frontier.now, count + len(unstored))
         # Linked pages may lead to more, and all of those come before what only a sitemap lists.
         found = [url for url in found if url.via != Via.LISTED or url.priority == FRONT] or found
-        free = [url for url in found if url.pk not in busy]
+        free = [url for url in found if url.pk not in unstored]
         if self._has_revisits:
-            timed = frontier.next_in_queue(queue.pk, frontier.now, count + len(busy), timed=True)
-            free = _in_turns(
-                [url for url in free if not url.due_at], [url for url in timed if url.pk not in busy]
+            timed = frontier.next_in_queue(queue.pk, frontier.now, count + len(unstored), timed=True)
+            free = _interleave(
+                [url for url in free if not url.due_at], [url for url in timed if url.pk not in unstored]
             )
         for url in free:
             if frontier.allows(url) and frontier.rules.quota_key(url.url) == queue.quotas:
@@ -103,17 +107,13 @@ class Planner:
 
     def _fill(self, buffer: QueueBuffer, queue: Queue, origin: Origin, accepted: list[Url]) -> None:
         if queue.quotas and accepted:
-            if not self._book(buffer, queue, queue.quotas, len(accepted)):
+            if not self._take_permits(buffer, queue, queue.quotas, len(accepted)):
                 return
             accepted = accepted[: len(buffer.permits)]
         crawl_delay = self._crawl_delay(origin)
         for url in accepted:
-            task = self._task(queue, url.url, crawl_delay)
-            task.url_id, task.redirect_chain, task.expect_sitemap = (
-                url.pk,
-                url.redirect_chain,
-                url.expect_sitemap,
-            )
+            task = self._task(queue, url.url, url.redirect_chain, crawl_delay)
+            task.url_id, task.expect_sitemap = url.pk, url.expect_sitemap
             task.is_revisit, task.conditions = bool(url.result), url.conditions if url.is_stored else ""
             buffer.tasks.append(task)
         buffer.was_full |= len(accepted) == buffer.size
@@ -122,12 +122,12 @@ class Planner:
         if queue.waits_for:
             self._wait(queue, queue.due_at, Wait.NOTHING)
 
-    def _book(self, buffer: QueueBuffer, queue: Queue, quota_key: str, wanted: int) -> bool:
-        """Gives the lane its permits, or has the queue wait for them."""
+    def _take_permits(self, buffer: QueueBuffer, queue: Queue, quota_key: str, wanted: int) -> bool:
+        """Books quota permits for the buffer. If a quota is used up, the queue waits instead."""
         frontier = self._frontier
         self._leases.return_permits()
         rules = [frontier.rules.quotas[pattern] for pattern in quota_key.split("\n")]
-        booked = quotas.book(self._crawl_id, self._lease.shift_id, rules, wanted, frontier.now)
+        booked = quotas.book(self._crawl_id, self._leases.lease.shift_id, rules, wanted, frontier.now)
         if isinstance(booked, quotas.Full):
             self._wait(queue, booked.until, Wait.QUOTA, booked.quota.text)
             return False
@@ -147,7 +147,7 @@ class Planner:
         # A probe is chosen from all the answers so far, so those are stored first.
         is_busy = any(
             task.origin_id == origin.pk and (wants_probe or task.is_probe or task.url_id is None)
-            for task in host.busy.values()
+            for task in host.unstored.values()
         )
         if buffer.version != version:
             self._empty(buffer)
@@ -165,55 +165,40 @@ class Planner:
             record_meaning(frontier, origin, refusal)
         else:
             url = origin.robots_url or f"{origin.root}/robots.txt"
-            task = self._task(queue, url, host.row.crawl_delay)
-            task.redirect_chain, task.is_probe = origin.robots_chain, origin.failures > 0
+            task = self._task(queue, url, origin.robots_chain, host.row.crawl_delay)
+            task.is_probe = origin.failures > 0
             buffer.tasks.append(task)
 
     def _plan_probe(self, buffer: QueueBuffer, queue: Queue, origin: Origin) -> None:
         if (probe := next_probe(self._frontier, origin.pk)) is None:
-            self.has_more_to_judge = True
+            self.has_more_to_plan = True
             return
         quota_key = self._frontier.rules.quota_key(probe.target)
-        if not quota_key or self._book(buffer, queue, quota_key, 1):
-            task = self._task(queue, probe.target, self._crawl_delay(origin))
-            task.url_id, task.redirect_chain, task.expect_sitemap = (
-                probe.url.pk,
-                probe.redirect_chain,
-                probe.url.expect_sitemap,
-            )
+        if not quota_key or self._take_permits(buffer, queue, quota_key, 1):
+            task = self._task(queue, probe.target, probe.redirect_chain, self._crawl_delay(origin))
+            task.url_id, task.expect_sitemap = probe.url.pk, probe.url.expect_sitemap
             task.is_probe = task.is_revisit = True
             buffer.tasks.append(task)
 
     def _needs_robots(self, origin: Origin) -> bool:
-        """Whether some URL depends on it: one that the rules allow, or that only the site refuses."""
+        """Whether the origin has a URL that the rules allow, or that only the site itself refuses."""
         frontier = self._frontier
-        if origin.pk in self._asking or origin.gone:
+        if origin.pk in self._needing_robots or origin.gone:
             return True
-        for (queue_id,) in sql.rows(
-            "SELECT id FROM crawls_queue WHERE origin_id = %s AND size > 0", origin.pk
-        ):
+        for queue_id in Queue.objects.filter(origin=origin, size__gt=0).values_list("pk", flat=True):
             if any(map(frontier.allows, frontier.next_in_queue(queue_id, math.inf, 1))):
                 return True
-        refused = frontier.load(
-            Url.objects.filter(crawl_id=self._crawl_id, host=origin.host, outcome__in=_BY_THE_SITE)[:20]
-        )
-        verdicts = (judge_url(facts_of(url), frontier.rules.urls, Knowledge()) for url in refused)
-        return None in verdicts
+        refused = Url.objects.filter(crawl_id=self._crawl_id, host=origin.host, outcome__in=_REFUSED_BY_SITE)
+        found = frontier.load(refused[:20])
+        return any(judge_url(facts_of(url), frontier.rules.urls, Knowledge()) is None for url in found)
 
-    def _task(self, queue: Queue, url: str, crawl_delay: float) -> FetchTask:
+    def _task(self, queue: Queue, url: str, redirect_chain: str, crawl_delay: float) -> FetchTask:
         rules = self._frontier.rules
-        own_delay = rules.site_access.grant_for(url).delay_seconds
-        delay = rules.settings.delay_seconds if own_delay is None else own_delay
-        return FetchTask(
-            self._crawl_id,
-            queue.origin_id,
-            queue.host_id,
-            queue.pk,
-            url,
-            rules,
-            delay=delay,
-            crawl_delay=crawl_delay,
-        )
+        task = FetchTask(self._crawl_id, queue.origin_id, queue.host_id, queue.pk, url, rules)
+        site_delay = rules.site_access.grant_for(url).delay_seconds
+        task.delay = rules.settings.delay_seconds if site_delay is None else site_delay
+        task.redirect_chain, task.crawl_delay = redirect_chain, crawl_delay
+        return task
 
     def _buffer(self, queue: Queue, host: LeasedHost) -> QueueBuffer:
         self._planned.add(queue.pk)
@@ -228,10 +213,6 @@ class Planner:
         self._leases.unused_permits += buffer.permits
         buffer.tasks, buffer.permits = deque(), []
 
-    def _wait_for_retries(self, queue: Queue) -> None:
-        (due_at,) = sql.rows("SELECT MIN(due_at) FROM crawls_url WHERE queue_id = %s", queue.pk)[0]
-        self._wait(queue, due_at, Wait.NOTHING if due_at is None else Wait.RETRY)
-
     def _wait(self, queue: Queue, until: float | None, what: Wait, line: str = "") -> None:
         queue.due_at, queue.waits_for, queue.waits_on = until, what.value, line
         QUEUES.update([queue], ("due_at", "waits_for", "waits_on"))
@@ -239,30 +220,23 @@ class Planner:
             self._planned.discard(queue.pk)
 
     def _room_under_page_limit(self) -> int | None:
-        """Every URL in some shift's hands may become a page, so the limit is never overshot."""
+        """Returns how many more new pages may be planned, counting those that any shift has reserved."""
         if not (limit := self._frontier.rules.settings.max_pages):
             return None
-        in_hand = sum(host.holding(self._crawl_id) for host in self._leases.hosts.values())
-        return (
-            limit
-            - self._frontier.knowledge.pages_fetched()
-            - in_hand
-            - self._lease.held_by_others(self._crawl_id)
-        )
+        leases, crawl_id = self._leases, self._crawl_id
+        reserved = leases.reserved_pages(crawl_id) + leases.lease.reserved_by_others(crawl_id)
+        return limit - self._frontier.knowledge.pages_fetched() - reserved
 
     def _within_page_limits(self, accepted: list[Url], host: LeasedHost) -> list[Url]:
-        excess = {url.pk for url in [url for url in accepted if not url.result][self._room_at(host) :]}
-        return [url for url in accepted if url.pk not in excess]
-
-    def _room_at(self, host: LeasedHost) -> int:
         room = MAX_BUFFER_SIZE if self._room is None else self._room
         if limit := self._frontier.rules.settings.max_pages_per_host:
             fetched = self._frontier.knowledge.pages_fetched(host.row.name)
-            room = min(room, limit - fetched - host.holding(self._crawl_id))
-        return max(room, 0)
+            room = min(room, limit - fetched - host.reserved_pages(self._crawl_id))
+        excess = set([url.pk for url in accepted if not url.result][max(room, 0) :])
+        return [url for url in accepted if url.pk not in excess]
 
 
-def _in_turns(new: list[Url], timed: list[Url]) -> list[Url]:
-    """So that neither starves the other. Chance says which begins, since a quota may allow only one."""
+def _interleave(new: list[Url], timed: list[Url]) -> list[Url]:
+    """Alternates new URLs with revisits and retries. Either may begin, as a quota may allow only one."""
     sides = random.sample([[url for url in new if url.priority != FRONT], timed], 2)
     return [url for url in new if url.priority == FRONT] + list(filter(None, chain(*zip_longest(*sides))))

@@ -1,4 +1,8 @@
-"""The fetch task. For up to a minute it dispatches errands, and between them stores and plans in batches."""
+"""The django-q task that fetches pages. One run of it is a shift, and lasts up to a minute.
+
+A shift is an event loop. Its `Dispatcher` sends requests and collects the answers. About once a second the
+loop stores those as a batch, leases or releases hosts (`HostLeases`), and plans more requests (`Planner`).
+"""
 
 import logging
 import time
@@ -6,21 +10,22 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager, nullcontext, suppress
 from functools import partial
 
+from django.db.models import F
+
 from crawladmin.crawling import clock_jumps
-from crawladmin.crawling.recording.batch import record_batch, store_batch
+from crawladmin.crawling.recording.batch import record_batch, store_batch, was_sent
 from crawladmin.crawling.shifts.dispatcher import Dispatcher
 from crawladmin.crawling.shifts.host_leases import HostLeases
 from crawladmin.crawling.shifts.lease import Lease
-from crawladmin.crawling.shifts.meter import Meter
 from crawladmin.crawling.shifts.planner import Planner
 from crawladmin.crawls.fetch_hours import crawls_that_may_fetch
-from crawladmin.crawls.models import Crawl, Installation
+from crawladmin.crawls.models import Crawl, Installation, Supervisor
 from crawladmin.crawls.rules import rules_of
 from crawladmin.db import clock, disk, sql
 from crawladmin.db.concurrency import OUTAGES, LeaseLost, is_shared
 from crawladmin.db.file_locks import try_file_lock
 from crawladmin.frontier import FrontierTransaction, open_frontier, quotas
-from fetcher.download import HttpDownloader
+from fetcher.download import Failure, HttpDownloader
 
 logger = logging.getLogger(__name__)
 
@@ -32,16 +37,17 @@ DISMISSAL_SECONDS = 1.5  # how long requests in flight may go on once the superv
 MAX_BATCH = 250
 # When a host waits for the batch it is stored early, but batches take at most this share of the time.
 _BATCH_SHARE = 0.25
-_STORING = "storing"
-_ASK_SECONDS = 0.01
-_PATIENCE_SECONDS = 1.0  # after this, a shift lines up at the database, whoever else is storing
+STORING_LOCK = "storing"  # on SQLite, the file lock of the shift that is storing a batch
+_COUNT_SECONDS = 1.0
+_LOCK_RETRY_SECONDS = 0.01
+_LOCK_WAIT_SECONDS = 1.0  # after this, a shift stops trying that lock and waits for the database's
 
 
 def run_shift(shift_id: int) -> None:
     try:
         if lease := Lease.begin(shift_id):
             with closing(RunningShift(lease)) as shift:
-                shift.work()
+                shift.run()
     except LeaseLost:
         logger.warning("A shift was too late to renew its lease. Its unstored pages will be fetched again.")
     except OUTAGES as error:
@@ -52,29 +58,29 @@ class RunningShift:
     def __init__(self, lease: Lease) -> None:
         self._lease = lease
         self._leases = HostLeases(lease)
-        self._meter = Meter(lease.supervisor_id)
         self._jumps = clock.JumpDetector()
         self._dispatcher = Dispatcher(self._leases.hosts, HttpDownloader(lease.is_valid))
         self._dispatcher.pipeline.limit_unstored()
         self._started_at = self._busy_at = time.monotonic()
         self._dismissed_at: float | None = None
-        self._orders: object = None  # all that, when it changes, calls for planning afresh
+        self._polled: object = None  # when this changes, the shift plans afresh
         self._crawls: list[Crawl] = []
-        self._requests_per_address = 1.0
-        self._holding: dict[int, int] = {}
+        self._address_rate = 1.0  # requests a second
+        self._reserved: dict[int, int] = {}  # by crawl id; see `LeasedHost.reserved_pages`
+        self._requests = self._failures = 0  # not yet added to the supervisor's counts
         self._poll_at = self._batch_at = self._early_batch_at = self._balance_at = 0.0
-        self._due_since = self._ask_again_at = 0.0
-        self._is_hurried = False
+        self._due_since = self._retry_lock_at = self._count_at = 0.0
+        self._has_more_to_plan = False
 
-    def work(self) -> None:
+    def run(self) -> None:
         dispatcher, pipeline = self._dispatcher, self._dispatcher.pipeline
         while True:
             now = time.monotonic()
             if now >= self._poll_at:
-                self._poll(now)
+                self.poll(now)
             if jump := self._jumps.look():
-                self._follow_clock(jump)
-            if now >= self._next_batch_at() and self._took_turn(now):
+                self._correct_times(jump)
+            if now >= self._next_batch_at() and self._try_batch(now):
                 if self._is_over():
                     return
                 continue
@@ -87,62 +93,58 @@ class RunningShift:
         self._dispatcher.pipeline.close()
         try:
             self._lease.end()
-            self._meter.report()
+            self._save_counts()
         except OUTAGES:
             logger.warning("A shift could not give up its lease, which will expire.")
 
-    def _follow_clock(self, jump: clock.Jump) -> None:
+    def _correct_times(self, jump: clock.Jump) -> None:
         with self._lease.renewing():
-            self._leases.follow_clock(jump)
-        self._dispatcher.gate.follow_clock(jump.seconds)
-        self._dispatcher.line_up()
+            self._leases.correct_times(jump)
+        self._dispatcher.limiter.correct_times(jump.seconds)
+        self._dispatcher.reschedule()
         # Its last batch may have been stored by the old clock after its supervisor had corrected the rest.
         clock_jumps.note(jump.before)
 
-    def _took_turn(self, now: float) -> bool:
-        """SQLite has one writer at a time. Rather than wait for another shift, this one goes on fetching."""
-        with nullcontext(True) if is_shared() else try_file_lock(_STORING) as is_free:
+    def _try_batch(self, now: float) -> bool:
+        """Stores and plans, unless another shift is writing to SQLite. Then this one goes on fetching."""
+        with nullcontext(True) if is_shared() else try_file_lock(STORING_LOCK) as is_free:
             self._due_since = self._due_since or now
-            if not is_free and now < self._due_since + _PATIENCE_SECONDS:
-                self._ask_again_at = now + _ASK_SECONDS
+            if not is_free and now < self._due_since + _LOCK_WAIT_SECONDS:
+                self._retry_lock_at = now + _LOCK_RETRY_SECONDS
                 return False
             self._due_since = 0.0
             self._store_and_plan()
             return True
 
     def _next_batch_at(self) -> float:
+        """Returns when to store and plan. That is early if the batch is full, or a host waits for it."""
         if self._due_since:
-            return self._ask_again_at
+            return self._retry_lock_at
         dispatcher = self._dispatcher
-        if dispatcher.fetches and not dispatcher.pipeline.unfinished and dispatcher.is_stalled:
+        if dispatcher.fetches and not dispatcher.pipeline.unfinished and dispatcher.has_nothing_to_send:
             return 0.0
-        is_awaited = dispatcher.fetches and (dispatcher.is_starved or dispatcher.pipeline.waits_for_store)
-        if is_awaited or self._is_hurried or len(dispatcher.fetches) >= MAX_BATCH:
+        is_awaited = dispatcher.fetches and (
+            dispatcher.waits_for_batch or dispatcher.pipeline.waits_for_store
+        )
+        if is_awaited or self._has_more_to_plan or len(dispatcher.fetches) >= MAX_BATCH:
             return min(self._early_batch_at, self._batch_at)
         return self._batch_at
 
-    def _poll(self, now: float) -> None:
-        """Notices edits, pauses and the like. It reads only, and little."""
-        self._poll_at = now + POLL_SECONDS
-        shift_id, only = self._lease.shift_id, self._lease.only_crawl_id
-        if not self._dismissed_at and sql.rows(
-            "SELECT 1 FROM crawls_shift WHERE id = %s AND dismissed", shift_id
-        ):
+    def poll(self, now: float) -> None:
+        """Notices a dismissal, a full disk, and crawls that were started, paused or edited."""
+        self._poll_at, lease = now + POLL_SECONDS, self._lease
+        if not self._dismissed_at and lease.is_dismissed():
             self._dismissed_at = now
-        self._lease.leaving |= (
-            bool(self._dismissed_at or disk.shortage()) or now > self._started_at + SHIFT_SECONDS
-        )
-        running = crawls_that_may_fetch()
-        served = [] if self._lease.leaving else [crawl for crawl in running if only in (None, crawl[0])]
-        orders = (served, self._lease.leaving, sql.rows("SELECT version FROM crawls_installation"))
-        if orders != self._orders:
-            self._orders, self._batch_at, self._balance_at = orders, 0.0, 0.0
-            self._crawls = list(
-                Crawl.objects.filter(pk__in=[crawl_id for crawl_id, _ in served]).order_by("pk")
-            )
-            self._requests_per_address = Installation.get().requests_per_address
+        lease.leaving |= bool(self._dismissed_at or disk.shortage()) or now > self._started_at + SHIFT_SECONDS
+        running = {} if lease.leaving else dict(crawls_that_may_fetch())
+        revisions = {pk: revision for pk, revision in running.items() if lease.only_crawl_id in (None, pk)}
+        polled = (revisions, lease.leaving, list(Installation.objects.values_list("version")))
+        if polled != self._polled:
+            self._polled, self._batch_at, self._balance_at = polled, 0.0, 0.0
+            self._crawls = list(Crawl.objects.filter(pk__in=revisions).order_by("pk"))
+            self._address_rate = Installation.get().requests_per_address
             for crawl in self._crawls:
-                rules_of(crawl)
+                rules_of(crawl)  # compiles them now, while no transaction is open
 
     def _store_and_plan(self) -> None:
         started_at = time.monotonic()
@@ -152,8 +154,8 @@ class RunningShift:
         self._plan()
         with self._lease.renewing():
             self._leases.release_idle(clock.now())
-            self._declare_holding(list(self._holding))
-        self._dispatcher.line_up()
+            self._publish_reserved(list(self._reserved))
+        self._dispatcher.reschedule()
         now = time.monotonic()
         self._batch_at = now + (BATCH_SECONDS if self._dispatcher.pipeline.unfinished else BATCH_SECONDS / 4)
         self._early_batch_at = now + (now - started_at) * (1 / _BATCH_SHARE - 1)
@@ -163,58 +165,67 @@ class RunningShift:
     def _store(self) -> None:
         fetches, self._dispatcher.fetches = self._dispatcher.fetches, []
         for crawl_id in sorted({fetch.download.task.crawl_id for fetch in fetches}):
-            for batch in sql.chunks(
-                [each for each in fetches if each.download.task.crawl_id == crawl_id], MAX_BATCH
-            ):
+            of_crawl = [fetch for fetch in fetches if fetch.download.task.crawl_id == crawl_id]
+            for batch in sql.chunks(of_crawl, MAX_BATCH):
                 store_batch(partial(self._frontier, crawl_id), list(batch), record_batch)
         for fetch in fetches:
-            task = fetch.download.task
+            task, answer = fetch.download.task, fetch.download.answer
             self._leases.hosts[task.host_id].stored(task)
+            if was_sent(answer):
+                self._requests += 1
+                self._failures += isinstance(answer, Failure) or answer.status >= 500
         self._dispatcher.pipeline.stored(fetches)
-        self._meter.count(fetches)
+        if clock.ticks() >= self._count_at:
+            self._save_counts()
+
+    def _save_counts(self) -> None:
+        """Call outside any transaction, or a frozen shift would hold up its supervisor's heartbeat."""
+        if self._requests:
+            supervisor = Supervisor.objects.filter(pk=self._lease.supervisor_id)
+            supervisor.update(
+                requests=F("requests") + self._requests, failures=F("failures") + self._failures
+            )
+            self._requests = self._failures = 0
+            self._count_at = clock.ticks() + _COUNT_SECONDS
 
     def _balance(self) -> None:
         leases = self._leases
         with self._lease.renewing():
             leases.balance([crawl.pk for crawl in self._crawls], clock.now())
-            self._dispatcher.gate.reshare(
-                self._lease.shift_id, leases.live_shifts, self._requests_per_address
+            self._dispatcher.limiter.update_shares(
+                self._lease.shift_id, leases.live_shifts, self._address_rate
             )
         self._balance_at = time.monotonic() + (POLL_SECONDS if leases.hosts else 0)
 
     def _plan(self) -> None:
         leases, planned = self._leases, set()
-        self._is_hurried = False
+        self._has_more_to_plan = False
         for crawl in self._crawls if leases.hosts else ():
             with suppress(Crawl.DoesNotExist), self._frontier(crawl.pk) as frontier:
                 if frontier.rules.quotas:
-                    quotas.count_in_flight(
-                        frontier.rules, leases.busy(crawl.pk), self._lease.shift_id, frontier.now
-                    )
+                    sent = leases.unstored(crawl.pk)
+                    quotas.count_in_flight(frontier.rules, sent, self._lease.shift_id, frontier.now)
                 if frontier.crawl.state == Crawl.State.RUNNING:
-                    planner = Planner(frontier, leases, self._lease)
+                    planner = Planner(frontier, leases)
                     planner.plan()
                     planned.add(crawl.pk)
-                    self._is_hurried |= planner.has_more_to_judge
+                    self._has_more_to_plan |= planner.has_more_to_plan
                 if frontier.rules.settings.max_pages:
-                    self._declare_holding([crawl.pk])
-        for host in leases.hosts.values():
-            for buffer in [buffer for buffer in host.buffers if buffer.crawl_id not in planned]:
-                leases.drop_buffer(host, buffer)
+                    self._publish_reserved([crawl.pk])
+        leases.drop_buffers(lambda buffer: buffer.crawl_id not in planned)
 
-    def _declare_holding(self, crawl_ids: list[int]) -> None:
+    def _publish_reserved(self, crawl_ids: list[int]) -> None:
         for crawl_id in crawl_ids:
-            self._holding[crawl_id] = sum(host.holding(crawl_id) for host in self._leases.hosts.values())
+            self._reserved[crawl_id] = self._leases.reserved_pages(crawl_id)
         if crawl_ids:
-            self._lease.declare_holding(self._holding)
+            self._lease.publish_reserved(self._reserved)
 
     def _is_over(self) -> bool:
+        now = time.monotonic()
         if self._leases.hosts:
-            # A parser or a name lookup cannot be hurried, and is not waited for.
-            return bool(
-                self._dismissed_at and time.monotonic() > self._dismissed_at + DISMISSAL_SECONDS + 0.5
-            )
-        return self._lease.leaving or time.monotonic() > self._busy_at + IDLE_SECONDS
+            # A parser or a name lookup cannot be aborted, so a dismissed shift does not wait for it.
+            return bool(self._dismissed_at and now > self._dismissed_at + DISMISSAL_SECONDS + 0.5)
+        return self._lease.leaving or now > self._busy_at + IDLE_SECONDS
 
     @contextmanager
     def _frontier(self, crawl_id: int) -> Iterator[FrontierTransaction]:
