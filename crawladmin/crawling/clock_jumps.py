@@ -1,4 +1,4 @@
-"""Going on after the clock has jumped.
+"""Corrects the stored times after the clock has jumped.
 
 A jump forward is taken for time that has passed. A jump back leaves stored times in the future. It shows as a
 clock that is behind the latest time on record, so it is found after a restart too.
@@ -12,7 +12,7 @@ from functools import cache
 from django.db import transaction
 from django.db.models import F, Max, QuerySet
 
-from crawladmin.crawling.stored_times import OF_A_CRAWL, SHARED, Correction
+from crawladmin.crawling.stored_times import OF_A_CRAWL, SHARED, TimeCorrection
 from crawladmin.crawling.trouble.health import restart_probes
 from crawladmin.crawls import jobs
 from crawladmin.crawls.jobs import Steps, writing_step
@@ -35,13 +35,13 @@ _EARLIEST_REAL_TIME = datetime(2020, 1, 1, tzinfo=UTC).timestamp()
 
 
 def note(seconds: float) -> None:
-    """Puts on record that the clock has shown this time."""
+    """Records that the clock has shown this time."""
     LatestTime.objects.filter(at__lt=seconds).update(at=seconds)
 
 
 def recover() -> None:
     """Notes the time or, if the clock has been set back, corrects the stored times. It waits for no lock."""
-    latest = LatestTime.objects.first() or _begin_record()
+    latest = LatestTime.objects.first() or _create_latest_time()
     jump = clock.Jump(latest.at, clock.now())
     if jump.seconds > -clock.TOLERANCE_SECONDS:
         note(jump.after)
@@ -52,7 +52,7 @@ def recover() -> None:
 
 
 def keep_short_pauses(hosts: QuerySet[Host], jump: clock.Jump) -> None:
-    """After a jump forward. Such a pause costs little, so it is kept in case no time has passed."""
+    """Moves short pauses along with a jump forward, in case no time has really passed."""
     pausing = hosts.filter(
         answered_at__range=(jump.before - _SHORT_PAUSE, jump.before), pause__lte=_SHORT_PAUSE
     )
@@ -63,12 +63,12 @@ def keep_short_pauses(hosts: QuerySet[Host], jump: clock.Jump) -> None:
 
 
 def correct_crawl(job: Job) -> Steps:
-    """The "clock" job."""
+    """The "clock" job: corrects one crawl's times after a jump back."""
     jump = from_stored(clock.Jump, job.arguments)
     with open_frontier(job.crawl_id) as frontier:
         restart_probes(frontier)
     for label in OF_A_CRAWL:
-        correction = Correction(label, jump)
+        correction = TimeCorrection(label, jump)
         rows = correction.wrong_rows().filter(**{"pk" if label == "crawls.Crawl" else "crawl": job.crawl_id})
         for ids in sql.chunks(list(rows.values_list("pk", flat=True))):
             with writing_step():
@@ -81,19 +81,19 @@ def correct_crawl(job: Job) -> Steps:
         _correct_chart(job.crawl_id, now)
         _correct_allowances(job.crawl_id, now)
         if -jump.seconds > _NOT_REPEATED_SECONDS:
-            _book_again(Crawl.objects.get(pk=job.crawl_id), now)
+            _reschedule_actions(Crawl.objects.get(pk=job.crawl_id), now)
         wake_queues(now, "crawl_id", job.crawl_id)
 
 
 def await_correction(crawl_id: int) -> Steps:
-    """For a job that goes by stored times. It does the work itself, since the job workers may all be busy."""
+    """Waits for the crawl's "clock" job. It runs that itself, since the job workers may all be busy."""
     while job := Job.objects.filter(crawl_id=crawl_id, kind=JOB, state=Job.State.OPEN).first():
         jobs.run_job(job.pk)
         time.sleep(0.02)
         yield
 
 
-def _begin_record() -> LatestTime:
+def _create_latest_time() -> LatestTime:
     last_answer = Host.objects.aggregate(at=Max("answered_at", default=0.0))
     return LatestTime.objects.get_or_create(pk=1, defaults=last_answer)[0]
 
@@ -105,13 +105,13 @@ def _warn_of_unset_clock() -> None:
 
 @transaction.atomic
 def _correct_all(jump: clock.Jump) -> None:
-    for correction in (Correction(label, jump) for label in SHARED):
+    for correction in (TimeCorrection(label, jump) for label in SHARED):
         for ids in sql.chunks(_unlocked_ids(correction.wrong_rows())):
             correction.apply(pk__in=ids)
         if correction.wrong_rows().exists():
             return  # those were locked, and the next call gets them
     if not LatestTime.objects.filter(at=jump.before).update(at=jump.after):
-        return  # another process has seen to it
+        return  # another process has done it
     logger.warning("The clock went back by %s. Stored times are being corrected.", duration(-jump.seconds))
     unfinished = Job.objects.filter(kind=JOB).exclude(state=Job.State.DONE)
     earlier = dict(unfinished.values_list("crawl_id", "arguments__before"))
@@ -138,7 +138,7 @@ def _correct_allowances(crawl_id: int, now: float) -> None:
         Freshness.set(crawl_id, allowances=corrected)
 
 
-def _book_again(crawl: Crawl, now: float) -> None:
+def _reschedule_actions(crawl: Crawl, now: float) -> None:
     for scheduled in crawl.scheduled_actions.exclude(due_at__lte=now):
         scheduled.due_at = next_time(crawl, scheduled.action, now)
         scheduled.save(update_fields=["due_at"])

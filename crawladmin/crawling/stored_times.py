@@ -56,8 +56,8 @@ OF_A_CRAWL: dict[str, dict[str, Any]] = {
 }
 
 
-class Correction:
-    """That of one table, after a jump back. Times that the clock has since caught up with are left."""
+class TimeCorrection:
+    """Corrects one table after a jump back. It leaves the times that the clock has caught up with."""
 
     def __init__(self, label: str, jump: clock.Jump) -> None:
         self._model: type[Model] = apps.get_model(label)
@@ -70,15 +70,11 @@ class Correction:
 
     def apply(self, **which: Any) -> None:
         rules = {column: self._rule(column) for column in self._columns}
-        self.wrong_rows().filter(**which).update(
-            **{
-                column: Case(When(is_wrong, then=value), default=column)
-                for column, (is_wrong, value) in rules.items()
-            }
-        )
+        values = {name: Case(When(wrong, then=value), default=name) for name, (wrong, value) in rules.items()}
+        self.wrong_rows().filter(**which).update(**values)
 
     def _rule(self, column: str) -> tuple[Q, Any]:
-        """When the column is wrong, and what it then becomes."""
+        """Returns the condition under which the column is wrong, and its corrected value."""
         entry, later = self._columns[column], f"{column}__gt"
         if isinstance(self._model._meta.get_field(column), DateTimeField):
             return Q((later, timezone.now())), Value(timezone.now())

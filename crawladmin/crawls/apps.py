@@ -22,7 +22,7 @@ class CrawlsConfig(AppConfig):
         jobs.register("import", "crawladmin.exchange.archives.job.import_archives")
         jobs.register("refresh", "crawladmin.crawling.freshness.refresh.queue_everything")
         jobs.register("revisit", "crawladmin.crawling.freshness.due.queue_due")
-        jobs.register("layers", "crawladmin.crawling.freshness.placing.place_in_layers")
+        jobs.register("layers", "crawladmin.crawling.freshness.layers.place_in_layers")
         jobs.register("lastmod", "crawladmin.crawling.freshness.lastmod.compare_dates")
         jobs.register("holds", "crawladmin.crawling.freshness.holds.review_holds")
         jobs.register("delete", "crawladmin.runtime.deletion.delete_crawl")

@@ -2,7 +2,7 @@
 
 from django.core.management import call_command
 
-from crawladmin.crawling.trouble.removal import remove_host
+from crawladmin.crawling.trouble.health import remove_host
 from tests.support.web import HANG_UP, Reply, html, prose, redirect, text
 
 A = "http://a.test"

@@ -5,6 +5,8 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from django.db.models.functions import Length
+
 from crawladmin.crawls import stored_pages
 from crawladmin.crawls.models import PAGE, Change, Tally, Url
 from crawladmin.db import sql
@@ -13,7 +15,7 @@ from fetcher.documents.document import Document
 from fetcher.outcomes import Outcome
 from fetcher.parse.packing import unpack_content, unpack_links
 
-CHANGES = sql.table(Change)
+_CHANGES = sql.table(Change)
 MAX_LINES_COMPARED = 1000  # between the first difference and the last; comparing takes quadratic time
 _CONTEXT_LINES = 2
 _LISTED_SECONDS = 7 * 86_400
@@ -42,26 +44,25 @@ class Difference:
 
 
 def versions_of(url_ids: Collection[int]) -> dict[int, Version]:
+    # Plain SQL, since this runs for each revisited page.
     found = sql.rows_in("SELECT url_id, title, content, links FROM crawls_page WHERE url_id IN ({})", url_ids)
     return {url_id: Version(title, bytes(text), bytes(links)) for url_id, title, text, links in found}
 
 
 def note_changes(frontier: FrontierTransaction, changes: list[tuple[Url, Change.Kind, Version]]) -> None:
     if minor := [url.pk for url, kind, _ in changes if kind == Change.Kind.MINOR]:
-        # A ticking clock must not push a real change off the list. Its difference shows both.
+        # A minor change must not replace a real one in the list. The difference shown then covers both.
         recent = Change.objects.filter(url_id__in=minor, at__gt=frontier.now - _LISTED_SECONDS)
         listed = set(recent.exclude(kind=Change.Kind.MINOR).values_list("url_id", flat=True))
         changes = [change for change in changes if change[0].pk not in listed]
-    changed = [url for url, _, _ in changes]
-    erase_versions(frontier, changed)
-    sql.run_in("DELETE FROM crawls_change WHERE url_id IN ({})", [url.pk for url in changed])
+    _unlist(frontier, [url for url, _, _ in changes])
     rows = []
     for url, kind, old in changes:
         frontier.count(url.host, Tally.STORED_BYTES, len(old.content))
-        row = CHANGES.new(crawl_id=url.crawl_id, url_id=url.pk, kind=kind.value, at=frontier.now)
+        row = _CHANGES.new(crawl_id=url.crawl_id, url_id=url.pk, kind=kind.value, at=frontier.now)
         row.old_title, row.old_content = old.title, old.content
         rows.append(row)
-    CHANGES.insert(rows)
+    _CHANGES.insert(rows)
 
 
 def note_host_changes(frontier: FrontierTransaction, judged: list[Url]) -> None:
@@ -75,30 +76,31 @@ def note_host_changes(frontier: FrontierTransaction, judged: list[Url]) -> None:
     gone = [url for url in moved if url.verdict == Outcome.GONE]
     versions = versions_of([url.pk for url in gone])
     note_changes(frontier, [(url, Change.Kind.GONE, versions[url.pk]) for url in gone])
-    back = [url for url in moved if url.verdict != Outcome.GONE]
-    erase_versions(frontier, back)
-    sql.run_in("DELETE FROM crawls_change WHERE url_id IN ({})", [url.pk for url in back])
+    _unlist(frontier, [url for url in moved if url.verdict != Outcome.GONE])
+
+
+def _unlist(frontier: FrontierTransaction, found: list[Url]) -> None:
+    if found:
+        erase_versions(frontier, found)
+        Change.objects.filter(url__in=[url.pk for url in found]).delete()
 
 
 def erase_versions(frontier: FrontierTransaction, found: list[Url]) -> int:
-    """Erases the previous versions of these URLs, and gives the bytes freed."""
+    """Erases the previous versions of a batch of URLs, and returns the bytes freed."""
     hosts = {url.pk: url.host for url in found}
-    sizes = dict(
-        sql.rows_in("SELECT url_id, LENGTH(old_content) FROM crawls_change WHERE url_id IN ({})", hosts)
-    )
+    changes = Change.objects.filter(url__in=hosts)
+    sizes = dict(changes.values_list("url_id", Length("old_content")))
     for url_id, size in sizes.items():
         frontier.count(hosts[url_id], Tally.STORED_BYTES, -size)
-    sql.run_in("UPDATE crawls_change SET old_title = '', old_content = %s WHERE url_id IN ({})", sizes, b"")
-    return int(sum(sizes.values()))
+    changes.update(old_title="", old_content=b"")
+    return sum(sizes.values())
 
 
 def difference_of(change: Change) -> Difference:
-    """From the previous version to the page as it is stored now."""
+    """Returns a line diff from the previous version to the page as it is stored now."""
     old = _lines(unpack_content(bytes(change.old_content), "", change.old_title))
-    stored = (
-        {} if change.kind == Change.Kind.GONE else stored_pages.documents_of([change.url_id], frames=False)
-    )
-    new = _lines(stored.get(change.url_id, Document("")))
+    ids = [] if change.kind == Change.Kind.GONE else [change.url_id]
+    new = _lines(stored_pages.documents_of(ids, frames=False).get(change.url_id, Document("")))
     start = max(0, _alike_from_start(old, new) - _CONTEXT_LINES)
     old, new = old[start:], new[start:]
     end = max(0, _alike_from_start(old[::-1], new[::-1]) - _CONTEXT_LINES)
@@ -118,9 +120,8 @@ def _alike_from_start(old: list[str], new: list[str]) -> int:
 
 
 def _compared(old: list[str], new: list[str]) -> Iterator[tuple[str, str]]:
-    for number, group in enumerate(
-        difflib.SequenceMatcher(None, old, new).get_grouped_opcodes(_CONTEXT_LINES)
-    ):
+    groups = difflib.SequenceMatcher(None, old, new).get_grouped_opcodes(_CONTEXT_LINES)
+    for number, group in enumerate(groups):
         if number:
             yield "gap", ""
         for action, old_start, old_end, new_start, new_end in group:

@@ -1,4 +1,4 @@
-"""Noticing that something is due, and the job that moves due URLs from their watches into the queues."""
+"""Starts the freshness jobs that are due, and queues due revisits. Each budget is a token bucket."""
 
 import math
 
@@ -19,16 +19,14 @@ _HEAD_STARTS = {Layer.FEEDS: DAY, Layer.REALTIME: DAY, Layer.SITEMAPS: DAY / 2, 
 
 
 def fresh_among(crawl_ids: list[int]) -> set[int]:
-    """Those that stay fresh, and so never finish by themselves."""
+    """Returns the crawls that stay fresh, and so never finish by themselves."""
     return set(Crawl.objects.filter(pk__in=crawl_ids, options__stay_fresh=True).values_list("pk", flat=True))
 
 
 def request_due_jobs(crawl: Crawl) -> None:
-    """For a running crawl. It reads a few index entries, however many URLs are waiting."""
+    """Call regularly for a running crawl. It reads a few index entries, however many URLs are waiting."""
     now = clock.now()
-    if sql.rows(
-        "SELECT 1 FROM crawls_removalhold WHERE crawl_id = %s AND review_at <= %s LIMIT 1", crawl.pk, now
-    ):
+    if crawl.holds.filter(review_at__lte=now).exists():
         jobs.ensure(crawl.pk, "holds")
     if not crawl.stays_fresh:
         return
@@ -66,10 +64,9 @@ def _queue_some(frontier: FrontierTransaction, layer: Layer, until: float) -> bo
         if layer is Layer.FEEDS and url.depth == 0:
             frontier.fetch_again(url, first=True)
     for schedule in schedules.rows:
-        # For those that were passed over, this turn is spent all the same.
+        # A URL that was not queued also waits for its next turn.
         schedule.checked_at, schedule.next_at = frontier.now, None
-    schedules.place(freshness)
-    schedules.write()
+    schedules.save(freshness)
     if layer in freshness.budgets:
         left = {layer.value: [allowance - len(queued), frontier.now]}
         Freshness.set(frontier.crawl.pk, allowances=freshness.allowances | left)
@@ -84,6 +81,7 @@ def _allowance(freshness: Freshness, layer: Layer, now: float) -> float:
 
 
 def _due_ids(crawl_id: int, layer: Layer, until: float, limit: float) -> list[int]:
+    # Plain SQL, since an idle supervisor runs this for each layer of each crawl.
     statement = (
         "SELECT url_id FROM crawls_revisitschedule WHERE crawl_id = %s AND layer = %s AND next_at <= %s "
         "ORDER BY next_at LIMIT %s"

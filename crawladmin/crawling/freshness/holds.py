@@ -1,4 +1,4 @@
-"""Holding back removals when much of a host vanishes at once, though the rest of it works.
+"""Holds back removals when much of a host vanishes at once, though the rest of it works.
 
 Revisits come one at a time, so the first page to vanish cannot tell a bad deployment from an ordinary
 removal. It stays while a sample of the host's other pages is probed, and each further one widens the sample.
@@ -12,25 +12,86 @@ from django.db.models import Exists, OuterRef
 from crawladmin.crawling.freshness.changes import note_changes, versions_of
 from crawladmin.crawling.freshness.policy import source_of
 from crawladmin.crawling.freshness.schedules import RevisitSchedules
-from crawladmin.crawling.freshness.vanishing import ERROR_PAGE
 from crawladmin.crawls import control, jobs
 from crawladmin.crawls.events import announce
 from crawladmin.crawls.jobs import Steps
-from crawladmin.crawls.models import PAGE, Change, Freshness, HeldRemoval, Job, RemovalHold, Url
+from crawladmin.crawls.models import PAGE, Change, Freshness, HeldRemoval, Job, Queue, RemovalHold, Url
 from crawladmin.crawls.refresh_report import count_checked
-from crawladmin.db import clock, sql
+from crawladmin.db import clock
 from crawladmin.frontier import FrontierTransaction, frontier_step
 from crawladmin.wording import time_of_day
-from fetcher.outcomes import Outcome
+from fetcher.documents.document import Redirect
+from fetcher.outcomes import Outcome, Verdict
+from fetcher.reasons import Code
 from fetcher.scheduling.revisits import DAY
 
-SHARE = 1 / 5
+ERROR_PAGE = Verdict(Outcome.FAILED, Code.ERROR_PAGE())
+SHARE = 1 / 5  # of a host's pages; when so many vanish, their removal is held
 SIZEABLE = 20  # pages; on a smaller host, half must vanish, and at least three
 SAMPLE_SIZE = 100
 PROBES_FOR_EACH_VANISHED = 10
 LONGEST_PROBING = 3600
 _AT_ONCE = 100
 _SAMPLED_WHOLE = 5000
+
+
+class HeldRemovals:
+    """Adds a batch's vanished pages to their hosts' holds, and drops those that are back. `write()` last."""
+
+    def __init__(self, frontier: FrontierTransaction, revisited: list[Url]) -> None:
+        self._frontier = frontier
+        holds = frontier.crawl.holds.filter(host__in={url.host for url in revisited})
+        self._holds = {hold.host: hold for hold in holds.defer("sample")}
+        ids = [url.pk for url in revisited if url.host in self._holds]
+        self._held = {removal.url_id: removal for removal in HeldRemoval.objects.filter(url__in=ids)}
+        self._keys = {removal.answer_key for removal in self._held.values()}
+
+    def forget(self, url: Url) -> None:
+        """Call when a new answer has come for the URL."""
+        if removal := self._held.pop(url.pk, None):
+            removal.delete()
+            self._holds[url.host].size -= 1
+
+    def hold_back(self, url: Url, status: int, key: str, meaning: Redirect | Verdict) -> bool:
+        """Holds back the removal that this answer calls for, if it may. Returns whether it did."""
+        verdict, now = _removal_verdict(meaning), self._frontier.now
+        if verdict is None or url.result != PAGE:
+            return False
+        if (hold := self._holds.get(url.host)) is None:
+            hold = self._frontier.crawl.holds.create(host=url.host, began_at=now, review_at=now)
+            self._holds[url.host] = hold
+        if hold.state == RemovalHold.State.HELD and now >= hold.until:
+            return False
+        removal = HeldRemoval(crawl_id=url.crawl_id, hold=hold, url_id=url.pk, status=status)
+        removal.outcome, removal.reason, removal.answer_key = *verdict.stored, key
+        removal.recheck_at = min(now + DAY, hold.until)
+        removal.save()
+        hold.size += 1
+        return True
+
+    def may_be_error_page(self, url: Url, key: str, has_shrunk: bool) -> bool:
+        """Judges a page that is unlike the stored one. The hold finds out if other URLs got it too."""
+        if url.result_reason == ERROR_PAGE.reason.stored:
+            return False  # a hold has let it through
+        hold = self._holds.get(url.host)
+        if hold and (key in self._keys or hold.removals.filter(answer_key=key).exists()):
+            return True
+        return has_shrunk and not (hold and hold.state == RemovalHold.State.HELD)
+
+    def write(self) -> None:
+        for hold in self._holds.values():
+            hold.review_at = self._frontier.now
+            hold.save(update_fields=["size", "review_at"])
+        if self._holds:
+            jobs.ensure(self._frontier.crawl.pk, "holds")
+
+
+def _removal_verdict(meaning: Redirect | Verdict) -> Verdict | None:
+    if isinstance(meaning, Verdict):
+        return None if meaning.outcome is Outcome.LIMIT else meaning
+    if meaning.permanent:
+        return None  # a site that moves says so
+    return Verdict(Outcome.REDIRECT, Code.TEMPORARY_REDIRECT(meaning.target[:200]))
 
 
 def warning_of(hold: RemovalHold) -> str:
@@ -41,14 +102,14 @@ def warning_of(hold: RemovalHold) -> str:
 
 
 def release(hold: RemovalHold) -> None:
-    """The operator says that the pages are really gone."""
+    """Removes the held pages, since the operator says that they are really gone."""
     with transaction.atomic():
         RemovalHold.objects.filter(pk=hold.pk).update(state=RemovalHold.State.RELEASED, review_at=clock.now())
         jobs.request(hold.crawl_id, "holds")
 
 
 def recheck(hold: RemovalHold) -> None:
-    """The operator says that the site is mended. Raises `control.Refused`."""
+    """Revisits the held pages, since the operator says that they are back. Raises `control.Refused`."""
     with transaction.atomic():
         control.start(hold.crawl)
         RemovalHold.objects.filter(pk=hold.pk).update(review_at=clock.now())
@@ -56,7 +117,7 @@ def recheck(hold: RemovalHold) -> None:
 
 
 def review_holds(job: Job) -> Steps:
-    """The "holds" job."""
+    """The "holds" job: takes each hold that is due one step further."""
     if hold_id := job.arguments.get("recheck"):
         waiting = HeldRemoval.objects.filter(hold_id=hold_id, recheck_at__gt=0)
         while HeldRemoval.objects.filter(pk__in=waiting.values("pk")[:1000]).update(recheck_at=0):
@@ -80,7 +141,8 @@ def _is_refreshing(crawl_id: int) -> bool:
     return Job.objects.filter(crawl_id=crawl_id, kind="refresh", state=Job.State.OPEN).exists()
 
 
-def _weigh(frontier: FrontierTransaction, hold: RemovalHold) -> None:
+def _hold_or_release(frontier: FrontierTransaction, hold: RemovalHold) -> None:
+    """Once the sample has been probed, decides whether enough pages vanished to keep them held."""
     pages = frontier.knowledge.pages_fetched(hold.host)
     hold.sample = hold.sample or (_sample(hold) if pages >= SIZEABLE else [])
     is_waiting = _probe(frontier, hold) or _has_revisits_queued(hold)
@@ -92,9 +154,8 @@ def _weigh(frontier: FrontierTransaction, hold: RemovalHold) -> None:
         return
     in_sample = HeldRemoval.objects.filter(url_id__in=hold.sample).count()
     # The sample speaks only for a host that was not checked whole.
-    by_sample = (
-        pages > SAMPLE_SIZE and in_sample >= SHARE * SAMPLE_SIZE and not _was_refreshed(frontier, hold)
-    )
+    by_sample = pages > SAMPLE_SIZE and in_sample >= SHARE * SAMPLE_SIZE
+    by_sample = by_sample and not _was_refreshed(frontier, hold)
     if hold.size >= (SHARE * pages if pages >= SIZEABLE else max(pages / 2, 3)) or by_sample:
         hold.state = RemovalHold.State.HELD
         announce(hold.crawl_id, "held", warning_of(hold))
@@ -103,7 +164,7 @@ def _weigh(frontier: FrontierTransaction, hold: RemovalHold) -> None:
 
 
 def _lone_error_pages(hold: RemovalHold) -> list[HeldRemoval]:
-    """A page that no other URL got is no error page, but a change."""
+    """Returns the suspected error pages that no other URL got. Those are ordinary changes."""
     error_pages = hold.removals.filter(reason=ERROR_PAGE.reason.stored)
     twins = error_pages.filter(answer_key=OuterRef("answer_key")).exclude(pk=OuterRef("pk"))
     return list(error_pages.exclude(Exists(twins))[:_AT_ONCE])
@@ -116,7 +177,7 @@ def _was_refreshed(frontier: FrontierTransaction, hold: RemovalHold) -> bool:
 
 
 def _probe(frontier: FrontierTransaction, hold: RemovalHold) -> bool:
-    """Gives whether any page was queued."""
+    """Queues the next pages of the sample, and returns whether there were any."""
     due = min(len(hold.sample), PROBES_FOR_EACH_VANISHED * hold.size)
     found, hold.probed = _unheld(frontier, hold.sample[hold.probed : due]), max(due, hold.probed)
     refreshed_at = Freshness.of(hold.crawl_id).refreshed_at
@@ -135,11 +196,8 @@ def _is_checked(url: Url, since: float | None) -> bool:
 
 
 def _has_revisits_queued(hold: RemovalHold) -> bool:
-    statement = (
-        "SELECT 1 FROM crawls_origin o JOIN crawls_queue q ON q.origin_id = o.id WHERE o.crawl_id = %s "
-        "AND o.host = %s AND EXISTS (SELECT 1 FROM crawls_url WHERE queue_id = q.id AND due_at > 0)"
-    )
-    return bool(sql.rows(statement, hold.crawl_id, hold.host))
+    queues = Queue.objects.filter(origin__crawl=hold.crawl_id, origin__host=hold.host)
+    return queues.filter(Exists(Url.objects.filter(queue=OuterRef("pk"), due_at__gt=0))).exists()
 
 
 def _sample(hold: RemovalHold) -> list[int]:
@@ -153,7 +211,7 @@ def _sample(hold: RemovalHold) -> list[int]:
 
 
 def _recheck_some(frontier: FrontierTransaction, hold: RemovalHold) -> None:
-    """A page that is back leaves the hold. Once the hold is over, one that is not leaves the index."""
+    """Revisits held pages. One that is back leaves the hold. After the hold, any other leaves the index."""
     removals = hold.removals.order_by("recheck_at")
     due = list(removals.filter(recheck_at__lte=frontier.now).values_list("url_id", flat=True)[:_AT_ONCE])
     found = frontier.by_ids(due)
@@ -177,19 +235,17 @@ def _remove(frontier: FrontierTransaction, hold: RemovalHold, chosen: list[HeldR
     versions = versions_of(removals)
     frontier.load_pages(found)
     for url in found:
-        _let_through(frontier, url, removals[url.pk])
+        _apply_removal(frontier, url, removals[url.pk])
     note_changes(frontier, [(url, Change.Kind.GONE, versions[url.pk]) for url in found if not url.is_stored])
     if any(url.due_at is not None for url in found):
         control.reopen_if_finished(frontier.crawl)
     if frontier.crawl.stays_fresh:
-        schedules = RevisitSchedules(frontier, found)
-        schedules.place(Freshness.of(hold.crawl_id))
-        schedules.write()
+        RevisitSchedules(frontier, found).save(Freshness.of(hold.crawl_id))
 
 
-def _let_through(frontier: FrontierTransaction, url: Url, removal: HeldRemoval) -> None:
+def _apply_removal(frontier: FrontierTransaction, url: Url, removal: HeldRemoval) -> None:
     if removal.reason == ERROR_PAGE.reason.stored:
-        # It was not kept. Asked for again, it replaces the page like any other change.
+        # The new page was not stored. Fetched again, it replaces the page like any other change.
         frontier.fetch_to_replace(url, removal.reason)
     else:
         count_checked(url.crawl_id, [url.fetched_at or 0])
@@ -197,7 +253,7 @@ def _let_through(frontier: FrontierTransaction, url: Url, removal: HeldRemoval) 
 
 
 _REVIEWS = {
-    RemovalHold.State.PROBING: _weigh,
+    RemovalHold.State.PROBING: _hold_or_release,
     RemovalHold.State.HELD: _recheck_some,
     RemovalHold.State.RELEASED: _remove_some,
 }

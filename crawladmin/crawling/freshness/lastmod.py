@@ -1,4 +1,4 @@
-"""The job that brings forward the revisits of pages which a changed sitemap dates after their last fetch."""
+"""The "lastmod" job: makes a page due now if a sitemap's `lastmod` is later than its last fetch."""
 
 from collections.abc import Sequence
 from datetime import UTC, datetime
@@ -43,7 +43,7 @@ def _announce(frontier: FrontierTransaction, entries: Sequence[tuple[str, str]])
     }
     announced = [
         schedule
-        for schedule in SCHEDULES.select_in("url_id IN ({})", newer)
+        for schedule in RevisitSchedule.objects.filter(pk__in=newer)
         if schedule.next_at
         and schedule.lastmod != newer[schedule.url_id]
         and schedule.false_alarms < MAX_FALSE_ALARMS
@@ -55,7 +55,7 @@ def _announce(frontier: FrontierTransaction, entries: Sequence[tuple[str, str]])
 
 
 def _latest_time(date: str) -> float:
-    """A day without a time stands for its end. What is no date is long ago."""
+    """Returns the latest time that the date can mean, such as the end of its day, or 0 if it is invalid."""
     try:
         moment = datetime.fromisoformat(date.upper())
     except ValueError:

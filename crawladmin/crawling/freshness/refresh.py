@@ -1,4 +1,4 @@
-"""Revisiting everything at the operator's word."""
+"""A refresh: revisits every fetched URL of a crawl, at the operator's request or on a schedule."""
 
 from collections.abc import Iterator
 
@@ -8,7 +8,7 @@ from crawladmin.crawling import clock_jumps
 from crawladmin.crawling.freshness.policy import source_of
 from crawladmin.crawls import control, jobs
 from crawladmin.crawls.jobs import Steps
-from crawladmin.crawls.models import Crawl, Freshness, Job, Origin, Tally
+from crawladmin.crawls.models import Crawl, Freshness, Job, Origin, Tally, Url
 from crawladmin.db import clock, sql
 from crawladmin.frontier import frontier_step
 from crawladmin.frontier.queues import schedule_robots
@@ -40,7 +40,7 @@ def queue_everything(job: Job) -> Steps:
             frontier.revisit([url for url in found if not source_of(frontier, url)])
         job.done = min(job.done + len(ids), job.total)
         yield
-    # Removals wait for this job, to be weighed together.
+    # Removals wait for this job, so that they are judged together.
     with transaction.atomic():
         jobs.close(job)
         jobs.request(job.crawl_id, "holds")
@@ -58,11 +58,8 @@ def _expire_robots(crawl_id: int, began_at: float) -> Steps:
 
 
 def fetched_ids(job: Job) -> Iterator[list[int]]:
-    """In batches, from where `job.result` says that the last run stopped."""
-    find = (
-        "SELECT id, url FROM crawls_url WHERE crawl_id = %s AND url > %s AND result <> '' "
-        f"ORDER BY url LIMIT {_AT_ONCE}"
-    )
-    while found := sql.rows(find, job.crawl_id, job.result.get("after", "")):
+    """Yields the ids of the crawl's fetched URLs in batches. It resumes from the cursor in `job.result`."""
+    fetched = Url.objects.filter(crawl=job.crawl_id).exclude(result="").values_list("pk", "url")
+    while found := list(fetched.filter(url__gt=job.result.get("after", "")).order_by("url")[:_AT_ONCE]):
         yield [url_id for url_id, _ in found]
         job.result = {"after": found[-1][1]}

@@ -1,26 +1,26 @@
-"""The watches of a batch of URLs: what their visits teach, and where the scheduler then puts them."""
+"""Updates the revisit schedules of a batch of URLs, by the model in `fetcher.scheduling.revisits`."""
 
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from crawladmin.crawling.freshness.policy import Role, Standing, standings_of, tally_name
+from crawladmin.crawling.freshness.policy import RevisitPolicy, UrlKind, policies_of, tally_name
 from crawladmin.crawls.models import Freshness, RevisitSchedule, Url
 from crawladmin.db import sql
 from crawladmin.frontier import FrontierTransaction
 from fetcher.scheduling import revisits
 from fetcher.scheduling.revisits import DAY, Array, Layer
 
-SCHEDULES = sql.table(RevisitSchedule)
+SCHEDULES = sql.table(RevisitSchedule)  # plain SQL, since each fetch of a fresh crawl rewrites a row
 RARE_CYCLES = 3
 _COLUMNS = [field.attname for field in RevisitSchedule._meta.concrete_fields if not field.primary_key]
 _FIRST_POLL_SECONDS = 3600
 _POLL_FACTORS = {True: 0.25, False: 1.5}  # by whether the feed had changed
 
 
-class Finding(NamedTuple):
-    """Whether a revisit found a change, so long after the visit before."""
+class Observation(NamedTuple):
+    """Whether a revisit found a change, and the seconds since the fetch before it."""
 
     seconds: float
     changed: bool
@@ -34,19 +34,21 @@ def _packed(belief: Array) -> bytes:
     return belief.astype("<f4").tobytes()
 
 
-def columns_of(schedules: Sequence[RevisitSchedule], standings: Sequence[Standing]) -> revisits.Pages:
-    """Whatever is no page counts as pinned to the base layer, so that it takes nothing from the budgets."""
+def columns_of(schedules: Sequence[RevisitSchedule], policies: Sequence[RevisitPolicy]) -> revisits.Pages:
+    """Returns the model's input. What is not a page is pinned to the base layer, to use no budget."""
     return revisits.Pages(
         scores=np.array([schedule.score for schedule in schedules]),
         beliefs=beliefs_of(schedule.belief for schedule in schedules),
         has_changed=np.array([schedule.changes > 0 for schedule in schedules], bool),
-        pins=np.array([each.pin if each.role is Role.PAGE else Layer.BASE.value for each in standings], str),
+        pins=np.array(
+            [each.pin if each.kind is UrlKind.PAGE else Layer.BASE.value for each in policies], str
+        ),
         slots=np.array([schedule.slot for schedule in schedules]),
     )
 
 
 class RevisitSchedules:
-    """Makes a watch for each of the URLs that has none. Nothing is stored before `write()`."""
+    """Loads each URL's schedule, or creates one. Nothing is stored before `save()`."""
 
     def __init__(self, frontier: FrontierTransaction, found: Sequence[Url]) -> None:
         self._frontier = frontier
@@ -56,68 +58,72 @@ class RevisitSchedules:
         self.by_id = {schedule.url_id: schedule for schedule in stored}
         self.rows = [self.by_id.get(url.pk) or self._create(url) for url in self.urls]
 
-    def learn(self, findings: dict[int, Finding]) -> None:
-        schedules = [self.by_id[url_id] for url_id in findings]
-        seconds = np.array([finding.seconds for finding in findings.values()])
-        changed = np.array([finding.changed for finding in findings.values()], bool)
+    def learn(self, observations: dict[int, Observation]) -> None:
+        """Updates the estimated rates of change. It ignores the ids that are not in this batch."""
+        known = {pk: seen for pk, seen in observations.items() if pk in self.by_id}
+        schedules = [self.by_id[pk] for pk in known]
+        seconds = np.array([seen.seconds for seen in known.values()])
+        changed = np.array([seen.changed for seen in known.values()], bool)
         beliefs = revisits.learn(beliefs_of(schedule.belief for schedule in schedules), seconds, changed)
-        for schedule, finding, belief in zip(schedules, findings.values(), beliefs, strict=True):
+        for schedule, seen, belief in zip(schedules, known.values(), beliefs, strict=True):
             schedule.belief = _packed(belief)
             schedule.visits += 1
-            schedule.changes += finding.changed
-            schedule.false_alarms = 0 if finding.changed else schedule.false_alarms + schedule.is_announced
+            schedule.changes += seen.changed
+            schedule.false_alarms = 0 if seen.changed else schedule.false_alarms + schedule.is_announced
             if schedule.layer == Layer.FEEDS:
-                schedule.interval *= _POLL_FACTORS[finding.changed]
+                schedule.interval *= _POLL_FACTORS[seen.changed]
 
-    def score(self) -> list[Standing]:
-        standings = standings_of(self._frontier, self.urls)
-        for schedule, standing in zip(self.rows, standings, strict=True):
-            schedule.score = schedule.importance * standing.factor if standing.role is Role.PAGE else 0.0
-        return standings
+    def score(self) -> list[RevisitPolicy]:
+        policies = policies_of(self._frontier, self.urls)
+        for schedule, policy in zip(self.rows, policies, strict=True):
+            schedule.score = schedule.importance * policy.factor if policy.kind is UrlKind.PAGE else 0.0
+        return policies
 
-    def place(self, freshness: Freshness) -> None:
-        """Gives each watch its layer and its next time."""
-        cycle_days, standings = self._frontier.rules.settings.cycle_days, self.score()
+    def save(self, freshness: Freshness) -> None:
+        """Gives each schedule its layer and its next time, and writes those that have changed."""
+        self._set_layers(freshness)
+        self._set_times()
+        changed = [row for row in self.rows if vars(row) != self._before.get(row.url_id)]
+        SCHEDULES.insert([row for row in changed if row.url_id not in self._before])
+        SCHEDULES.update([row for row in changed if row.url_id in self._before], _COLUMNS)
+
+    def _set_layers(self, freshness: Freshness) -> None:
+        cycle_days, policies = self._frontier.rules.settings.cycle_days, self.score()
         prices = revisits.Prices(*freshness.prices)
-        rungs = revisits.choose_rungs(columns_of(self.rows, standings), cycle_days, prices)
+        rungs = revisits.choose_rungs(columns_of(self.rows, policies), cycle_days, prices)
         chosen = zip(revisits.RUNG_LAYERS[rungs].tolist(), revisits.intervals(cycle_days)[rungs], strict=True)
-        for url, schedule, standing, rung in zip(self.urls, self.rows, standings, chosen, strict=True):
-            layer, interval = (
-                rung if standing.role is Role.PAGE else self._fixed(url, schedule, standing.role)
-            )
+        for url, schedule, policy, rung in zip(self.urls, self.rows, policies, chosen, strict=True):
+            layer, interval = rung
+            if policy.kind is not UrlKind.PAGE:
+                layer, interval = self._fixed_interval(url, schedule, policy.kind)
             if layer != schedule.layer:
                 self._frontier.count(url.host, tally_name(layer))
                 if schedule.layer:
                     self._frontier.count(url.host, tally_name(schedule.layer), -1)
             schedule.layer, schedule.interval = str(layer), float(interval)
-        self._set_times()
 
-    def write(self) -> None:
-        SCHEDULES.insert([schedule for schedule in self.rows if schedule.url_id not in self._before])
-        known = (schedule for schedule in self.rows if schedule.url_id in self._before)
-        SCHEDULES.update(
-            [schedule for schedule in known if schedule.__dict__ != self._before[schedule.url_id]], _COLUMNS
-        )
-
-    def _fixed(self, url: Url, schedule: RevisitSchedule, role: Role) -> tuple[str, float]:
+    def _fixed_interval(self, url: Url, schedule: RevisitSchedule, kind: UrlKind) -> tuple[str, float]:
         settings = self._frontier.rules.settings
         shortest = settings.feed_minutes * 60
-        if role is Role.LISTED_FEED:
+        if kind is UrlKind.LISTED_FEED:
             return Layer.FEEDS, shortest
-        if role is Role.FOUND_FEED:
+        if kind is UrlKind.FOUND_FEED:
             interval = schedule.interval if schedule.layer == Layer.FEEDS else _FIRST_POLL_SECONDS
             return Layer.FEEDS, max(shortest, min(interval, DAY))
-        if role is Role.DORMANT and schedule.layer == Layer.FEEDS and url.depth == 0 and not url.redirect_to:
+        if (
+            kind is UrlKind.DORMANT
+            and schedule.layer == Layer.FEEDS
+            and url.depth == 0
+            and not url.redirect_to
+        ):
             # One bad answer must not silence a listed feed for months.
             return Layer.FEEDS, max(shortest, _FIRST_POLL_SECONDS)
-        if role is Role.SITEMAP:
+        if kind is UrlKind.SITEMAP:
             return Layer.SITEMAPS, DAY
-        return Layer.BASE, settings.cycle_days * DAY * (RARE_CYCLES if role is Role.DORMANT else 1)
+        return Layer.BASE, settings.cycle_days * DAY * (RARE_CYCLES if kind is UrlKind.DORMANT else 1)
 
     def _set_times(self) -> None:
-        columns = np.array(
-            [(schedule.checked_at, schedule.interval, schedule.slot) for schedule in self.rows]
-        )
+        columns = np.array([(row.checked_at, row.interval, row.slot) for row in self.rows])
         checked_at, seconds, slots = columns.reshape(-1, 3).T
         is_base = np.array([schedule.layer == Layer.BASE for schedule in self.rows], bool)
         # A dormant URL skips cycles, and keeps its segment.
@@ -136,7 +142,7 @@ class RevisitSchedules:
             crawl_id=url.crawl_id,
             slot=revisits.slot_of(url.pk),
             checked_at=url.fetched_at or self._frontier.now,
-            # Until the links are analysed, nearness to a seed stands for importance.
+            # Until the links are analysed, nearness to a seed serves as importance.
             importance=max(0.5, 8 * 0.5**url.depth),
             belief=_packed(revisits.PRIOR),
         )

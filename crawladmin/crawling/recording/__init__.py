@@ -1,1 +1,1 @@
-"""Entering what came back from the web into a ledger."""
+"""Stores a batch of fetches: each answer becomes one of the frontier's transitions."""

@@ -1,4 +1,4 @@
-"""Storing a batch of visits."""
+"""Stores a batch of fetches in one transaction."""
 
 import logging
 from collections.abc import Callable
@@ -8,7 +8,7 @@ from dataclasses import replace
 from crawladmin.crawling.recording.pages import record_pages
 from crawladmin.crawling.recording.robots import record_robots
 from crawladmin.crawling.recording.visit_log import log_visits
-from crawladmin.crawling.trouble.weighing import Weighing
+from crawladmin.crawling.trouble.check import TroubleCheck
 from crawladmin.crawls.models import Crawl, Tally
 from crawladmin.db.concurrency import LeaseLost, is_outage
 from crawladmin.frontier import FrontierTransaction, quotas
@@ -32,6 +32,7 @@ def store_batch(
     *,
     is_last_try: bool = False,
 ) -> None:
+    """Calls `record` in a transaction. If that fails, it tries each fetch in a transaction of its own."""
     try:
         with open_frontier() as frontier:
             if frontier.crawl.state != Crawl.State.DELETING:
@@ -72,11 +73,11 @@ def record_batch(frontier: FrontierTransaction, fetches: list[Fetch]) -> None:
         else:
             page_fetches.append(fetch)
     if page_fetches:
-        weighing = Weighing(frontier, page_fetches)
-        own, deferred = weighing.sort()
-        record_pages(frontier, own)
+        check = TroubleCheck(frontier, page_fetches)
+        accepted, deferred = check.split()
+        record_pages(frontier, accepted)
         log_visits(frontier, deferred)
-        weighing.finish()
+        check.save()
     quotas.count_ended(frontier.rules, (fetch.download.task for fetch in fetches))
 
 

@@ -1,6 +1,6 @@
 """Records the answer to each request for a page, as one of the frontier's transitions."""
 
-from crawladmin.crawling.freshness.revisits import Revisits
+from crawladmin.crawling.freshness.recorder import RevisitRecorder
 from crawladmin.crawling.recording.visit_log import log_visits, secrets_of
 from crawladmin.crawls.models import Page, Url
 from crawladmin.db import sql
@@ -21,7 +21,7 @@ def record_pages(frontier: FrontierTransaction, fetches: list[Fetch]) -> None:
     known = {url.pk: url for url in frontier.by_ids([fetch.download.task.url_id or 0 for fetch in fetches])}
     frontier.load_pages(known.values())
     log_visits(frontier, fetches)
-    revisits = Revisits(frontier, list(known.values()))
+    revisits = RevisitRecorder(frontier, list(known.values()))
     pages: list[FetchedPage] = []
     others: list[tuple[Url, Redirect | Verdict, FetchTask, Response | Failure]] = []
     for fetch in fetches:
@@ -29,19 +29,15 @@ def record_pages(frontier: FrontierTransaction, fetches: list[Fetch]) -> None:
         url = known[task.url_id or 0]
         match page_answer.interpret(url.url, answer, fetch.parsed), answer:
             case ParsedPage() as parsed, Response() as response:
-                page = FetchedPage(
-                    url, _page_row(frontier, parsed, task, response), parsed, response, task.ended_at
-                )
-                if not revisits.keeps_despite(page, task):
+                row = _page_row(frontier, parsed, task, response)
+                page = FetchedPage(url, row, parsed, response, task.ended_at)
+                if not revisits.handle_page(page, task):
                     pages.append(page)
-            case Redirect() as redirect, Response() as response if frontier.take_detour(
-                url, redirect, task, response
-            ):
+            case Redirect() as hop, Response() as response if frontier.take_detour(url, hop, task, response):
                 pass
-            case (Redirect() | Verdict()) as meaning, _ if not revisits.keeps_after(
-                url, task, answer, meaning
-            ):
-                others.append((url, meaning, task, answer))
+            case (Redirect() | Verdict()) as meaning, _:
+                if not revisits.handle_no_page(url, task, answer, meaning):
+                    others.append((url, meaning, task, answer))
     # Pages first, so that a redirect to one of them finds it fetched.
     frontier.store_pages(pages)
     for url, meaning, task, answer in others:

@@ -1,4 +1,4 @@
-"""What robots.txt said, or why it could not be read.
+"""Records the answer to a request for robots.txt: its rules, a redirect, or why it could not be read.
 
 While it cannot be read no page is requested, so a dead host costs a few attempts however many URLs it has.
 """
@@ -27,27 +27,21 @@ _NO_FILE = Signature(Kind.REFUSED, "no robots.txt", "robots.txt is no longer ser
 def record_robots(frontier: FrontierTransaction, task: FetchTask, answer: Response | Failure) -> None:
     origin = frontier.origin_by_id(task.origin_id)
     meaning = robots_answer.interpret(origin.host, task.url, origin.robots_hops, answer, frontier.rules.urls)
-    chain = (
-        RedirectChain.load(task.redirect_chain).after(task.url, answer)
-        if isinstance(answer, Response)
-        else RedirectChain()
-    )
-    if isinstance(answer, Response) and meaning == Read(is_file=False):
-        meaning = robots_answer.past_cookie_check(origin.root, task.url, answer, chain) or meaning
+    chain = RedirectChain()
+    if isinstance(answer, Response):
+        chain = RedirectChain.load(task.redirect_chain).after(task.url, answer)
+        if meaning == Read(is_file=False):
+            meaning = robots_answer.past_cookie_check(origin.root, task.url, answer, chain) or meaning
     if isinstance(meaning, Hop):
-        frontier.update_origin(
-            origin,
-            robots_url=meaning.url,
-            robots_hops=origin.robots_hops + 1,
-            robots_chain=chain.dump(),
-        )
+        hops = origin.robots_hops + 1
+        frontier.update_origin(origin, robots_url=meaning.url, robots_hops=hops, robots_chain=chain.dump())
         schedule_robots(origin.pk, frontier.now, urls.split(meaning.url).host)
     else:
         record_meaning(frontier, origin, meaning)
 
 
 def record_meaning(frontier: FrontierTransaction, origin: Origin, meaning: Meaning) -> None:
-    """For the answer at the end of any redirects."""
+    """Records the final answer, after any redirects."""
     frontier.update_origin(origin, robots_url="", robots_hops=0, robots_chain="", robots_expires_at=0)
     schedule_robots(origin.pk, frontier.now + DAY, origin.host)
     if isinstance(meaning, Read) and not (origin.in_doubt or origin.failures or origin.robots_digest):
@@ -64,7 +58,7 @@ def record_meaning(frontier: FrontierTransaction, origin: Origin, meaning: Meani
 
 
 def _is_deferred(health: Health, meaning: Meaning) -> bool:
-    """An outage's notice may stand in place of robots.txt. The old rules hold until a page has been tried."""
+    """Whether the answer may be an outage notice. If so, the old rules hold until a page is probed."""
     origin = health.origin
     loses_rules = (
         isinstance(meaning, Read)
@@ -97,7 +91,7 @@ def _record(health: Health, meaning: Meaning) -> None:
 
 
 def _refuse(health: Health, why: str, **values: str) -> None:
-    """Its new URLs are refused. For pages that are stored already, that is trouble like any other."""
+    """Refuses the origin's new URLs. Its stored pages get the grace period of any other trouble."""
     if has_good_page(health):
         health.fail(why, is_down=True, least_wait=DAY)
     else:
@@ -133,7 +127,7 @@ def record_rules(frontier: FrontierTransaction, origin: Origin, text: str) -> No
 
 
 def _entry_depth(origin: Origin) -> int:
-    """The depth of a sitemap that robots.txt names: one link on from where the crawl came into the origin."""
+    """Returns the depth for a sitemap that robots.txt names: one more than the origin's shallowest URL."""
     start, end = origin.url_range
     known = Url.objects.filter(crawl_id=origin.crawl_id, url__gte=start, url__lt=end).order_by("url")
     return min(known.values_list("depth", flat=True)[:100]) + 1

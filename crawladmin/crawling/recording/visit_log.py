@@ -1,4 +1,4 @@
-"""Each URL's last few fetches."""
+"""Writes the fetch log, which keeps each URL's last few visits. Plain SQL, since it runs for each page."""
 
 from crawladmin.crawls.models import Visit
 from crawladmin.crawls.secrets import secrets_in
@@ -14,7 +14,7 @@ _VISITS = sql.table(Visit)
 
 
 def log_visits(frontier: FrontierTransaction, fetches: list[Fetch]) -> None:
-    """Call before their URLs are changed."""
+    """Call before the URLs are changed."""
     rows = []
     for fetch in fetches:
         task, answer = fetch.download.task, fetch.download.answer
@@ -43,10 +43,9 @@ def log_visits(frontier: FrontierTransaction, fetches: list[Fetch]) -> None:
 
 
 def secrets_of(task: FetchTask) -> Secrets:
-    """Those of the settings under which the request was sent, and the cookies of its redirect chain."""
+    """Returns what the log must not show: the request's credentials, and its redirect chain's cookies."""
     secrets = secrets_in(task.rules.settings.site_access, task.rules.settings.proxy)
     if task.redirect_chain:
-        return secrets.with_headers(
-            [("Cookie", RedirectChain.load(task.redirect_chain).cookie_header(task.url))]
-        )
+        cookies = RedirectChain.load(task.redirect_chain).cookie_header(task.url)
+        return secrets.with_headers([("Cookie", cookies)])
     return secrets

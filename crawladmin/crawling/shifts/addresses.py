@@ -10,7 +10,7 @@ from fetcher.download import is_public
 
 
 class AddressLimiter:
-    """Spaces this shift's requests to an address. Shifts split the rate by how many hosts they lease there."""
+    """Spaces this shift's requests to an address. Shifts split the rate by their number of hosts there."""
 
     def __init__(self) -> None:
         self._lock = threading.Lock()

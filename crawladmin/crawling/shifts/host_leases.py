@@ -12,7 +12,7 @@ from django.db.models import Q
 from crawladmin.crawling import clock_jumps
 from crawladmin.crawling.shifts.hosts import LeasedHost, Permit, QueueBuffer
 from crawladmin.crawling.shifts.lease import Lease
-from crawladmin.crawling.stored_times import Correction
+from crawladmin.crawling.stored_times import TimeCorrection
 from crawladmin.crawls.models import Crawl, Host, Shift
 from crawladmin.db import clock, sql
 from crawladmin.db.concurrency import unless_locked
@@ -82,7 +82,7 @@ class HostLeases:
             # Free hosts too, since this shift may lease one before its supervisor has noticed.
             clock_jumps.keep_short_pauses(Host.objects.filter(Q(shift=None) | Q(shift=shift_id)), jump)
         else:
-            Correction("crawls.Host", jump).apply(shift=shift_id)
+            TimeCorrection("crawls.Host", jump).apply(shift=shift_id)
         self._yielded_until.clear()
         for row in _HOSTS.select("shift_id = %s", shift_id):
             host = self.hosts[row.pk]

@@ -77,7 +77,7 @@ class RunningShift:
         while True:
             now = time.monotonic()
             if now >= self._poll_at:
-                self.poll(now)
+                self._poll(now)
             if jump := self._jumps.look():
                 self._correct_times(jump)
             if now >= self._next_batch_at() and self._try_batch(now):
@@ -130,7 +130,7 @@ class RunningShift:
             return min(self._early_batch_at, self._batch_at)
         return self._batch_at
 
-    def poll(self, now: float) -> None:
+    def _poll(self, now: float) -> None:
         """Notices a dismissal, a full disk, and crawls that were started, paused or edited."""
         self._poll_at, lease = now + POLL_SECONDS, self._lease
         if not self._dismissed_at and lease.is_dismissed():

@@ -1,1 +1,1 @@
-"""Hosts in trouble: noticing, probing, taking false answers back, and going on."""
+"""A circuit breaker for each origin, so that an outage is never stored as the result of its pages."""

@@ -1,11 +1,16 @@
-"""An origin's state: working, in doubt, in trouble or gone. `fetcher.trouble.evidence` says which."""
+"""An origin's circuit breaker, as it is stored: working, in doubt, in trouble or gone.
+
+Each failed probe puts the next one further off (back-off). After a grace period, the origin counts as gone.
+"""
 
 from collections.abc import Collection
 
-from crawladmin.crawling.trouble.undo import take_back
-from crawladmin.crawls.models import Origin, OriginEvidence
+from crawladmin.crawling.trouble.undo import undo_answers
+from crawladmin.crawls.control import Refused
+from crawladmin.crawls.host_trouble import origins_in_trouble
+from crawladmin.crawls.models import Crawl, Origin, OriginEvidence
 from crawladmin.db import sql
-from crawladmin.frontier import FrontierTransaction
+from crawladmin.frontier import FrontierTransaction, open_frontier
 from crawladmin.frontier.queues import reevaluate_origins, schedule_robots, wake_queues
 from crawladmin.wording import day_and_time
 from fetcher.reasons import Code
@@ -13,15 +18,7 @@ from fetcher.scheduling import politeness
 from fetcher.trouble.evidence import Evidence
 
 ROBOTS_ID = 0  # stands for robots.txt among an origin's answers
-_EVIDENCE = sql.table(OriginEvidence)
-_WORKING = {
-    "trouble_since": None,
-    "failures": 0,
-    "failure": "",
-    "retry_at": 0,
-    "backed_off": False,
-    "gone": "",
-}
+_EVIDENCE = sql.table(OriginEvidence)  # plain SQL, since a broad crawl rewrites a row for almost every page
 
 
 class Health:
@@ -33,7 +30,7 @@ class Health:
         self.evidence = Evidence.load(stored, origin.in_doubt)
 
     def fail(self, answer: str, *, is_down: bool, least_wait: float = 0.0) -> None:
-        """A probe failed. `is_down` is for no answer, or a server error."""
+        """Records a failed probe, and schedules the next. `is_down` means no answer, or a server error."""
         origin, now = self.origin, self.frontier.now
         self.evidence.confirm_trouble()
         since = min(origin.trouble_since or now, now)
@@ -55,12 +52,15 @@ class Health:
     def recover(self) -> None:
         if self.origin.gone:
             reevaluate_origins(self.origin.crawl_id, pk=self.origin.pk)
-        self.frontier.update_origin(self.origin, **_WORKING)
+        self.frontier.update_origin(
+            self.origin, trouble_since=None, failures=0, failure="", retry_at=0, backed_off=False, gone=""
+        )
 
     def apply(self) -> None:
+        """Acts on the evidence: undoes wrong answers, and stops or resumes the fetching of pages."""
         frontier, origin, evidence = self.frontier, self.origin, self.evidence
         if evidence.to_undo:
-            take_back(frontier, evidence.to_undo)
+            undo_answers(frontier, evidence.to_undo)
             evidence.to_undo = []
         if evidence.in_doubt == origin.in_doubt:
             return
@@ -91,15 +91,24 @@ def save_all(healths: Collection[Health]) -> None:
 
 
 def declare_gone(frontier: FrontierTransaction, origin: Origin) -> None:
-    """Its pages leave the index. They stay stored, and return if the host does."""
+    """Takes the origin's pages out of the index. They stay stored, and return if it recovers."""
     if origin.trouble_since is not None and not origin.gone:
         reason = Code.HOST_GONE(day_and_time(origin.trouble_since), origin.failure)
         frontier.update_origin(origin, gone=reason.stored)
         reevaluate_origins(origin.crawl_id, pk=origin.pk)
 
 
+def remove_host(crawl: Crawl, host: str) -> None:
+    """Ends the grace period of a host in trouble, at the operator's request. Raises `Refused`."""
+    with open_frontier(crawl.pk) as frontier:
+        if not (origins := list(origins_in_trouble(crawl.pk).filter(host=host))):
+            raise Refused(f"{host} is not in trouble. To take its pages out, add it to the disallowed sites.")
+        for origin in origins:
+            declare_gone(frontier, origin)
+
+
 def restart_probes(frontier: FrontierTransaction) -> None:
-    """After the clock has been set back. One that ran ahead made the trouble seem older than it is."""
+    """Probes at once after the clock was set back, since it made each trouble seem older than it is."""
     for origin in Origin.objects.defer("robots_text").filter(crawl=frontier.crawl, retry_at__gt=frontier.now):
         if origin.gone and origin.retry_at > frontier.now + politeness.DAY:
             # The next probe declares it gone again, if its grace period is really over.

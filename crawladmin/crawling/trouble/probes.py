@@ -1,4 +1,4 @@
-"""Choosing the URL that asks whether an origin works: a page known to be good, where there is one."""
+"""Chooses the probe: the request that tests whether an origin works. A page known to be good is best."""
 
 import random
 from collections.abc import Iterator
@@ -30,19 +30,19 @@ class Probe(NamedTuple):
 
 
 def folder_of(url: str) -> str:
-    """The first folder of its path, "/" if it has none, and nothing for the front page."""
+    """Returns the first folder of the URL's path: "/" if it has none, and "" for the front page."""
     target = urls.split(url).target
     first, slash, _ = target.partition("?")[0][1:].partition("/")
     return "" if target == "/" else f"/{first[:100]}/" if slash else "/"
 
 
 def has_good_page(health: Health, unlike: str = "") -> bool:
-    """Whether some stored page is known to answer otherwise than the answers in doubt, and `unlike`."""
-    return any(_unlike(health, _stored_pages(health), {unlike}))
+    """Whether some stored page differs from the suspect answers, and from the one with the key `unlike`."""
+    return any(_without_notice(health, _good_pages(health), {unlike}))
 
 
 def next_probe(frontier: FrontierTransaction, origin_id: int) -> Probe | None:
-    """None if there is to be none just now, since the origin's state has changed."""
+    """Returns None if no probe is needed now, because the origin's state has just changed."""
     health = health_of(frontier, [origin_id])[origin_id]
     if health.evidence.hop:
         url_id, target, chain = health.evidence.hop
@@ -60,34 +60,30 @@ def next_probe(frontier: FrontierTransaction, origin_id: int) -> Probe | None:
 
 
 def _choose(health: Health) -> Url | None:
-    """None if nothing can show trouble, so that the answers in doubt must count."""
+    """Returns None if no URL can show trouble, so that the deferred answers must be accepted."""
     frontier, evidence = health.frontier, health.evidence
     if not evidence.recent:
         return None
-    stored, tried = _stored_pages(health), {seen.url_id for seen in evidence.suspects}
-    if evidence.recent[-1].kind not in ERRORS and not any(_unlike(health, stored)):
+    stored, tried = _good_pages(health), {seen.url_id for seen in evidence.suspects}
+    if evidence.recent[-1].kind not in ERRORS and not any(_without_notice(health, stored)):
         return None
     is_stored_due = bool(stored) and _is_stored_page_due(health)
     # A URL that was dead or a redirect before cannot show that the host is back.
-    waiting = [] if is_stored_due else _waiting(health)
+    waiting = [] if is_stored_due else _queued_urls(health)
     waiting = [url for url in waiting if not stored or url.is_stored or not url.result]
     untried = [url for url in (*stored, *waiting) if url.pk not in tried]
-    order = _Order(health)
-    if probe := next(_unlike(health, sorted(untried, key=order.of)), None):
+    if probe := next(_without_notice(health, _best_first(health, untried)), None):
         return probe
     if not evidence.shows_trouble or tried == {ROBOTS_ID}:
         return None
     # Those tried longest ago come first, and of those the stored pages.
-    again = [
-        url
-        for url in frontier.by_ids([seen.url_id for seen in evidence.recent])
-        if _is_allowed(frontier, facts_of(url))
-    ]
-    return next(_unlike(health, sorted(again, key=lambda url: not url.is_stored)), None)
+    recent = frontier.by_ids([seen.url_id for seen in evidence.recent])
+    again = [url for url in recent if _is_allowed(frontier, facts_of(url))]
+    return next(_without_notice(health, sorted(again, key=lambda url: not url.is_stored)), None)
 
 
 def _is_stored_page_due(health: Health) -> bool:
-    """Probes are rare by now, and new URLs may be dead. They get every other one, and none at the end."""
+    """New URLs may be dead. So once probes are rare they get every other one, and none on the last day."""
     origin, frontier = health.origin, health.frontier
     if not origin.backed_off or health.evidence.is_promising:
         return False
@@ -100,41 +96,36 @@ def _is_last_day(health: Health) -> bool:
     return now - (health.origin.trouble_since or now) > politeness.GRACE_SECONDS - politeness.DAY
 
 
-class _Order:
-    """Which URL tells most about the origin, given those that have failed."""
+def _best_first(health: Health, candidates: list[Url]) -> list[Url]:
+    """Sorts the URLs by how much their answers would tell about the origin, given those that have failed."""
+    frontier, origin, suspects = health.frontier, health.origin, health.evidence.suspects
+    kind, failed_folders = health.evidence.recent[-1].kind, {seen.folder for seen in suspects}
+    stays_near = kind == Kind.DOWN and origin.failures < _PROBES_NEARBY
+    # A front page is often cached, and proves little. But a rebuilt site may have no other old page.
+    is_rebuilt = kind in (Kind.MISSING, Kind.MOVED) and any(seen.is_revisit for seen in suspects)
+    wants_front_page = (is_rebuilt and origin.failures >= _PROBES_BEFORE_FRONT_PAGE) or _is_last_day(health)
 
-    def __init__(self, health: Health) -> None:
-        self._health = health
-        origin, suspects = health.origin, health.evidence.suspects
-        kind = health.evidence.recent[-1].kind
-        self._failed_folders = {seen.folder for seen in suspects}
-        self._stays_near = kind == Kind.DOWN and origin.failures < _PROBES_NEARBY
-        # A front page is often cached, and proves little. But a rebuilt site may have no other old page.
-        is_rebuilt = kind in (Kind.MISSING, Kind.MOVED) and any(seen.is_revisit for seen in suspects)
-        is_rebuilt &= origin.failures >= _PROBES_BEFORE_FRONT_PAGE
-        self._wants_front_page = is_rebuilt or _is_last_day(health)
-
-    def of(self, url: Url) -> tuple[object, ...]:
-        frontier, origin, folder = self._health.frontier, self._health.origin, folder_of(url.url)
-        is_last_good = url.pk == self._health.evidence.good_url_id
+    def drawbacks(url: Url) -> tuple[object, ...]:
+        folder, is_last_good = folder_of(url.url), url.pk == health.evidence.good_url_id
         is_front_page = url.is_stored and not folder and not is_last_good
-        is_elsewhere = folder not in self._failed_folders
         return (
-            not (is_front_page and self._wants_front_page),
+            not (is_front_page and wants_front_page),
             bool(frontier.rules.quota_key(url.url)),
-            # Until a probe has failed, only a stored page can settle the matter at once.
+            # Until a probe has failed, only a stored page can end the doubt at once.
             not (origin.failures or url.is_stored),
             not (is_last_good and not origin.failures),
             is_front_page,
-            is_elsewhere == self._stays_near,
+            (folder in failed_folders) != stays_near,
             not url.is_stored,
             url.is_stored and frontier.page(url).size > _LARGE_BODY,
             -(url.fetched_at or 0),
         )
 
+    return sorted(candidates, key=drawbacks)
 
-def _stored_pages(health: Health) -> list[Url]:
-    """A sample, from both ends of the crawl and from between."""
+
+def _good_pages(health: Health) -> list[Url]:
+    """Returns a sample of the origin's stored pages: the oldest, the newest, and some from between."""
     frontier, origin = health.frontier, health.origin
     recent_ids = [seen.url_id for seen in health.evidence.recent]
     found = frontier.by_ids([health.evidence.good_url_id, *recent_ids])
@@ -159,8 +150,8 @@ def _stored_pages(health: Health) -> list[Url]:
     ]
 
 
-def _waiting(health: Health) -> list[Url]:
-    """A sample, from both ends of each queue and from outside the folders that have failed."""
+def _queued_urls(health: Health) -> list[Url]:
+    """Returns a sample from both ends of the origin's queues, and from outside the folders that failed."""
     frontier, origin = health.frontier, health.origin
     queue_ids = Queue.objects.filter(origin=origin, size__gt=0).values_list("pk", flat=True)[:_SAMPLE]
     found: list[Url] = []
@@ -177,8 +168,8 @@ def _waiting(health: Health) -> list[Url]:
     return [url for url in found if url.due_at is not None and frontier.allows(url)]
 
 
-def _unlike(health: Health, found: list[Url], more_keys: set[str] | None = None) -> Iterator[Url]:
-    """Less the notice itself: the page that the answers in doubt show, or redirect to."""
+def _without_notice(health: Health, found: list[Url], more_keys: set[str] | None = None) -> Iterator[Url]:
+    """Leaves out the outage notice itself: the page that the suspect answers show, or redirect to."""
     suspects = health.evidence.suspects
     keys = {seen.key for seen in suspects} | (more_keys or set())
     # A rebuilt site often sends its old URLs to its front page for good. Nor is that page behind an error.
@@ -194,6 +185,6 @@ def _unlike(health: Health, found: list[Url], more_keys: set[str] | None = None)
 
 
 def _is_allowed(frontier: FrontierTransaction, facts: UrlFacts) -> bool:
-    """Being on a host that is taken for gone is the one refusal that a probe passes."""
+    """Whether the rules allow the probe. It may go to an origin that counts as gone."""
     verdict = judge_url(facts, frontier.rules.urls, frontier.knowledge)
     return verdict is None or verdict.outcome is Outcome.GONE

@@ -1,4 +1,4 @@
-"""What storing an answer would cost, given what is known of its URL."""
+"""Compares an answer with what its URL has stored, to tell what storing it would cost (its `Stake`)."""
 
 from crawladmin.crawls import stored_pages
 from crawladmin.crawls.models import LISTING, Url
@@ -17,19 +17,17 @@ from fetcher.trouble.evidence import Stake
 from fetcher.trouble.notices import Notice
 from fetcher.trouble.signatures import keeps_path, place_of
 
+PageMeaning = ParsedPage | Redirect | Verdict
 _HALF, _MOST, _NEARLY_ALL = 0.5, 0.8, 0.9
 _TITLES_COMPARED, _TEXTS_COMPARED = 5, 2
-_LEAST_OWN_PAIRS = 10
+_LEAST_LOST_PAIRS = 10
 _LINKS_LOOKED_UP = 200
 
 
 def stake_of(
-    frontier: FrontierTransaction,
-    url: Url,
-    answer: Response | Failure,
-    meaning: ParsedPage | Redirect | Verdict,
+    frontier: FrontierTransaction, url: Url, answer: Response | Failure, meaning: PageMeaning
 ) -> Stake | None:
-    """None for what the URL answered last time too, which is no news about its host."""
+    """Returns None for the same failure or redirect as last time, which says nothing new about the origin."""
     if politeness.is_transient(answer):
         if politeness.page_retry_in(answer, url.attempts + 1) is None:
             return Stake.HIGH
@@ -43,13 +41,11 @@ def stake_of(
     if answer.status == NOT_MODIFIED:
         return Stake.FAMILIAR
     if isinstance(meaning, ParsedPage):
-        if not frontier.page(url).stored_bytes:
-            return Stake.NONE
-        return _stake_of_page(frontier, url, meaning)
+        return _stake_of_page(frontier, url, meaning) if frontier.page(url).stored_bytes else Stake.NONE
     return Stake.NONE if isinstance(meaning, Redirect) and keeps_path(url.url, meaning) else Stake.HIGH
 
 
-def _is_as_before(url: Url, answer: Response | Failure, meaning: ParsedPage | Redirect | Verdict) -> bool:
+def _is_as_before(url: Url, answer: Response | Failure, meaning: PageMeaning) -> bool:
     if isinstance(meaning, Redirect):
         before = Redirect(url.redirect_to, url.redirect_permanent)
         return place_of(before) == place_of(meaning)
@@ -57,6 +53,7 @@ def _is_as_before(url: Url, answer: Response | Failure, meaning: ParsedPage | Re
 
 
 def _stake_of_page(frontier: FrontierTransaction, url: Url, parsed: ParsedPage) -> Stake:
+    """Tells an edit of the stored page from a different page, by their shared word pairs (shingles)."""
     if url.result == LISTING or parsed.format != frontier.page(url).format:
         return Stake.HIGH
     if parsed.format not in NOTICE_FORMATS:
@@ -73,9 +70,9 @@ def _stake_of_page(frontier: FrontierTransaction, url: Url, parsed: ParsedPage) 
         is_edited = (shared >= _HALF and size >= _MOST) or (
             size >= _HALF and _has_own_title(frontier, url, old)
         )
-    if is_edited and len(old_pairs - new_pairs) >= _LEAST_OWN_PAIRS:
+    if is_edited and len(old_pairs - new_pairs) >= _LEAST_LOST_PAIRS:
         # What it kept may be no more than the site's template.
-        own = _own_pairs(frontier, url, old_pairs)
+        own = _non_template_pairs(frontier, url, old_pairs)
         is_emptied = len(own & new_pairs) + len(new_pairs - old_pairs) < _HALF * len(own)
         is_edited = not is_emptied
     return Stake.EDITED if is_edited else Stake.HIGH
@@ -84,12 +81,12 @@ def _stake_of_page(frontier: FrontierTransaction, url: Url, parsed: ParsedPage) 
 def as_notice(frontier: FrontierTransaction, url: Url, parsed: ParsedPage) -> Notice:
     new = _unpacked(parsed)
     old = _stored(url) if url.is_stored and frontier.page(url).stored_bytes else None
-    lost = len(_own_pairs(frontier, url, word_pairs(old)) - word_pairs(new)) if old else 0
+    lost = len(_non_template_pairs(frontier, url, word_pairs(old)) - word_pairs(new)) if old else 0
     return Notice.of(parsed.keys.key, url.url, new, old, lost)
 
 
 def edited_key(url: Url, parsed: ParsedPage) -> str:
-    """The key of the stored page, if the new one keeps at least half of it."""
+    """Returns the key of the stored page, if the new one keeps at least half of it."""
     old = _stored(url)
     pairs = word_pairs(old)
     is_kept = len(pairs & word_pairs(_unpacked(parsed))) >= _HALF * len(pairs)
@@ -103,25 +100,24 @@ def has_new_links(frontier: FrontierTransaction, url: Url, parsed: ParsedPage) -
     return len(frontier.find_all(own)) < len(set(own))
 
 
-def _own_pairs(frontier: FrontierTransaction, url: Url, pairs: set[tuple[str, str]]) -> set[tuple[str, str]]:
-    """Less those that other pages of its host have too."""
-    others = stored_pages.documents_of(
-        [each.pk for each in _others(frontier, url)[:_TEXTS_COMPARED]], frames=False
-    )
-    return pairs.difference(*map(word_pairs, others.values()))
+def _non_template_pairs(
+    frontier: FrontierTransaction, url: Url, pairs: set[tuple[str, str]]
+) -> set[tuple[str, str]]:
+    """Returns the word pairs that other pages of the host do not have."""
+    ids = [other.pk for other in _other_pages(frontier, url)[:_TEXTS_COMPARED]]
+    return pairs.difference(*map(word_pairs, stored_pages.documents_of(ids, frames=False).values()))
 
 
 def _has_own_title(frontier: FrontierTransaction, url: Url, document: Document) -> bool:
     """A notice may have the title that all of a site's pages share, but not one page's own."""
-    titles = {frontier.page(other).title for other in _others(frontier, url)}
+    titles = {frontier.page(other).title for other in _other_pages(frontier, url)}
     return bool(document.title) and document.title not in titles
 
 
-def _others(frontier: FrontierTransaction, url: Url) -> list[Url]:
+def _other_pages(frontier: FrontierTransaction, url: Url) -> list[Url]:
     indexed = Url.objects.filter(crawl_id=url.crawl_id, host=url.host, outcome=Outcome.INDEXED)
-    return [
-        other for other in frontier.load(indexed.exclude(pk=url.pk)[:_TITLES_COMPARED]) if other.is_stored
-    ]
+    others = frontier.load(indexed.exclude(pk=url.pk)[:_TITLES_COMPARED])
+    return [other for other in others if other.is_stored]
 
 
 def _stored(url: Url) -> Document:

@@ -7,7 +7,7 @@ from django.http import Http404, HttpRequest
 from ninja import Query, Router
 from pydantic import BaseModel, Field
 
-from crawladmin.crawling.trouble.removal import remove_host
+from crawladmin.crawling.trouble.health import remove_host
 from crawladmin.crawls import models
 from crawladmin.crawls.models import Tally
 from crawladmin.crawls.reasons import reason_of

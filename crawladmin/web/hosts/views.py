@@ -4,7 +4,7 @@ from django.contrib import messages
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
-from crawladmin.crawling.trouble.removal import remove_host
+from crawladmin.crawling.trouble.health import remove_host
 from crawladmin.crawls.models import Crawl, Tally
 from crawladmin.crawls.reasons import pause_cause
 from crawladmin.db import clock

@@ -2,7 +2,7 @@
 
 import pytest
 
-from crawladmin.crawling.trouble.removal import remove_host
+from crawladmin.crawling.trouble.health import remove_host
 from crawladmin.crawls.models import Page, RemovalHold
 from crawladmin.crawls.refresh_report import refresh_report
 from crawladmin.exchange import export
