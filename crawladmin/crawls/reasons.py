@@ -2,8 +2,8 @@
 
 from django.db.models import QuerySet
 
-from crawladmin.crawls.fetch_hours import closed_until
 from crawladmin.crawls.models import Crawl, Host, Queue, Url, Wait
+from crawladmin.crawls.schedule import closed_until
 from crawladmin.db import clock
 from crawladmin.wording import time_of_day
 from fetcher.outcomes import Outcome

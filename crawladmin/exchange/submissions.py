@@ -8,8 +8,7 @@ from django.db.models import F
 
 from crawladmin.crawls.models import Crawl, Submission
 from crawladmin.crawls.rules import CrawlRules, rules_of
-from crawladmin.crawls.settings.validation import with_line
-from crawladmin.exchange.importing.adding import with_seeds
+from crawladmin.crawls.settings.validation import with_line, with_seeds
 from crawladmin.tuning.explain import Explanation, explain
 from crawladmin.tuning.revisions import save_settings
 from fetcher import urls

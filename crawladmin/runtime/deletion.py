@@ -80,7 +80,7 @@ def _remove_files(crawl_id: int) -> None:
 
 
 def _delete_rows(rows: QuerySet[Any]) -> Steps:
-    while found := rows_that_fit(list(rows.values_list("pk", _size_of(rows.model))[:STEP])):
+    while found := rows_that_fit(list(rows.values_list("pk", _SIZES.get(rows.model, Value(0)))[:STEP])):
         with writing_step():
             sql.table(rows.model).delete([pk for pk, _ in found])  # the ORM takes twice as long
         yield
@@ -88,14 +88,10 @@ def _delete_rows(rows: QuerySet[Any]) -> Steps:
 
 def _delete_in_order(rows: QuerySet[Any], key: str, after: object, *parts: type[Model]) -> Steps:
     """Deletes in one pass by `key`. The rows of `parts` have the same ids, and go with them."""
-    ordered = rows.order_by(key).values_list("pk", key, _size_of(rows.model))
+    ordered = rows.order_by(key).values_list("pk", key, _SIZES.get(rows.model, Value(0)))
     while found := rows_that_fit(list(ordered.filter(**{f"{key}__gt": after})[:STEP])):
         after = found[-1][1]
         with writing_step():
             for each in (*parts, rows.model):
                 sql.table(each).delete([pk for pk, *_ in found])
         yield
-
-
-def _size_of(model: type[Model]) -> Combinable:
-    return _SIZES.get(model, Value(0))

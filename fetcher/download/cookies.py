@@ -15,6 +15,7 @@ MAX_COOKIE_BYTES = 4096  # one Set-Cookie header, as in browsers
 MAX_JAR_BYTES = 8000  # servers refuse a longer Cookie header
 
 StoredCookie = dict[str, Any]
+_STORED_FIELDS = ("domain", "path", "name", "value", "secure")
 
 
 def carry_cookies(jar: list[StoredCookie], url: str, response: Response) -> list[StoredCookie]:
@@ -28,16 +29,7 @@ def carry_cookies(jar: list[StoredCookie], url: str, response: Response) -> list
     cookies = _load(jar)
     answer: Any = SimpleNamespace(info=lambda: headers)
     cookies.extract_cookies(answer, urllib.request.Request(url))
-    stored = [
-        {
-            "domain": each.domain,
-            "path": each.path,
-            "name": each.name,
-            "value": each.value,
-            "secure": each.secure,
-        }
-        for each in cookies
-    ]
+    stored = [{name: getattr(each, name) for name in _STORED_FIELDS} for each in cookies]
     newest_first = sorted(stored, key=lambda cookie: cookie in jar)
     return sorted(_within_limits(newest_first), key=lambda each: (each["domain"], each["path"], each["name"]))
 
@@ -57,7 +49,7 @@ def _load(jar: list[StoredCookie]) -> CookieJar:
     )
     cookies = CookieJar(policy)
     for stored in jar:
-        cookie = create_cookie(**stored)
+        cookie = create_cookie(**{name: stored[name] for name in _STORED_FIELDS if name in stored})
         cookie.domain_specified = cookie.domain.startswith(".")
         cookies.set_cookie(cookie)
     return cookies

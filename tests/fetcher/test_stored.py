@@ -4,7 +4,7 @@ import pytest
 
 from fetcher.responses.redirect_chain import RedirectChain
 
-COOKIE = {"domain": "a.test", "path": "/", "name": "id", "value": "7", "secure": False}
+COOKIE = {"domain": "a.test", "path": "/", "name": "id", "value": "7", "secure": False, "retired": 1}
 
 
 @pytest.mark.parametrize(

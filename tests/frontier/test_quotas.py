@@ -4,9 +4,9 @@ import re
 import pytest
 
 from crawladmin.crawling.shifts.lease import Lease
-from crawladmin.crawls.fetch_hours import crawls_that_may_fetch
 from crawladmin.crawls.models import QuotaUse, Shift
 from crawladmin.crawls.rules import rules_of
+from crawladmin.crawls.schedule import crawls_that_may_fetch
 from crawladmin.crawls.settings.rows import settings_of
 from crawladmin.crawls.settings.validation import validate
 from crawladmin.db import clock

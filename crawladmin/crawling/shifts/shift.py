@@ -18,9 +18,9 @@ from crawladmin.crawling.shifts.dispatcher import Dispatcher
 from crawladmin.crawling.shifts.host_leases import HostLeases
 from crawladmin.crawling.shifts.lease import Lease
 from crawladmin.crawling.shifts.planner import Planner
-from crawladmin.crawls.fetch_hours import crawls_that_may_fetch
 from crawladmin.crawls.models import Crawl, Installation, Supervisor
 from crawladmin.crawls.rules import rules_of
+from crawladmin.crawls.schedule import crawls_that_may_fetch
 from crawladmin.db import clock, disk, sql
 from crawladmin.db.concurrency import OUTAGES, LeaseLost, is_shared
 from crawladmin.db.file_locks import try_file_lock

@@ -1,6 +1,6 @@
 """Times in these models are floats from `clock.now()`, unless the field is a DateTimeField."""
 
-from crawladmin.crawls.models.counters import Sample, Tally
+from crawladmin.crawls.models.counters import Report, ReportChunk, Sample, Tally
 from crawladmin.crawls.models.crawl import (
     AllowedSite,
     Comment,
@@ -19,6 +19,5 @@ from crawladmin.crawls.models.frontier import Host, Origin, OriginEvidence, Queu
 from crawladmin.crawls.models.installation import BlockedSite, Installation, Job, Submission
 from crawladmin.crawls.models.machines import IndexOwner, LatestTime, Supervisor, WorkerWarning
 from crawladmin.crawls.models.pages import ChangeLogCursor, ChangeLogEntry, Frame, Page, Visit
-from crawladmin.crawls.models.reports import Report, ReportChunk
 from crawladmin.crawls.models.schedules import Notification, Recipients, ScheduledAction
 from crawladmin.crawls.models.url import LISTING, PAGE, Url, Via

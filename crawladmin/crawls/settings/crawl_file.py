@@ -66,9 +66,8 @@ def write_crawl_file(name: str, settings: CrawlSettings) -> str:
 
 def _written(key: str, value: Any) -> str:
     if isinstance(OPTIONS.get(key), ListField):
-        return (
-            "[\n" + "".join(f"    {tomlkit.string(line).as_string()},\n" for line in value.split("\n")) + "]"
-        )
+        items = "".join(f"    {tomlkit.string(line).as_string()},\n" for line in value.split("\n"))
+        return f"[\n{items}]"
     if isinstance(OPTIONS.get(key), LinesField):
         return '"""\n' + tomlkit.string(f"{value}\n", multiline=True).as_string()[3:].removeprefix("\n")
     return tomlkit.item(value).as_string()

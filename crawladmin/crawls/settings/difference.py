@@ -1,5 +1,6 @@
 """What a change of settings adds and removes, with secrets masked. Its time grows with the lists' length."""
 
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from crawladmin.crawls.settings.fields import LinesField, ListField
@@ -32,15 +33,16 @@ def _change(option: str, before: Any, after: Any) -> OptionChange:
 
 def _lines(option: str, text: str) -> dict[str, None]:
     lines = filter(None, text.split("\n"))
-    if isinstance(OPTIONS[option], ListField):
-        return dict.fromkeys(lines)
-    # A line means something else under another block's header.
-    header, placed = "", []
+    return dict.fromkeys(lines if isinstance(OPTIONS[option], ListField) else under_headers(lines))
+
+
+def under_headers(lines: Iterable[str]) -> Iterator[str]:
+    """Puts its block's header before each line, since a line means something else in another block."""
+    header = ""
     for line in lines:
         if line.startswith("["):
             header = line.partition("] ")[0].removesuffix("]") + "] "
-        placed.append(line if line.startswith("[") else header + line)
-    return dict.fromkeys(placed)
+        yield line if line.startswith("[") else header + line
 
 
 def _only_in(these: dict[str, None], others: dict[str, None]) -> dict[str, Any]:

@@ -48,14 +48,10 @@ class LinesField(forms.CharField):
         try:
             self.parse(value)
         except InvalidLines as invalid:
-            raise forms.ValidationError(
-                [
-                    forms.ValidationError(
-                        "%(message)s", params={"line": error.number, "message": error.message}
-                    )
-                    for error in invalid.errors[:MAX_ERRORS_SHOWN]
-                ]
-            ) from None
+            shown = invalid.errors[:MAX_ERRORS_SHOWN]
+            params = ({"line": error.number, "message": error.message} for error in shown)
+            errors = [forms.ValidationError("%(message)s", params=each) for each in params]
+            raise forms.ValidationError(errors) from None
 
 
 class ListField(LinesField):

@@ -1,14 +1,14 @@
-"""The one validator behind the options form, the crawl file and the API."""
+"""Validates settings for the options form, the crawl file and the API, and adds lines to their lists."""
 
 import copy
 import difflib
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
 from django import forms
 
-from crawladmin.crawls.settings.fields import LinesField
+from crawladmin.crawls.settings.fields import MAX_LINES, LinesField, parse_seeds
 from crawladmin.crawls.settings.options import OPTIONS, CrawlSettings
 from fetcher.rules.access import restore_secrets
 
@@ -113,3 +113,21 @@ def _as_input(key: str, value: Any) -> Any:
     if isinstance(field, forms.ChoiceField):
         return value.strip().lower()
     return "\n".join(value) if isinstance(value, list | tuple) else value
+
+
+def new_seeds(settings: CrawlSettings, found: Iterable[str]) -> list[str]:
+    """Returns the normalised URLs that are not seeds yet, however the seeds were typed."""
+    known = set(parse_seeds(settings.seeds))
+    return [url for url in found if url not in known]
+
+
+def room_for_seeds(settings: CrawlSettings) -> int:
+    return MAX_LINES - (settings.seeds.count("\n") + 1 if settings.seeds else 0)
+
+
+def with_seeds(settings: CrawlSettings, new: list[str]) -> CrawlSettings:
+    """Raises InvalidSettings if there is no room for them."""
+    if (excess := len(new) - room_for_seeds(settings)) > 0:
+        message = f"A crawl may have {MAX_LINES:,} lines of seeds, and this makes {MAX_LINES + excess:,}."
+        raise InvalidSettings([Problem("seeds", None, message)])
+    return replace(settings, seeds="\n".join(filter(None, [settings.seeds, *new])))

@@ -8,11 +8,11 @@ from crawladmin.crawls import control, jobs
 from crawladmin.crawls.jobs import Steps
 from crawladmin.crawls.models import Job, Tally, Url, Via
 from crawladmin.crawls.settings.rows import settings_of
+from crawladmin.crawls.settings.validation import new_seeds, room_for_seeds, with_seeds
 from crawladmin.db import disk
 from crawladmin.exchange.archives.replay import Replay
 from crawladmin.exchange.archives.spool import Spool, remove_folder
 from crawladmin.exchange.archives.warc_file import WarcFile
-from crawladmin.exchange.importing.adding import new_seeds, room_for_seeds, with_seeds
 from crawladmin.frontier import DiscoveredLink, frontier_step
 from crawladmin.tuning.revisions import save_settings
 from fetcher.outcomes import Outcome

@@ -68,13 +68,10 @@ def _first_page(paths: Sequence[Path]) -> str:
     """Reads the start of every file, so that a wrong one is refused before anything is changed."""
     if missing := next((path for path in paths if not path.is_file()), None):
         raise UnreadableArchive(f"Cannot read {missing}: it is not a file.")
-    firsts = [
-        next(
-            (each.url for each in WarcFile(path).captures() if urls.split(each.url).target != "/robots.txt"),
-            "",
-        )
-        for path in paths
-    ]
+    firsts = []
+    for path in paths:
+        found = (capture.url for capture in WarcFile(path).captures())
+        firsts.append(next((url for url in found if urls.split(url).target != "/robots.txt"), ""))
     if not any(firsts):
         raise UnreadableArchive(f"There is no web page in {', '.join(path.name for path in paths)}.")
     return next(filter(None, firsts))

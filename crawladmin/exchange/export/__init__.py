@@ -8,8 +8,6 @@ from crawladmin.crawls.settings.rows import settings_of
 from crawladmin.exchange.export import tables, warc
 from crawladmin.exchange.export.selection import EVERYTHING, Selection
 
-__all__ = ["FORMATS", "TABLE_FORMATS", "Selection", "stream"]
-
 TABLE_FORMATS = ("jsonl", "csv")
 FORMATS = (*TABLE_FORMATS, "toml", "warc")
 
@@ -27,7 +25,8 @@ def stream(
     if format == "warc":
         return warc.records(crawl, selection.pages(crawl.pk), gzip=gzip_warc)
     if every_url:
-        columns, rows = tables.URL_COLUMNS, tables.url_rows(crawl, selection.urls(crawl.pk))
+        rows = tables.url_rows(crawl, selection.urls(crawl.pk))
     else:
-        columns, rows = tables.PAGE_COLUMNS, tables.page_rows(selection.pages(crawl.pk))
+        rows = tables.page_rows(selection.pages(crawl.pk))
+    columns = tables.URL_COLUMNS if every_url else tables.PAGE_COLUMNS
     return tables.as_csv(columns, rows) if format == "csv" else tables.as_json_lines(rows)

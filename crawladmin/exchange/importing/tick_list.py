@@ -10,7 +10,7 @@ import time
 from collections.abc import Collection, Iterator
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
-from itertools import islice
+from itertools import batched
 from pathlib import Path
 
 from django.conf import settings
@@ -103,7 +103,7 @@ def create_tick_list(source: str, found: SeedList) -> str:
     _path(token).parent.mkdir(exist_ok=True)
     with closing(sqlite3.connect(_path(token))) as database, database:
         database.executescript(_SCHEMA)
-        while batch := list(islice(found.entries, 10_000)):
+        for batch in batched(found.entries, 10_000, strict=False):
             candidates = (_columns(each) for each in batch if isinstance(each, SeedCandidate))
             database.executemany("INSERT INTO candidate VALUES (NULL, ?, ?, ?, ?, ?)", candidates)
             skipped = (_shortened(each) for each in batch if isinstance(each, Skipped))

@@ -34,22 +34,10 @@ _CHOICES = {
     "order": {"ac": "breadth", "ad": "importance"},
 }
 _EXPECTED = {"scope": "true or false", "order": "'ac' (breadth first) or 'ad' (page importance)"}
-_PAGE_EXTENSIONS = (
-    "htm",
-    "shtml",
-    "xhtml",
-    "php",
-    "asp",
-    "aspx",
-    "jsp",
-    "cgi",
-    "cfm",
-    "cfml",
-    "do",
-    "pl",
-    "py",
-)
-_FORMAT_OF = {name: name for name in FORMATS} | dict.fromkeys(_PAGE_EXTENSIONS, "html") | {"txt": "text"}
+_HTML_EXTENSIONS = ("htm", "shtml", "xhtml")
+_SCRIPT_EXTENSIONS = ("php", "asp", "aspx", "jsp", "cgi", "cfm", "cfml", "do", "pl", "py")
+_FORMAT_OF = {name: name for name in FORMATS} | {"txt": "text"}
+_FORMAT_OF |= dict.fromkeys(_HTML_EXTENSIONS + _SCRIPT_EXTENSIONS, "html")
 _ALWAYS_READ = ("xml", "rss", "gz")  # as sitemaps and feeds
 _OWN_SECTION = re.compile(r"^[ \t]*\[(general|seed_sites)\]", re.IGNORECASE | re.MULTILINE)
 
@@ -118,9 +106,9 @@ def _extensions(found: list[Setting]) -> list[str]:
 def _located(problem: Problem, found: list[Setting]) -> LineError:
     section, key = _PLACES.get(problem.option, ("", problem.option))
     name = f"[{section}]" if problem.option in _LISTS else key
-    line = (
-        _lines_of(found)[problem.line - 1].number if problem.line and found else found[0].line if found else 1
-    )
+    line = found[0].line if found else 1
+    if problem.line and found:
+        line = _lines_of(found)[problem.line - 1].number
     return LineError(line, f"{name}: {problem.message}")
 
 
@@ -130,11 +118,8 @@ def _misspellings(unknown: list[Setting]) -> Iterator[LineError]:
     for setting in _first_of_each(unknown):
         for name, (section, key) in sorted(places.items(), key=lambda each: -_similarity(setting, *each[1])):
             is_misplaced = key == setting.key and (section == "general" or not setting.section)
-            if (
-                is_misplaced
-                or _similarity(setting, section, key) > 0.85
-                or section == setting.section != "general"
-            ):
+            is_in_a_list = section == setting.section != "general"
+            if is_misplaced or is_in_a_list or _similarity(setting, section, key) > 0.85:
                 where = f"in [{setting.section}]" if setting.section else "before any section"
                 yield LineError(setting.line, f"{setting.key} {where} is unknown; did you mean {name}?")
                 break

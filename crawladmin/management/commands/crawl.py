@@ -11,11 +11,11 @@ from crawladmin.crawling.freshness.due import request_due_jobs
 from crawladmin.crawling.freshness.holds import warning_of
 from crawladmin.crawling.freshness.refresh import refresh_now
 from crawladmin.crawls import control, jobs
-from crawladmin.crawls.fetch_hours import closed_until
 from crawladmin.crawls.host_trouble import on_seed_hosts, origins_with_urls_waiting
 from crawladmin.crawls.models import Crawl, Freshness, Installation, RemovalHold
 from crawladmin.crawls.refresh_report import refresh_report
 from crawladmin.crawls.rules import rules_of
+from crawladmin.crawls.schedule import closed_until
 from crawladmin.db import clock
 from crawladmin.management.base import (
     ProductCommand,
@@ -130,7 +130,7 @@ def _fetch(crawl: Crawl, supervisor: Supervisor, progress: CrawlProgress, deadli
             break
         else:
             _tick(supervisor, progress, TICK_SECONDS)
-    supervisor.dismiss_shifts()
+    supervisor.fetching.dismiss()
 
 
 def _index(crawl: Crawl, supervisor: Supervisor, progress: CrawlProgress, keeps_index: bool) -> None:

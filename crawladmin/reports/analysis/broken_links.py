@@ -72,17 +72,14 @@ class BrokenLinks:
                 broken.holders.append(url_id)
 
     def table(self) -> ReportTable:
-        linked = sorted((url for url, each in self._by_url.items() if each.pages), key=self._order)
-        return ReportTable("broken-links", map(self._row, linked), len(linked))
+        linked = sorted((-each.pages, url) for url, each in self._by_url.items() if each.pages)
+        return ReportTable("broken-links", (self._row(url) for _, url in linked), len(linked))
 
     def _add(self, url: str, broken: _Broken) -> None:
         if len(self._by_url) < MAX_ROWS:
             self._by_url[url] = broken
         else:
             self.is_complete = False
-
-    def _order(self, url: str) -> tuple[int, str]:
-        return -self._by_url[url].pages, url
 
     def _row(self, url: str) -> Row:
         broken = self._by_url[url]

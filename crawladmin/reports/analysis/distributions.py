@@ -34,9 +34,8 @@ class _Histogram:
         }
 
     def commonest(self, names: dict[Any, str]) -> list[Row]:
-        return self.bars(
-            sorted(self.fetched, key=lambda value: (-self.fetched[value], value)), names, "others"
-        )
+        values = sorted(self.fetched, key=lambda value: (-self.fetched[value], value))
+        return self.bars(values, names, "others")
 
     def bars(self, values: list[Any], names: dict[Any, str], rest: str) -> list[Row]:
         bars = [self.bar(names.get(value, str(value)), [value]) for value in values[:MAX_BARS]]

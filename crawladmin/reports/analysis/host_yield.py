@@ -53,9 +53,8 @@ class HostYield:
     def tables(self) -> Iterator[ReportTable]:
         hosts = sorted(self.largest.values(), key=lambda host: (-host.fetched, host.name))
         yield ReportTable("hosts", (host._asdict() for host in hosts), self._total)
-        wasteful = sorted(
-            (host for host in hosts if host.fetched > host.kept), key=lambda host: host.kept - host.fetched
-        )
+        wasteful = [host for host in hosts if host.fetched > host.kept]
+        wasteful.sort(key=lambda host: host.kept - host.fetched)
         yield ReportTable("wasteful-hosts", (host._asdict() for host in wasteful), len(wasteful))
 
 

@@ -1,9 +1,9 @@
 """Two crawls' settings side by side."""
 
-from collections.abc import Iterator
 from typing import Any
 
 from crawladmin.crawls.models import Crawl
+from crawladmin.crawls.settings.difference import under_headers
 from crawladmin.crawls.settings.fields import LinesField
 from crawladmin.crawls.settings.options import OPTIONS, CrawlSettings
 from crawladmin.reports.analysis.tables import Row
@@ -51,15 +51,7 @@ def _entries(option: str, text: str) -> dict[str, None]:
     if option == "word_filter":
         return dict.fromkeys(rule.quoted for rule in parse_word_rules(text))
     lines = [line.text for line in entry_lines(text)]
-    return dict.fromkeys(_under_headers(lines) if option == "site_access" else lines)
-
-
-def _under_headers(lines: list[str]) -> Iterator[str]:
-    header = ""
-    for line in lines:
-        if line.startswith("["):
-            header = line
-        yield line if line == header else f"{header} {line}"
+    return dict.fromkeys(under_headers(lines) if option == "site_access" else lines)
 
 
 def _some(lines: list[str]) -> Row:

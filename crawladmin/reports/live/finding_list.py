@@ -39,15 +39,12 @@ def list_mirrors(crawl: Crawl, after: str = "") -> Paged[Finding]:
 
 def mirror_findings(crawl: Crawl, mirrors: list[Mirror]) -> list[Finding]:
     not_mirrors = rules_of(crawl).not_mirrors
-    homes = {mirror: f"{mirror.copy}/" for mirror in mirrors}
-    return [
-        Finding(
-            mirror,
-            urls.split(home).host,
-            _fix("Not a mirror", "not_mirrors", home, not_mirrors.first_match(home)),
-        )
-        for mirror, home in homes.items()
-    ]
+    findings = []
+    for mirror in mirrors:
+        home = f"{mirror.copy}/"
+        fix = _fix("Not a mirror", "not_mirrors", home, not_mirrors.first_match(home))
+        findings.append(Finding(mirror, urls.split(home).host, fix))
+    return findings
 
 
 def _fix(label: str, option: str, line: str, overruling: SiteRule | None) -> Fix:

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from enum import Enum
 from typing import Any
 
-from crawladmin.crawls.fetch_hours import closed_until
 from crawladmin.crawls.models import Crawl, Queue, Wait
+from crawladmin.crawls.schedule import closed_until
 from crawladmin.wording import counted, time_of_day
 
 QUEUES_READ = 2000

@@ -5,13 +5,13 @@ import shutil
 
 from django.conf import settings
 from django.core.management import CommandError
-from django.db import transaction
+from django.db import connection, transaction
 
 from crawladmin.crawls import index_owner
 from crawladmin.crawls.models import IndexOwner, Supervisor
 from crawladmin.db import concurrency
 from crawladmin.db.file_locks import is_locked
-from crawladmin.runtime.database.schema import check_still_current
+from crawladmin.runtime.database.schema import applied_to, refuse_newer
 from crawladmin.search.index import storage
 
 logger = logging.getLogger(__name__)
@@ -66,7 +66,7 @@ def check_still_joined(keeps_index: bool) -> None:
     """Repeats the checks, since an upgrade or a takeover can happen while a supervisor runs."""
     if not concurrency.is_shared():
         return
-    check_still_current()
+    refuse_newer(applied_to(connection))
     if not keeps_index:
         _check_secret()
     elif other := index_owner.elsewhere():

@@ -49,7 +49,7 @@ def prepare_database() -> None:
 def migrate() -> None:
     """Call in a transaction."""
     applied = applied_to(connection)
-    _refuse_newer(applied)
+    refuse_newer(applied)
     if applied == known_migrations():
         return
     if concurrency.is_shared():
@@ -65,10 +65,6 @@ def migrate() -> None:
         ) from None
 
 
-def check_still_current() -> None:
-    _refuse_newer(applied_to(connection))
-
-
 @cache
 def known_migrations() -> Migrations:
     loader = MigrationLoader(None)
@@ -80,7 +76,7 @@ def applied_to(database: BaseDatabaseWrapper) -> Migrations:
     return set(MigrationRecorder(database).applied_migrations())
 
 
-def _refuse_newer(applied: Migrations) -> None:
+def refuse_newer(applied: Migrations) -> None:
     if unknown := applied - known_migrations():
         raise CommandError(
             f"The database was upgraded by a newer Crawladmin (migration {'.'.join(max(unknown))}). "

@@ -3,9 +3,9 @@
 from django.db import transaction
 
 from crawladmin.crawls.events import announce
-from crawladmin.crawls.fetch_hours import crawls_that_may_fetch
 from crawladmin.crawls.host_trouble import announce_trouble, on_seed_hosts, origins_with_urls_waiting
 from crawladmin.crawls.models import Crawl, Recipients, Visit
+from crawladmin.crawls.schedule import crawls_that_may_fetch
 from crawladmin.db import clock, disk
 from crawladmin.reports.live.waiting import Cause, Waiting, waiting_of
 from crawladmin.wording import duration

@@ -20,12 +20,11 @@ def send_due() -> None:
     for notification in Notification.objects.filter(due_at__lte=clock.now()).order_by("pk"):
         row, attempts = Notification.objects.filter(pk=notification.pk), notification.attempts
         if row.filter(attempts=attempts).update(attempts=attempts + 1, due_at=clock.now() + _CLAIM_SECONDS):
-            delivery = send(
-                notification.channel, notification.message, Recipients.get(), notification.reached
-            )
+            channel = notification.channel
+            delivery = send(channel, notification.message, Recipients.get(), notification.reached)
             failure = delivery.failure
             is_retried = failure and attempts < len(RETRY_SECONDS)
             due_at = clock.now() + RETRY_SECONDS[attempts] if is_retried else None
             row.update(failure=failure, reached=delivery.reached, due_at=due_at)
             if failure:
-                logger.warning("A notification by %s was not delivered: %s", notification.channel, failure)
+                logger.warning("A notification by %s was not delivered: %s", channel, failure)

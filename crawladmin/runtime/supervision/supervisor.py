@@ -14,8 +14,8 @@ from django_q.models import Failure, OrmQ
 from crawladmin.crawling import clock_jumps
 from crawladmin.crawling.freshness.due import fresh_among
 from crawladmin.crawls import control, models
-from crawladmin.crawls.fetch_hours import crawls_that_may_fetch
 from crawladmin.crawls.models import Crawl, Host
+from crawladmin.crawls.schedule import crawls_that_may_fetch
 from crawladmin.db import clock
 from crawladmin.db.concurrency import OUTAGES
 from crawladmin.runtime.database.joining import check_still_joined
@@ -53,12 +53,12 @@ class Supervisor:
         self._statistics, self._checkpoints = Statistics(), Checkpoints()
         self._free_space, self._retries = FreeSpace(), Retries(only_crawl_id)
         pk, outbox = self._heartbeat.row.pk, self._warnings.outbox
-        self._fetching = FetchWorkers(pk, workers, only_crawl_id, outbox)
+        self.fetching = FetchWorkers(pk, workers, only_crawl_id, outbox)
         self._indexing = BackgroundWorkers(Cluster(f"index-{pk}", 1, "crawladmin.search.indexer", outbox))
         self._jobs = BackgroundWorkers(Cluster(f"jobs-{pk}", JOB_WORKERS, _USUAL_JOBS, outbox))
-        self._clusters = (self._fetching.cluster, self._indexing.cluster, self._jobs.cluster)
+        self._clusters = (self.fetching.cluster, self._indexing.cluster, self._jobs.cluster)
         self._freezes = FreezeMonitor(
-            dict.fromkeys(self._clusters, _FROZEN_CHECKS) | {self._fetching.cluster: _FROZEN_FETCH_CHECKS}
+            dict.fromkeys(self._clusters, _FROZEN_CHECKS) | {self.fetching.cluster: _FROZEN_FETCH_CHECKS}
         )
         self._is_cut_off = False
         self.periodic = PeriodicWork(only_crawl_id)
@@ -79,7 +79,7 @@ class Supervisor:
     def __exit__(self, kind: type | None, error: BaseException | None, trace: TracebackType | None) -> None:
         try:
             with suppress(*OUTAGES):
-                self.dismiss_shifts()
+                self.fetching.dismiss()
         finally:
             self._freezes.stop()
             for cluster in self._clusters:
@@ -118,9 +118,6 @@ class Supervisor:
                 self._is_cut_off = False
                 return
 
-    def dismiss_shifts(self) -> None:
-        self._fetching.dismiss()
-
     def _tick(self) -> None:
         # Before anything that writes, since these make room on a full disk.
         self._checkpoints.tick()
@@ -136,7 +133,7 @@ class Supervisor:
             if self._keeps_index:
                 self._statistics.tick()
         running_ids = list(Crawl.running().values_list("pk", flat=True))
-        self._fetching.top_up([pk for pk, _ in crawls_that_may_fetch()] if running_ids else [])
+        self.fetching.top_up([pk for pk, _ in crawls_that_may_fetch()] if running_ids else [])
         if self._keeps_index:
             self.periodic.tick()
             if self._only_crawl_id is None:

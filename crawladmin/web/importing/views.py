@@ -18,12 +18,11 @@ from crawladmin.crawls import control
 from crawladmin.crawls.models import Crawl, Installation, Job, Submission
 from crawladmin.crawls.settings.fields import MAX_ERRORS_SHOWN, NameField, parse_networks
 from crawladmin.crawls.settings.rows import settings_of
-from crawladmin.crawls.settings.validation import DEFAULTS
+from crawladmin.crawls.settings.validation import DEFAULTS, new_seeds, with_seeds
 from crawladmin.db.scratch import scratch_folder
 from crawladmin.exchange import submissions
 from crawladmin.exchange.archives import service
 from crawladmin.exchange.archives.warc_file import UnreadableArchive
-from crawladmin.exchange.importing.adding import new_seeds, with_seeds
 from crawladmin.exchange.importing.candidates import UnreadableList
 from crawladmin.exchange.importing.seed_lists import read_seed_list
 from crawladmin.exchange.importing.tick_list import (

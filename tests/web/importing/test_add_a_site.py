@@ -65,7 +65,7 @@ def test_nothing_is_fetched_or_resolved_until_an_operator_accepts(
 
 
 def test_suggestions_that_would_pass_the_limit_of_seeds_keep_waiting(crawler, open_form, log_in, monkeypatch):
-    monkeypatch.setattr("crawladmin.exchange.importing.adding.MAX_LINES", 1)
+    monkeypatch.setattr("crawladmin.crawls.settings.validation.MAX_LINES", 1)
     crawl = crawler.create("a.test")
     suggest("b.test", "192.0.2.4")
     fields = {"chosen": Submission.objects.get().pk, "accept": ""}

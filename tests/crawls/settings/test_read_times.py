@@ -5,8 +5,8 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from crawladmin.crawls.fetch_hours import closed_until
 from crawladmin.crawls.models import Crawl
+from crawladmin.crawls.schedule import closed_until
 from crawladmin.crawls.settings.times import parse_hours, parse_schedule
 from crawladmin.crawls.settings.validation import InvalidSettings, validate
 from fetcher.rules.lines import InvalidLines
