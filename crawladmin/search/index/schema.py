@@ -39,14 +39,12 @@ SCHEMA = _schema()
 
 def create_index(folder: Path) -> Index:
     folder.mkdir()
-    return _ready(Index(SCHEMA, str(folder)))
+    Index(SCHEMA, str(folder))
+    return open_index(folder)
 
 
 def open_index(folder: Path) -> Index:
-    return _ready(Index.open(str(folder)))
-
-
-def _ready(index: Index) -> Index:
+    index = Index.open(str(folder))
     index.register_tokenizer("words", words.analyzer())
     index.config_reader("manual")
     return index

@@ -78,10 +78,8 @@ def invalidate(crawl_id: int, name: str) -> None:
 
 def is_built(crawl_id: int) -> bool:
     """Whether the page index lacks nothing but the unread entries of the change log."""
-    manifest = read_manifest(crawl_id, PAGES)
-    return (
-        manifest is not None and manifest["after"] >= manifest["until"] and is_intact(pages_folder(crawl_id))
-    )
+    built = read_manifest(crawl_id, PAGES)
+    return built is not None and built["after"] >= built["until"] and is_intact(pages_folder(crawl_id))
 
 
 def count_entries(crawl_id: int) -> int:

@@ -26,13 +26,10 @@ class PageWriter:
     def __init__(self, crawl_id: int) -> None:
         self._crawl_id = crawl_id
         self._folder = storage.pages_folder(crawl_id)
-        self._indexed = Url.objects.filter(crawl_id=crawl_id, outcome=Outcome.INDEXED).values_list(
-            "pk", flat=True
-        )
-        manifest, position = (
-            storage.read_manifest(crawl_id, PAGES),
-            change_log.position(crawl_id, change_log.INDEXER),
-        )
+        indexed = Url.objects.filter(crawl_id=crawl_id, outcome=Outcome.INDEXED)
+        self._indexed_ids = indexed.order_by("pk").values_list("pk", flat=True)
+        manifest = storage.read_manifest(crawl_id, PAGES)
+        position = change_log.position(crawl_id, change_log.INDEXER)
         if manifest is None or position is None or not storage.is_intact(self._folder):
             manifest, position = self._start_rebuild()
         self._position = position  # in the change log; ahead of the stored cursor until the next commit
@@ -45,9 +42,7 @@ class PageWriter:
 
     @property
     def is_invalidated(self) -> bool:
-        return (
-            storage.read_manifest(self._crawl_id, PAGES) is None or not (self._folder / "meta.json").exists()
-        )
+        return not (storage.read_manifest(self._crawl_id, PAGES) and (self._folder / "meta.json").exists())
 
     def write_some(self) -> bool:
         """Returns whether there was anything to write."""
@@ -88,9 +83,7 @@ class PageWriter:
         return set(entries.values())
 
     def _next_to_rebuild(self) -> set[int]:
-        found = set(
-            self._indexed.filter(pk__gt=self._after, pk__lte=self._until).order_by("pk")[:PAGES_AT_ONCE]
-        )
+        found = set(self._indexed_ids.filter(pk__gt=self._after, pk__lte=self._until)[:PAGES_AT_ONCE])
         self._after = max(found, default=self._until)
         return found
 
@@ -101,6 +94,6 @@ class PageWriter:
         schema.create_index(self._folder)
         successors.follow_all(self._crawl_id)
         position = change_log.subscribe(self._crawl_id, change_log.INDEXER)
-        manifest = {"after": 0, "until": self._indexed.last() or 0}
+        manifest = {"after": 0, "until": self._indexed_ids.last() or 0}
         storage.write_manifest(self._crawl_id, PAGES, **manifest)
         return manifest, position

@@ -15,8 +15,7 @@ from crawladmin.db import clock, sql
 from crawladmin.frontier import open_frontier
 from crawladmin.search.index import storage
 from crawladmin.search.links import schedule
-from crawladmin.search.links.anchor_index import write_anchors
-from crawladmin.search.links.anchor_text import AnchorTexts
+from crawladmin.search.links.anchors import AnchorTexts, write_anchors
 from crawladmin.search.links.batches import read_batches
 from crawladmin.search.links.edges import Edges
 from crawladmin.search.links.graph import Array, Graph

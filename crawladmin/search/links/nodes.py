@@ -18,6 +18,7 @@ from fetcher.outcomes import Outcome
 
 _AT_ONCE = 20_000
 _FETCHED = (Outcome.INDEXED, Outcome.DUPLICATE, Outcome.FOLLOWED, Outcome.NOINDEX)
+_OUTCOMES = (*_FETCHED, Outcome.REDIRECT, Outcome.UNSUPPORTED)
 _FIELDS = (
     *("id", "url", "host", "result", "verdict", "page_verdict", "directives", "credit", "restriction"),
     *("redirect_to", "redirect_permanent", "duplicate_of__url", "page__is_empty"),
@@ -53,12 +54,10 @@ class Nodes:
 
 
 def read_nodes(crawl_id: int, *, with_queued: bool) -> Generator[None, None, Nodes]:
-    reader = _Reader(crawl_id)
     parts = [np.empty(0, _COLUMNS)]
-    for outcome in (*_FETCHED, Outcome.REDIRECT, Outcome.UNSUPPORTED, *[Outcome.QUEUED] * with_queued):
-        for part in reader.parts(outcome):
-            parts.append(part)
-            yield
+    for part in _parts(crawl_id, (*_OUTCOMES, Outcome.QUEUED) if with_queued else _OUTCOMES):
+        parts.append(part)
+        yield
     table = np.concatenate(parts)
     del parts
     # A URL whose outcome changed while the rows were read may have been read twice.
@@ -69,46 +68,37 @@ def read_nodes(crawl_id: int, *, with_queued: bool) -> Generator[None, None, Nod
     return Nodes(table, keys, canonical, _ends(next_nodes), table["site"][canonical])
 
 
-class _Reader:
-    def __init__(self, crawl_id: int) -> None:
-        self._crawl_id = crawl_id
-        self._mirrors = dict(
-            Mirror.objects.filter(crawl_id=crawl_id, confirmed=True).values_list("copy", "original")
-        )
-        numbers: dict[str, int] = {}
-        self._site_number = cache(lambda host: numbers.setdefault(site_of(host), len(numbers)))
-
-    def parts(self, outcome: Outcome) -> Iterator[Array]:
-        found = Url.objects.filter(crawl_id=self._crawl_id, outcome=outcome).order_by("pk")
-        last_id = 0
+def _parts(crawl_id: int, outcomes: tuple[Outcome, ...]) -> Iterator[Array]:
+    mirrors = dict(Mirror.objects.filter(crawl_id=crawl_id, confirmed=True).values_list("copy", "original"))
+    numbers: dict[str, int] = {}
+    site_number = cache(lambda host: numbers.setdefault(site_of(host), len(numbers)))
+    for outcome in outcomes:
+        found, last_id = Url.objects.filter(crawl_id=crawl_id, outcome=outcome).order_by("pk"), 0
         while rows := list(found.filter(pk__gt=last_id).values_list(*_FIELDS, named=True)[:_AT_ONCE]):
-            part = np.array(list(map(self._node, rows)), _COLUMNS)
+            part = np.array([_node(row, site_number(row.host), mirrors) for row in rows], _COLUMNS)
             part["is_indexed"], part["is_queued"] = outcome == Outcome.INDEXED, outcome == Outcome.QUEUED
             part["is_file"] = ~part["is_page"] & (outcome == Outcome.UNSUPPORTED)
             yield part
             last_id = rows[-1].id
 
-    def _node(self, row: Any) -> tuple[Any, ...]:
-        leads_to = row.duplicate_of__url or row.redirect_to or self._original_on_mirror(row)
-        is_page = row.result == PAGE
-        return (
-            key_of(row.url),
-            row.id,
-            key_of(leads_to) if leads_to else -1,
-            row.credit,
-            self._site_number(row.host),
-            row.restriction,
-            bool(row.redirect_to) and not row.redirect_permanent,
-            is_page,
-            is_page and _links_count(row.verdict, row.page_verdict, row.directives, row.page__is_empty),
-            *(False, False, False),
-        )
 
-    def _original_on_mirror(self, row: Any) -> str:
-        if row.verdict != Outcome.DUPLICATE:
-            return ""
+def _node(row: Any, site: int, mirrors: dict[str, str]) -> tuple[Any, ...]:
+    leads_to, is_page = row.duplicate_of__url or row.redirect_to, row.result == PAGE
+    if not leads_to and row.verdict == Outcome.DUPLICATE:  # it is on a mirror
         origin, _, target = urls.split(row.url)
-        return self._mirrors.get(origin, origin) + target
+        leads_to = mirrors.get(origin, origin) + target
+    return (
+        key_of(row.url),
+        row.id,
+        key_of(leads_to) if leads_to else -1,
+        row.credit,
+        site,
+        row.restriction,
+        bool(row.redirect_to) and not row.redirect_permanent,
+        is_page,
+        is_page and _links_count(row.verdict, row.page_verdict, row.directives, row.page__is_empty),
+        *(False, False, False),
+    )
 
 
 @cache

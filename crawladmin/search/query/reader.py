@@ -16,7 +16,7 @@ from crawladmin.search.links import schedule
 from crawladmin.search.links.graph import Graph
 
 _MAX_OPEN = 64
-_open: dict[tuple[Path, str], tuple[object, Any]] = {}
+_open: dict[Path, tuple[object, Any]] = {}  # by the folder of a tantivy index, with its version
 _opening = threading.Lock()
 _SWEEP_SECONDS = 1
 _sweeper = threading.Thread()
@@ -39,19 +39,16 @@ class CrawlIndex:
 @contextmanager
 def reading(crawl_id: int) -> Iterator[CrawlIndex | None]:
     """Yields None while the crawl has no index. Raises IndexDamaged."""
-    crawl_folder, folder = storage.folder_of(crawl_id), storage.pages_folder(crawl_id)
+    folder = storage.pages_folder(crawl_id)
     if (built := storage.read_manifest(crawl_id, storage.PAGES)) is None:
         yield None
         return
     with detecting_damage(crawl_id, storage.PAGES, folder), ExitStack() as stack:
-        pages = _cached(crawl_folder, storage.PAGES, _version_of(folder), lambda: _searcher(folder))
-        links = None
+        pages, links = _cached(folder, _searcher), None
         if manifest := storage.read_manifest(crawl_id, storage.LINKS):
-            analysis = crawl_folder / manifest["folder"]
-            if links := _cached(
-                crawl_folder, storage.LINKS, analysis, lambda: _open_links(crawl_id, analysis)
-            ):
-                stack.enter_context(detecting_damage(crawl_id, storage.LINKS, analysis / "anchors"))
+            anchors = storage.folder_of(crawl_id) / manifest["folder"] / "anchors"
+            if links := _cached(anchors, lambda _: _open_links(crawl_id, anchors.parent)):
+                stack.enter_context(detecting_damage(crawl_id, storage.LINKS, anchors))
         yield CrawlIndex(crawl_id, pages, links, built["after"] >= built["until"])
 
 
@@ -80,19 +77,23 @@ def _open_links(crawl_id: int, folder: Path) -> LinkIndex | None:
         raise IndexDamaged from error
 
 
-def _version_of(index: Path) -> tuple[int, int]:
-    meta = (index / "meta.json").stat()
+def _version_of(index: Path) -> object:
+    try:
+        meta = (index / "meta.json").stat()
+    except OSError:
+        return object()  # equal to no other version
     return meta.st_ino, meta.st_mtime_ns
 
 
-def _cached[T](crawl_folder: Path, name: str, version: object, load: Callable[[], T]) -> T:
+def _cached[T](index: Path, load: Callable[[Path], T]) -> T:
     global _sweeper
+    version = _version_of(index)
     with _opening:
-        if (known := _open.get((crawl_folder, name))) and known[0] == version:
+        if (known := _open.get(index)) and known[0] == version:
             return known[1]
         if len(_open) >= _MAX_OPEN:
             del _open[next(iter(_open))]
-        _open[crawl_folder, name] = version, (loaded := load())
+        _open[index] = version, (loaded := load(index))
         if not _sweeper.is_alive():
             _sweeper = threading.Thread(target=_close_outdated, name="search files", daemon=True)
             _sweeper.start()
@@ -104,16 +105,5 @@ def _close_outdated() -> None:
     while True:
         time.sleep(_SWEEP_SECONDS)
         with _opening:
-            for key in [key for key, (version, _) in _open.items() if not _is_current(key[0], version)]:
-                del _open[key]
-
-
-def _is_current(crawl_folder: Path, version: object) -> bool:
-    try:
-        return (
-            version.exists()
-            if isinstance(version, Path)
-            else version == _version_of(crawl_folder / storage.PAGES)
-        )
-    except OSError:
-        return False
+            for index in [index for index, (version, _) in _open.items() if version != _version_of(index)]:
+                del _open[index]

@@ -31,7 +31,6 @@ class Candidate:
     url_id: int
     host_key: int
     prose: float | None  # a file has no text
-    is_file: bool = False
     anchors: float = 0.0
     signals: dict[str, float] = field(default_factory=dict)  # these add up to its score
 
@@ -106,7 +105,7 @@ def _files(matcher: Matcher, anchors: Searcher, matches: Matches, limit: int) ->
     _count(matches, anchors, matcher.files)
     found = _top(matcher, anchors, matcher.files, limit)
     for each in found:
-        each.is_file, each.words = True, 0.0
+        each.words = 0.0
     return found
 
 

@@ -1,22 +1,35 @@
-"""Selects the anchor texts, and the words around links, that describe each target.
+"""Builds the anchor index: the texts of and around the links to each page or unfetched file.
 
 A text counts once for each site, and another site gets only a few texts, so repeating a link gains nothing.
 Past that, a budget keeps the cost in step with the number of pages: the most linked targets are cut first.
 """
 
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+from tantivy import IndexWriter
 
+from crawladmin.crawls.models import Crawl, Url
+from crawladmin.crawls.stored_pages import header_values
+from crawladmin.db import clock
+from crawladmin.frontier import FrontierTransaction, facts_of
+from crawladmin.search.index import schema
+from crawladmin.search.index.entries import headers_of, modified_at
+from crawladmin.search.index.words import prepared, prepared_lines
 from crawladmin.search.links.batches import LinkBatch
 from crawladmin.search.links.graph import Array
 from crawladmin.search.links.nodes import Nodes
 from crawladmin.search.links.partitions import DiskPartitions, pairs, rank_in_group
+from fetcher.documents.directives import parse_directives
+from fetcher.outcomes import Directive
+from fetcher.rules.judge import judge_url
 
 ANCHOR_TEXTS_PER_OTHER_SITE = 3
 MAX_PER_TARGET = 1000
+_HEAP_BYTES = 200_000_000
+_LONGEST_EXTENSION = 5
 _VAGUE = ("", "here", "click here", "this", "this page", "this link", "link", "more", "read more", "download")
 _VAGUE_HASHES = [
     hash(spell(text).encode()) for text in _VAGUE for spell in (str.lower, str.capitalize, str.title)
@@ -108,3 +121,50 @@ class AnchorTexts:
 
 def _hashes(texts: Array) -> Array:
     return np.fromiter(map(hash, texts.tolist()), np.int64, len(texts))
+
+
+def write_anchors(
+    crawl: Crawl, nodes: Nodes, texts: AnchorTexts, folder: Path
+) -> Generator[None, None, IndexWriter]:
+    """Returns the writer, for the caller to commit."""
+    writer = schema.create_index(folder).writer(_HEAP_BYTES, num_threads=1)
+    for described in texts.by_target():
+        rows = nodes.table[[node for node, *_ in described]]
+        files = _findable_files(crawl, rows["url_id"][rows["is_file"]].tolist())
+        columns = zip(
+            *(rows[name].tolist() for name in ("key", "url_id", "restriction")), described, strict=True
+        )
+        for key, url_id, own, (_, restriction, anchors, contexts) in columns:
+            entry = schema.new_entry(key, schema.readers_of(restriction | own))
+            entry.add_text("anchors", prepared_lines(anchors))
+            entry.add_text("context", prepared(contexts))
+            # A file is one result, found by the least restricted of its entries.
+            if file := files.pop(url_id, None):
+                url, headers = file
+                date = modified_at(headers) or url.fetched_at or clock.now()
+                entry.add_boolean("is_file", True)
+                schema.describe(entry, url_id, url.url, _type_of(url.url, headers), "", date)
+            writer.add_document(entry)
+        yield
+    return writer
+
+
+def _findable_files(crawl: Crawl, url_ids: list[int]) -> dict[int, tuple[Url, str]]:
+    """Returns the row and the response headers of each file that may be listed."""
+    frontier, headers, found = FrontierTransaction(crawl), headers_of(url_ids), {}
+    for url in frontier.by_ids(url_ids):
+        own = headers.get(url.pk, "")
+        # A file's type is judged before robots.txt and the limits, which may refuse it too.
+        facts = facts_of(url)._replace(is_fetched=True)
+        is_allowed = judge_url(facts, frontier.rules.urls, frontier.knowledge) is None
+        if is_allowed and Directive.NOINDEX not in parse_directives(header_values(own, "x-robots-tag")):
+            found[url.pk] = url, own
+    return found
+
+
+def _type_of(url: str, headers: str) -> str:
+    _, dot, extension = url.partition("?")[0].rpartition("/")[2].rpartition(".")
+    if dot and extension.isalnum() and len(extension) <= _LONGEST_EXTENSION:
+        return schema.type_name(extension)
+    content_type = next(iter(header_values(headers, "content-type")), "")
+    return schema.type_name(content_type.partition(";")[0].partition("/")[2].strip()[:40])
