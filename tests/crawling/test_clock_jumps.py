@@ -165,15 +165,15 @@ def test_a_clock_that_has_not_been_set_yet_changes_nothing(crawler, web, jump):
 
 
 def test_a_lease_lasts_as_long_whatever_the_clock_does(crawler, settings, monkeypatch):
-    watch, ticks = LeaseMonitor(16), clock.ticks
-    watch.take_over_expired()
+    monitor, ticks = LeaseMonitor(16), clock.ticks
+    monitor.take_over_expired()
     Shift.objects.create(supervisor_id=0, pid=1, expires_at=clock.now() + settings.LEASE_SECONDS)
     crawler.skip(30 * DAY)
-    watch.take_over_expired()
+    monitor.take_over_expired()
     assert Shift.objects.exists()
     crawler.skip(-60 * DAY)
     monkeypatch.setattr(clock, "ticks", lambda: ticks() + settings.LEASE_SECONDS)
-    watch.take_over_expired()
+    monitor.take_over_expired()
     assert not Shift.objects.exists()
 
 

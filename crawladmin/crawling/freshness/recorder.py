@@ -7,6 +7,7 @@ from crawladmin.crawling.freshness.schedules import Observation, RevisitSchedule
 from crawladmin.crawls import jobs
 from crawladmin.crawls.models import LISTING, PAGE, Change, Freshness, Url, Visit
 from crawladmin.crawls.refresh_report import count_checked
+from crawladmin.db import sql
 from crawladmin.frontier import FetchedPage, FrontierTransaction
 from crawladmin.frontier.fetch_task import FetchTask
 from fetcher import urls
@@ -95,7 +96,9 @@ class RevisitRecorder:
 
     def finish(self) -> None:
         frontier = self._frontier
-        did_list = Freshness.objects.filter(pk=frontier.crawl.pk, lists_new_pages=True).exists()
+        # Plain SQL, since a batch may be one page.
+        lists_new = "SELECT 1 FROM crawls_freshness WHERE crawl_id = %s AND lists_new_pages"
+        did_list = bool(sql.rows(lists_new, frontier.crawl.pk))
         if self._removals:
             self._removals.write()
         if self._lists_new_pages and not did_list:

@@ -15,7 +15,8 @@ from crawladmin.crawling.recording.robots import record_meaning
 from crawladmin.crawling.shifts.host_leases import HostLeases
 from crawladmin.crawling.shifts.hosts import LeasedHost, QueueBuffer
 from crawladmin.crawling.trouble.probes import next_probe
-from crawladmin.crawls.models import Freshness, Origin, Queue, Url, Via, Wait
+from crawladmin.crawls.models import Origin, Queue, Url, Via, Wait
+from crawladmin.db import sql
 from crawladmin.frontier import FrontierTransaction, facts_of, quotas
 from crawladmin.frontier.fetch_task import FetchTask
 from crawladmin.frontier.queues import FRONT, QUEUES, schedule_robots, wake_queues
@@ -34,10 +35,9 @@ class Planner:
         self._crawl_id = frontier.crawl.pk
         self._planned: set[int] = set()  # the queues that keep their buffers
         self._needing_robots: set[int] = set()  # origins with a URL that waits for robots.txt
-        self._room = self._room_under_page_limit()
-        self._has_revisits = (
-            frontier.crawl.stays_fresh or Freshness.objects.filter(pk=self._crawl_id).exists()
-        )
+        self._room = self._room_under_page_limit()  # None if there is no limit
+        revisited = "SELECT 1 FROM crawls_freshness WHERE crawl_id = %s"  # plain SQL: a batch may be one page
+        self._has_revisits = frontier.crawl.stays_fresh or bool(sql.rows(revisited, self._crawl_id))
         self.has_more_to_plan = False  # planning again at once may give more requests
 
     def plan(self) -> None:
@@ -159,9 +159,7 @@ class Planner:
             wake_queues(frontier.now, "origin_id", origin.pk)
         elif wants_probe:
             self._plan_probe(buffer, queue, origin)
-        elif origin.robots_url and (
-            refusal := hop_refusal(origin.host, origin.robots_url, frontier.rules.urls)
-        ):
+        elif (hop := origin.robots_url) and (refusal := hop_refusal(origin.host, hop, frontier.rules.urls)):
             record_meaning(frontier, origin, refusal)
         else:
             url = origin.robots_url or f"{origin.root}/robots.txt"
@@ -214,6 +212,7 @@ class Planner:
         buffer.tasks, buffer.permits = deque(), []
 
     def _wait(self, queue: Queue, until: float | None, what: Wait, line: str = "") -> None:
+        """Sets when the queue is next due, and why. A queue that must wait loses its buffer."""
         queue.due_at, queue.waits_for, queue.waits_on = until, what.value, line
         QUEUES.update([queue], ("due_at", "waits_for", "waits_on"))
         if what is not Wait.NOTHING or until is None:

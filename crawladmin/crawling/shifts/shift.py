@@ -35,12 +35,12 @@ BATCH_SECONDS = 1.0
 POLL_SECONDS = 0.25
 DISMISSAL_SECONDS = 1.5  # how long requests in flight may go on once the supervisor is stopping
 MAX_BATCH = 250
+STORING_LOCK = "storing"  # on SQLite, the file lock of the shift that is storing a batch
 # When a host waits for the batch it is stored early, but batches take at most this share of the time.
 _BATCH_SHARE = 0.25
-STORING_LOCK = "storing"  # on SQLite, the file lock of the shift that is storing a batch
-_COUNT_SECONDS = 1.0
+_COUNT_SECONDS = 1.0  # how often the request counts for the Workers screen are saved
 _LOCK_RETRY_SECONDS = 0.01
-_LOCK_WAIT_SECONDS = 1.0  # after this, a shift stops trying that lock and waits for the database's
+_LOCK_WAIT_SECONDS = 1.0  # after this, a shift stops trying STORING_LOCK and waits for the database
 
 
 def run_shift(shift_id: int) -> None:
@@ -102,7 +102,7 @@ class RunningShift:
             self._leases.correct_times(jump)
         self._dispatcher.limiter.correct_times(jump.seconds)
         self._dispatcher.reschedule()
-        # Its last batch may have been stored by the old clock after its supervisor had corrected the rest.
+        # The last batch may have been stored by the old clock, after the supervisor corrected the rest.
         clock_jumps.note(jump.before)
 
     def _try_batch(self, now: float) -> bool:
@@ -120,13 +120,11 @@ class RunningShift:
         """Returns when to store and plan. That is early if the batch is full, or a host waits for it."""
         if self._due_since:
             return self._retry_lock_at
-        dispatcher = self._dispatcher
-        if dispatcher.fetches and not dispatcher.pipeline.unfinished and dispatcher.has_nothing_to_send:
+        dispatcher, fetches = self._dispatcher, self._dispatcher.fetches
+        if fetches and not dispatcher.pipeline.unfinished and dispatcher.has_nothing_to_send:
             return 0.0
-        is_awaited = dispatcher.fetches and (
-            dispatcher.waits_for_batch or dispatcher.pipeline.waits_for_store
-        )
-        if is_awaited or self._has_more_to_plan or len(dispatcher.fetches) >= MAX_BATCH:
+        is_awaited = fetches and (dispatcher.waits_for_batch or dispatcher.pipeline.waits_for_store)
+        if is_awaited or self._has_more_to_plan or len(fetches) >= MAX_BATCH:
             return min(self._early_batch_at, self._batch_at)
         return self._batch_at
 
@@ -181,20 +179,16 @@ class RunningShift:
     def _save_counts(self) -> None:
         """Call outside any transaction, or a frozen shift would hold up its supervisor's heartbeat."""
         if self._requests:
-            supervisor = Supervisor.objects.filter(pk=self._lease.supervisor_id)
-            supervisor.update(
-                requests=F("requests") + self._requests, failures=F("failures") + self._failures
-            )
+            counts = {"requests": F("requests") + self._requests, "failures": F("failures") + self._failures}
+            Supervisor.objects.filter(pk=self._lease.supervisor_id).update(**counts)
             self._requests = self._failures = 0
             self._count_at = clock.ticks() + _COUNT_SECONDS
 
     def _balance(self) -> None:
-        leases = self._leases
+        leases, limiter = self._leases, self._dispatcher.limiter
         with self._lease.renewing():
             leases.balance([crawl.pk for crawl in self._crawls], clock.now())
-            self._dispatcher.limiter.update_shares(
-                self._lease.shift_id, leases.live_shifts, self._address_rate
-            )
+            limiter.update_shares(self._lease.shift_id, leases.live_shifts, self._address_rate)
         self._balance_at = time.monotonic() + (POLL_SECONDS if leases.hosts else 0)
 
     def _plan(self) -> None:

@@ -4,12 +4,13 @@ A suspect answer is deferred: it is only logged, and its URL stays queued while 
 `fetcher.trouble.evidence` has the circuit breaker's rules. This module feeds it what the database knows.
 """
 
-from django.db.models import Max, Sum
+from django.db.models import Sum
 
 from crawladmin.crawling.trouble.health import health_of, save_all
 from crawladmin.crawling.trouble.probes import folder_of, has_good_page
 from crawladmin.crawling.trouble.stakes import as_notice, edited_key, has_new_links, stake_of
-from crawladmin.crawls.models import HeldRemoval, Queue, Url
+from crawladmin.crawls.models import HeldRemoval, Queue
+from crawladmin.db import sql
 from crawladmin.frontier import FrontierTransaction, storable
 from crawladmin.frontier.fetch_task import Fetch
 from fetcher import urls
@@ -40,7 +41,8 @@ class TroubleCheck:
         self.healths = health_of(frontier, {task.origin_id for task in self.tasks})
         self.urls = {url.pk: url for url in frontier.by_ids([task.url_id or 0 for task in self.tasks])}
         frontier.load_pages(self.urls.values())
-        self.last_url_id = Url.objects.aggregate(last=Max("pk"))["last"]
+        # Plain SQL, since a batch may be one page.
+        self.last_url_id = sql.rows("SELECT MAX(id) FROM crawls_url")[0][0]
 
     def split(self) -> tuple[list[Fetch], list[Fetch]]:
         """Returns the fetches to store, and the deferred ones."""
