@@ -21,7 +21,7 @@ class Via(models.IntegerChoices):
 
 
 class Url(models.Model):
-    """Every URL that a crawl has seen. Only a Ledger writes these rows.
+    """Every URL that a crawl has seen. Only the frontier writes these rows.
 
     The last fetch, the rules' verdicts and the next fetch are separate facts, and the outcome follows from
     them. So a rule can be undone, or a page fetched again, with nothing overwritten.

@@ -2,6 +2,8 @@ from contextlib import closing
 
 import pytest
 from django.apps import apps
+from django.core.management import call_command
+from django.db import connection
 
 from tests.support import postgres
 from tests.support.product import ROOT, Product
@@ -49,6 +51,28 @@ def test_first_use_runs_every_migration_and_post_migrate_in_a_private_file_that_
     check_first_use(fresh)
     assert "No migrations to apply" in fresh.run("migrate").stdout
     assert "No changes detected" in fresh.run("makemigrations", "--check").stdout
+
+
+def schema():
+    found = {}
+    with connection.cursor() as cursor:
+        for table in connection.introspection.table_names(cursor):
+            columns = connection.introspection.get_table_description(cursor, table)
+            constraints = connection.introspection.get_constraints(cursor, table).values()
+            found[table] = (
+                sorted((each.name, each.type_code, each.null_ok, each.collation) for each in columns),
+                sorted((each["columns"], each["unique"], str(each["foreign_key"])) for each in constraints),
+            )
+    return found
+
+
+@pytest.mark.slow
+def test_the_squashed_migration_makes_the_tables_that_its_parts_do(transactional_db):
+    squashed = schema()
+    call_command("migrate", "crawls", "0001_initial", verbosity=0)
+    assert "crawls_likeness" in schema()
+    call_command("migrate", verbosity=0)
+    assert schema() == squashed
 
 
 @pytest.mark.slow
