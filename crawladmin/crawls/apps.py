@@ -10,6 +10,7 @@ class CrawlsConfig(AppConfig):
         from fetcher.download.buffer import BUDGET
 
         BUDGET.folder = settings.DATA_DIR  # the usual temporary folder may itself be memory
+        # These kinds are stored, and the API shows them.
         jobs.register("apply", "crawladmin.tuning.apply.apply_rules")
         jobs.register("quotas", "crawladmin.tuning.recount.recount_quotas")
         jobs.register("clock", "crawladmin.crawling.clock_jumps.correct_crawl")

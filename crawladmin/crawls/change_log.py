@@ -15,6 +15,7 @@ from crawladmin.db.concurrency import lock_crawl
 
 INDEXER = "indexer"
 PRUNED_AT_ONCE = 5000
+_ENTRIES = sql.table(ChangeLogEntry)  # a row for each fetched page
 
 
 def append(crawl_id: int, url_ids: Collection[int]) -> None:
@@ -23,9 +24,8 @@ def append(crawl_id: int, url_ids: Collection[int]) -> None:
     with transaction.atomic(savepoint=False):
         # PostgreSQL gives out ids before commit. Without the lock, a cursor could pass an uncommitted entry.
         lock_crawl(crawl_id)
-        ChangeLogEntry.objects.bulk_create(
-            ChangeLogEntry(crawl_id=crawl_id, url_id=url_id) for url_id in sorted(url_ids)
-        )
+        entries = [_ENTRIES.new(crawl_id=crawl_id, url_id=url_id) for url_id in sorted(url_ids)]
+        _ENTRIES.insert(entries)
 
 
 def position(crawl_id: int, reader: str) -> int | None:

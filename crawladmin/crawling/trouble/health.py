@@ -79,7 +79,7 @@ class Health:
 
 def health_of(frontier: FrontierTransaction, origin_ids: Collection[int]) -> dict[int, Health]:
     stored = {row.origin_id: row.state for row in _EVIDENCE.select_in("origin_id IN ({})", origin_ids)}
-    origins = Origin.objects.defer("robots_text").filter(pk__in=origin_ids)
+    origins = sql.table(Origin, without=("robots_text",)).select_in("id IN ({})", origin_ids)
     return {origin.pk: Health(frontier, origin, stored.get(origin.pk, "")) for origin in origins}
 
 

@@ -11,5 +11,6 @@ UNCHECKED: dict[str, Any] = {"on_delete": models.DO_NOTHING, "db_constraint": Fa
 class BytewiseTextField(models.TextField):
     """Sorts by bytes on every database, so that a prefix is a range of its index."""
 
-    def db_type(self, connection: BaseDatabaseWrapper) -> str:
-        return 'text COLLATE "C"' if connection.vendor == "postgresql" else "text"
+    def db_parameters(self, connection: BaseDatabaseWrapper) -> Any:
+        collation = "C" if connection.vendor == "postgresql" else None
+        return {**super().db_parameters(connection), "collation": collation}

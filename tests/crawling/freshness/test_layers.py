@@ -50,7 +50,7 @@ def test_a_page_that_keeps_changing_earns_the_realtime_layer(crawler, web, keepe
     assert "3 changes in 3 revisits" in " ".join(explain(crawler.crawl, A).placement.why)
 
 
-def test_pins_and_favours_decide_layers_within_the_budgets(crawler, web, keeper):
+def test_pins_and_boosts_decide_layers_within_the_budgets(crawler, web, keeper):
     web.page(HOME, links=[web.page(f"{A}{number}") for number in range(5)] + [web.page(B), f"{B}.txt"])
     web[f"{B}.txt"] = text("Plain words that are favoured by their type.")
     pins = {"realtime_sites": [A], "base_sites": [f"{A}0", f"{HOME}$"], "favoured": ["Type: Text"]}
