@@ -69,7 +69,7 @@ _compiled: dict[int, tuple[object, CrawlRules]] = {}
 
 def rules_of(crawl: Crawl) -> CrawlRules:
     """Returns the crawl's cached rules. Compiling can be slow, so call this before a transaction too."""
-    version = (crawl.created_at, crawl.revision, Installation.get().version)
+    version = (crawl.created_at, crawl.revision, Installation.current_version())
     cached = _compiled.pop(crawl.pk, None)
     if cached is None or cached[0] != version:
         cached = version, CrawlRules(settings_of(crawl))

@@ -6,6 +6,7 @@ from typing import Any
 from crawladmin.crawls import change_log, jobs
 from crawladmin.crawls.jobs import Steps, writing_step
 from crawladmin.crawls.models import Crawl, Job, Tally, Url
+from crawladmin.db import sql
 from crawladmin.search.index import storage
 from crawladmin.search.links import schedule
 from fetcher.outcomes import Outcome
@@ -59,7 +60,11 @@ def _indexable(crawl_ids: set[int], only_crawl_id: int | None) -> list[int]:
 
 
 def _with_job(state: str) -> set[int]:
-    return set(Job.objects.filter(kind=jobs.INDEXING, state=state).values_list("crawl_id", flat=True))
+    # Plain SQL, since the supervisor and the indexer poll this.
+    found = sql.rows(
+        "SELECT crawl_id FROM crawls_job WHERE kind = %s AND state = %s", jobs.INDEXING, str(state)
+    )
+    return {crawl_id for (crawl_id,) in found}
 
 
 def _is_time_for(survey: str) -> bool:

@@ -20,7 +20,7 @@ RESTRICTIONS = range(1 << len(Restriction))
 # Added to a restriction that a URL inherits, this makes it hold whatever the URL looks like.
 BINDING = len(RESTRICTIONS)
 LINK_RESTRICTIONS = range(2 * BINDING)
-_TOKEN_IN_PATH = re.compile(r"[^/]/.*(?:(?=[a-z]*\d)[a-z\d]{16}|[a-f\d]{8}(?:-[a-f\d]{4}){3})", re.IGNORECASE)
+_TOKEN = re.compile(r"(?=[a-z\d]{16})[a-z]*+\d|[a-f\d]{8}(?:-[a-f\d]{4}){3}", re.IGNORECASE)
 
 
 def restriction_of(authenticated: bool, from_private_address: bool) -> int:
@@ -50,7 +50,7 @@ def inherited(url: str, by_links: int, by_redirects: int) -> int:
         return 0
     if "?" in url or by_redirects & BINDING:
         return (by_links | by_redirects) & ~BINDING
-    may_be_secret = (by_links & BINDING and urls.split(url).target != "/") or _TOKEN_IN_PATH.search(url)
+    may_be_secret = (by_links & BINDING and urls.split(url).target != "/") or _TOKEN.search(url)
     return by_links & ~BINDING if by_redirects or may_be_secret else 0
 
 

@@ -45,7 +45,9 @@ class Lease:
         return clock.ticks() < self._valid_until
 
     def is_dismissed(self) -> bool:
-        return self._row.filter(dismissed=True).exists()
+        return bool(
+            sql.rows("SELECT 1 FROM crawls_shift WHERE id = %s AND dismissed", self.shift_id)
+        )  # polled
 
     @contextmanager
     def renewing(self) -> Iterator[None]:

@@ -136,7 +136,7 @@ class RunningShift:
         lease.leaving |= bool(self._dismissed_at or disk.shortage()) or now > self._started_at + SHIFT_SECONDS
         running = {} if lease.leaving else dict(crawls_that_may_fetch())
         revisions = {pk: revision for pk, revision in running.items() if lease.only_crawl_id in (None, pk)}
-        polled = (revisions, lease.leaving, list(Installation.objects.values_list("version")))
+        polled = (revisions, lease.leaving, Installation.current_version())
         if polled != self._polled:
             self._polled, self._batch_at, self._balance_at = polled, 0.0, 0.0
             self._crawls = list(Crawl.objects.filter(pk__in=revisions).order_by("pk"))

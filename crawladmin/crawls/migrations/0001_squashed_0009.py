@@ -4,11 +4,12 @@ Replaying them takes seconds, and their data steps have nothing to do in an empt
 run as usual. A database that has any of the nine goes through the rest of them instead.
 """
 
-from graphlib import TopologicalSorter
 from importlib import import_module
 
 from django.db import migrations
-from django.db.migrations.state import ModelState, ProjectState
+from django.db.backends.base.schema import BaseDatabaseSchemaEditor
+from django.db.migrations.operations.base import Operation
+from django.db.migrations.state import ProjectState
 
 _REPLACED = (
     *("0001_initial", "0002_host_trouble", "0003_privacy", "0004_limits", "0005_retries"),
@@ -17,27 +18,30 @@ _REPLACED = (
 _LARGE_COLUMNS = ("robots_text", "old_content", "headers", "settings")
 
 
-def _create_models() -> list[migrations.CreateModel]:
-    state = ProjectState()
-    for name in _REPLACED:
-        import_module(f"{__package__}.{name}").Migration(name, "crawls").mutate_state(state, preserve=False)
-    models = {f"crawls.{name}": model for (_, name), model in state.models.items()}
-    order: TopologicalSorter[str] = TopologicalSorter()
-    for label, model in models.items():
-        targets = {
-            str(each.remote_field.model).lower() for each in model.fields.values() if each.remote_field
-        }
-        order.add(label, *sorted(targets - {label}))
-    return [_create_model(models[label]) for label in order.static_order()]
+class CreateModels(Operation):
+    """All at once, since each `CreateModel` would build the classes of all related models again."""
 
+    reversible = False
 
-def _create_model(model: ModelState) -> migrations.CreateModel:
-    # SQLite reads a row from its start, so large columns go last.
-    fields = sorted(model.fields.items(), key=lambda field: field[0] in _LARGE_COLUMNS)
-    return migrations.CreateModel(model.name, fields, model.options)
+    def state_forwards(self, app_label: str, state: ProjectState) -> None:
+        final = ProjectState()
+        for name in _REPLACED:
+            import_module(f"{__package__}.{name}").Migration(name, app_label).mutate_state(
+                final, preserve=False
+            )
+        for model in final.models.values():
+            # SQLite reads a row from its start, so large columns go last.
+            model.fields = dict(sorted(model.fields.items(), key=lambda field: field[0] in _LARGE_COLUMNS))
+        state.models.update(final.models)
+        state.reload_models(list(final.models), delay=False)
+
+    def database_forwards(
+        self, app_label: str, editor: BaseDatabaseSchemaEditor, before: ProjectState, after: ProjectState
+    ) -> None:
+        for model in after.apps.get_app_config(app_label).get_models():
+            editor.create_model(model)
 
 
 class Migration(migrations.Migration):
-    initial = True
     replaces = [("crawls", name) for name in _REPLACED]
-    operations = _create_models()
+    operations = [CreateModels()]

@@ -3,6 +3,7 @@
 from django.db import models
 
 from crawladmin.crawls.models.crawl import Crawl
+from crawladmin.db import sql
 
 
 class Installation(models.Model):
@@ -17,6 +18,11 @@ class Installation(models.Model):
     @classmethod
     def get(cls) -> Installation:
         return cls.objects.filter(pk=1).first() or cls(pk=1)
+
+    @staticmethod
+    def current_version() -> int:
+        """Plain SQL, since every poll and every transaction of a shift asks."""
+        return next((version for (version,) in sql.rows("SELECT version FROM crawls_installation")), 0)
 
 
 class BlockedSite(models.Model):
