@@ -33,7 +33,7 @@ class Downloaded[E]:
 
     task: E
     answer: Response | Failure
-    unread_bytes: int | None  # None when there is nothing to parse
+    body_bytes: int | None  # None when there is nothing to parse
     is_heavy: bool = False
 
 
@@ -168,7 +168,7 @@ class FetchPipeline[E]:
         else:
             self.unfinished -= 1
             download, step = event.download, -1
-        if download.unread_bytes is not None and not download.is_heavy:
+        if download.body_bytes is not None and not download.is_heavy:
             self._unparsed_pages += step
 
     def _fetch(self, task: E, request: Request, options: ParseOptions | None) -> None:

@@ -2,6 +2,7 @@
 
 A job is a generator. It yields between short steps, holding no transaction, and its `done`, `total` and
 `result` are then saved. After a kill or a failure it is called again with what was last saved.
+`crawls/apps.py` and `search/apps.py` map each kind of job to its function.
 """
 
 import logging

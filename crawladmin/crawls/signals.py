@@ -1,4 +1,4 @@
-"""Events that packages higher up listen for. Each is sent with `crawl_id`."""
+"""Events that packages higher up listen for, in `search/apps.py`. Each is sent with `crawl_id`."""
 
 from dataclasses import dataclass, field
 

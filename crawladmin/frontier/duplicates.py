@@ -94,6 +94,8 @@ def first_with_fingerprints(crawl_id: int, keys: set[int]) -> dict[int, int]:
 
 
 class Duplicates:
+    """A group's head is its canonical page, and the rest follow it. A leader is the best exact copy."""
+
     def __init__(
         self, rows: RowCache, fingerprints: FingerprintIndex, reevaluate_later: Callable[[Url], None]
     ) -> None:

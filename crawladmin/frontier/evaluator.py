@@ -23,10 +23,10 @@ from fetcher.parse.parsed_page import judge_words
 from fetcher.rules.judge import UrlFacts, judge_url
 from fetcher.rules.words import WordVerdict
 
-# These keep a transaction short. The rest is marked `needs_reevaluation`, and a job goes on with it.
+# These keep a transaction short. The rest is marked `needs_reevaluation`, for the "settle" job.
 MAX_NEW_URLS_PER_PAGE = 5000
 MAX_STORED_PAGES_FOLLOWED = 200
-_BEHIND_LINKED_PAGES = 1e6
+_BEHIND_LINKED_PAGES = 1e6  # added to the priority of a URL that only a listing names
 _SEED_FIRST = -1e8
 
 
@@ -46,19 +46,19 @@ class Evaluator:
         self.duplicates = Duplicates(self.rows, self.fingerprints, self._to_reevaluate.append)
         self.judged: dict[str, Url] = {}  # these may belong in another queue now
         self.new_content: set[int] = set()  # URLs whose text, or that of their frames, changed
-        self.known = (
+        self.seen = (
             links.no_depths() if proposed else links.KNOWN.of(crawl.pk, (self.rules, crawl.findings_version))
         )
         self.linked: dict[tuple[str, int | None], Url] = {}  # by URL and the link's restriction
-        self._is_bounded = proposed is None
+        self._is_bounded = proposed is None  # a draft has no job to leave the rest to
         self._discovered: Discoveries = []
         self._to_follow: dict[int, Url] = {}
-        self._maybe_frames: dict[str, Url] = {}
-        self._reframed: set[int] = set()
+        self._maybe_frames: dict[str, Url] = {}  # changed URLs, which some page may show in a frame
+        self._reframed: set[int] = set()  # pages that have gained a stored frame
         self._pages_followed = 0
 
     def reevaluate(self, url: Url, *, follow: bool = True) -> None:
-        """Sets the verdicts, restriction and priority. Links that have come to count are followed."""
+        """Judges a new or known URL, and groups its page with duplicates. Follows links that now count."""
         was_followed, was_shown = self.followed_from(url), stored_pages.is_shown(url)
         verdict = judge_url(facts_of(url), self.rules.urls, self.knowledge)
         url.verdict, url.verdict_reason = verdict.stored if verdict else ("", "")
@@ -102,9 +102,10 @@ class Evaluator:
         self._discovered.append((links.storable(text), link))
 
     def follow(self, url: Url, targets: list[str], kinds: str, credit: float = 0.0) -> None:
+        """Discovers a page's links. They become URL rows in `propagate()`."""
         own = self.rows.page(url).restriction if url.restriction else 0
         discovered = list(
-            links.page_links(url, own, targets, kinds, self.followed_from(url), self.known, credit)
+            links.page_links(url, own, targets, kinds, self.followed_from(url), self.seen, credit)
         )
         if self._is_bounded and len(discovered) > MAX_NEW_URLS_PER_PAGE:
             discovered = self._first_new(url, discovered)
@@ -148,7 +149,7 @@ class Evaluator:
         """Makes every process drop what it has cached of this crawl's links, traps and mirrors."""
         self.crawl.findings_version += 1
         self.crawl.save(update_fields=["findings_version"])
-        for depths in self.known:
+        for depths in self.seen:
             depths.clear()
 
     def count_page(self, url: Url, page: Page, step: int) -> None:
@@ -194,12 +195,13 @@ class Evaluator:
         return list(self.rows.find_all([child for _, child in stored_pages.frame_urls(parent_id)]).values())
 
     def followed_from(self, url: Url) -> str:
-        """The kinds of link that are followed from the URL. A redirect counts as a kind of its own."""
+        """The kinds of link followed from the URL. Each is a `LinkKind`, or ">" for a redirect."""
         if url.is_stored:
             return links.followed_kinds(url, self.rows.page(url))
         return ">" if url.result == Outcome.REDIRECT and not url.verdict else ""
 
     def _priority(self, url: Url) -> float:
+        """Lowest first: by depth, or by OPIC credit under importance order."""
         if url.due_at is None:
             return 0.0
         behind = _BEHIND_LINKED_PAGES if url.via == Via.LISTED else 0.0

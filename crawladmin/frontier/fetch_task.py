@@ -24,9 +24,9 @@ class FetchTask:
     redirect_chain: str = ""
     expect_sitemap: bool = False
     is_revisit: bool = False  # so it counts against no page limit
-    conditions: str = ""
-    delay: float = 0.0
-    crawl_delay: float = 0.0
+    conditions: str = ""  # the headers of a conditional GET
+    delay: float = 0.0  # the pause that the settings ask for
+    crawl_delay: float = 0.0  # the pause that robots.txt asks for
     is_probe: bool = False  # asks whether the origin works; `url` may be where the page redirected
     # Filled in as it runs.
     authenticated: bool = False
@@ -44,4 +44,4 @@ class FetchTask:
         return own | self.archived_restriction
 
 
-Fetch = CompletedFetch[FetchTask]
+Fetch = CompletedFetch[FetchTask]  # `download.task`, its `download.answer`, and what was `parsed`

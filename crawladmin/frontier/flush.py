@@ -21,6 +21,7 @@ _NEW: Before = {"outcome": "", "queue_id": None, "verdict": "", "directives": 0,
 
 
 def flush(evaluator: Evaluator) -> None:
+    """Propagates, then derives each URL's queue and outcome. No transition sets those two itself."""
     evaluator.propagate()
     queues = QueueChanges(evaluator.crawl.pk, evaluator.knowledge)
     for url in evaluator.judged.values():
@@ -49,7 +50,7 @@ def flush(evaluator: Evaluator) -> None:
     if totals := evaluator.tallies.write(evaluator.now):
         _enforce_limits(evaluator, totals)
     if any(url.needs_reevaluation for _, url in changes):
-        jobs.ensure(evaluator.crawl.pk, "settle")
+        jobs.ensure(evaluator.crawl.pk, "settle")  # runs `crawling/reevaluation.py`
     transaction.on_commit(partial(_remember_links, evaluator))
 
 
@@ -100,4 +101,4 @@ def _remember_links(evaluator: Evaluator) -> None:
     counts_links = evaluator.rules.settings.order == "importance"
     for (text, restriction), url in evaluator.linked.items():
         if url.via >= Via.LINK and not url.suspect and not (counts_links and url.outcome == Outcome.QUEUED):
-            evaluator.known[url.link_restriction if restriction is None else restriction][text] = url.depth
+            evaluator.seen[url.link_restriction if restriction is None else restriction][text] = url.depth

@@ -8,6 +8,7 @@ from fetcher.outcomes import Outcome
 
 
 def announce(evaluator: Evaluator, changes: list[tuple[Before | None, Url]], to_index: set[int]) -> None:
+    """Sends `pages_moved`, which `search/curation/successors.py` receives."""
     found = PageMoves()
     for before, url in changes:
         if before is None:

@@ -29,6 +29,7 @@ class FetchedPage(NamedTuple):
 
 
 def store_pages(evaluator: Evaluator, fetched: list[FetchedPage]) -> None:
+    """Writes all the rows first. Then each page is judged, checked for traps, and has its links followed."""
     first_ids = {page.url.pk for page in fetched if not page.url.result}
     admitted: list[FetchedPage] = []
     added: Counter[str] = Counter()
@@ -92,7 +93,7 @@ def _write_rows(evaluator: Evaluator, fetched: list[FetchedPage], first_ids: set
     keys: set[int] = set()
     for url, row, parsed, *_ in fetched:
         url.result = LISTING if parsed.format in LISTINGS else PAGE
-        evaluator.rows.keep_page(row)
+        evaluator.rows.cache_page(row)
         evaluator.count_page(url, row, 1)
         if fingerprint := packing.unpack_fingerprint(parsed.fingerprint):
             keys.update((fingerprint.exact, skeleton_key(url, fingerprint), *fingerprint.bands))

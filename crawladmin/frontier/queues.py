@@ -107,4 +107,4 @@ def schedule_robots(origin_id: int, due_at: float | None, host: str | None = Non
 def reevaluate_origins(crawl_id: int, **which: object) -> None:
     """Has a job reevaluate every URL of the origins that this filter selects."""
     if Origin.objects.filter(crawl_id=crawl_id, **which).update(reevaluate_from=Concat("root", Value("/"))):
-        jobs.ensure(crawl_id, "settle")
+        jobs.ensure(crawl_id, "settle")  # runs `crawling/reevaluation.py`

@@ -65,9 +65,9 @@ class RowCache:
     def load_pages(self, stored: Iterable[Url]) -> None:
         missing = [url.pk for url in stored if url.is_stored and url.pk not in self._pages]
         for page in PAGES.select_in("url_id IN ({})", missing):
-            self.keep_page(page)
+            self.cache_page(page)
 
-    def keep_page(self, page: Page) -> None:
+    def cache_page(self, page: Page) -> None:
         self._pages[page.url_id] = page
         self._pages_before[page.url_id] = page.__dict__.copy()
 
@@ -123,8 +123,8 @@ class DraftRowCache(RowCache):
             self.create(text).__dict__.update(self._url_drafts[text])
         return super().find_all(texts)
 
-    def keep_page(self, page: Page) -> None:
-        super().keep_page(page)
+    def cache_page(self, page: Page) -> None:
+        super().cache_page(page)
         page.__dict__.update(self._page_drafts.get(page.url_id, ()))
 
     def clear(self) -> None:

@@ -42,7 +42,7 @@ class FrontierTransaction(FrontierView):
             self.discover(seed, link)
 
     def discover(self, text: str, link: DiscoveredLink) -> None:
-        """Adds the URL, or a better way to it. It can be read after `propagate()`."""
+        """Adds the URL, or a better way to it. Its row is made and judged in `propagate()`."""
         self._evaluator.discover(text, link)
 
     def reparent(self, url: Url, parent_id: int) -> None:

@@ -21,7 +21,7 @@ from crawladmin.search.results.topics import Expert, Topic, describe_topics, lis
 from crawladmin.search.weights import WEIGHTS, Weights
 from fetcher.rules.restrictions import UNRESTRICTED, Restriction
 
-MAX_DEPTH = 100_000
+MAX_DEPTH = 100_000  # in this package, depth is how far down the results a search pages
 _REBUILDING = "The index is being built, so some pages may be missing."
 
 

@@ -89,7 +89,7 @@ def _add_revision(crawl: Crawl, settings: CrawlSettings, stored: CrawlSettings, 
         control.retry_hosts(crawl.pk)
     if (settings.schedule, settings.time_zone) != (stored.schedule, stored.time_zone):
         schedule_actions(crawl)
-    _apply(crawl.pk, Reach.of(stored, settings))
+    _request_apply_job(crawl.pk, Reach.of(stored, settings))
     control.reopen_if_finished(crawl)
 
 
@@ -130,10 +130,10 @@ def save_installation(*, contact: str, requests_per_address: float, blocklist: s
         crawl_ids = sorted(Crawl.visible().values_list("pk", flat=True))
         for crawl_id in crawl_ids:
             lock_crawl(crawl_id)
-            _apply(crawl_id, reach)
+            _request_apply_job(crawl_id, reach)
 
 
-def _apply(crawl_id: int, reach: Reach) -> None:
+def _request_apply_job(crawl_id: int, reach: Reach) -> None:
     jobs.request(crawl_id, "apply", **(reach | Reach.unapplied(crawl_id)).as_arguments())
     wake_queues(clock.now(), "crawl_id", crawl_id)
 

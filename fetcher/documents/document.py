@@ -44,7 +44,7 @@ class TextField(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Document:
-    format: str  # html, text, pdf, docx, pptx, xlsx, epub, sitemap or feed
+    format: str  # one of `formats.FORMATS`, sitemap or feed
     title: Annotated[str, TextField(("body", "title"), "title", has_column=True)] = ""
     _: KW_ONLY
     description: Annotated[str, TextField(("body",), "description")] = ""

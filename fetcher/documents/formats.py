@@ -46,6 +46,7 @@ _NEVER_READ_NAMES = (
     "xz zst jar whl exe msi dmg iso deb rpm apk wasm doc xls ppt odt ods odp"
 )
 _NEVER_READ = frozenset(_NEVER_READ_NAMES.split())
+# Extensions that are refused with no request, unless they name one of the crawl's formats.
 _SKIPPABLE = _NEVER_READ | {"pdf", "docx", "pptx", "xlsx", "epub"}
 # Wikis, code browsers and file hosts name their pages after the files that they describe.
 _PAGE_ABOUT_A_FILE = re.compile(

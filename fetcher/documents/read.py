@@ -46,6 +46,7 @@ def read_document(
 
 
 def _read(name: str, url: str, content_type: str, body: bytes) -> Document:
+    """Calls `read_NAME` in the module NAME of this folder. `read_text` is below."""
     # Imported on first use, since the parsing process starts often and most crawls need few readers.
     module = import_module(__name__ if name == "text" else f"fetcher.documents.{name}")
     reader = getattr(module, f"read_{name}")

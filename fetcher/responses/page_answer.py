@@ -27,6 +27,7 @@ def redirect_in(url: str, answer: Response | Failure) -> Redirect | None:
 def interpret(
     url: str, answer: Response | Failure, parsed: ParsedPage | Verdict | None
 ) -> ParsedPage | Redirect | Verdict:
+    """Returns what callers name the answer's `meaning`. A page with a meta refresh is a redirect."""
     if isinstance(answer, Failure):
         outcome = Outcome.LIMIT if answer.kind is FailureKind.TOO_LARGE else Outcome.FAILED
         return Verdict(outcome, Code.DOWNLOAD(answer.kind, answer.reason))

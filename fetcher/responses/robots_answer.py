@@ -31,6 +31,8 @@ class Hop:
 
 @dataclass(frozen=True, slots=True)
 class TurnedAway:
+    """robots.txt redirects somewhere that the crawler must not go, or that has no rules."""
+
     reason: Reason
     is_deliberate: bool = True  # false where it may lead to an outage's notice
 

@@ -34,9 +34,9 @@ class UrlFacts(NamedTuple):
     parts: urls.UrlParts
     depth: int = 0
     is_seed: bool = False
-    is_fetched: bool = False
+    is_fetched: bool = False  # it has a result, so a refusal takes any page of it out of the index
     is_linked: bool = True
-    is_suspect: bool = False
+    is_suspect: bool = False  # only pages that repeat others link to it, so it may be in a trap
 
 
 class Permission(NamedTuple):
@@ -107,7 +107,7 @@ def _linked(facts: UrlFacts, _: UrlRules, __: Knowledge) -> Verdict | None:
     return None
 
 
-def _form(facts: UrlFacts, rules: UrlRules, _: Knowledge) -> Verdict | None:
+def _length_query_and_type(facts: UrlFacts, rules: UrlRules, _: Knowledge) -> Verdict | None:
     if len(facts.url) > urls.MAX_URL_LENGTH:
         return Verdict(Outcome.LIMIT, Code.LONG_URL(f"{urls.MAX_URL_LENGTH:,}"))
     if facts.is_seed:
@@ -171,13 +171,14 @@ def _host_gone(facts: UrlFacts, _: UrlRules, knowledge: Knowledge) -> Verdict | 
     return None
 
 
+# The first to refuse gives the verdict. Explain shows these names.
 CHECKS: dict[str, Callable[[UrlFacts, UrlRules, Knowledge], Verdict | None]] = {
     "Blocklist": _blocklist,
     "Disallowed sites": _disallowed,
     "Scope": _scope,
     "Address": _address,
     "Links to it": _linked,
-    "Length, query and file type": _form,
+    "Length, query and file type": _length_query_and_type,
     "Depth": _depth,
     "Mirrors": _mirror,
     "Traps": _trap,

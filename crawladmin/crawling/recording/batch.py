@@ -55,6 +55,7 @@ def store_batch(
 
 
 def record_batch(frontier: FrontierTransaction, fetches: list[Fetch]) -> None:
+    """Records robots.txt answers, and then the pages' answers that the trouble check accepts."""
     page_fetches = []
     for fetch in fetches:
         task, answer = fetch.download.task, fetch.download.answer
@@ -64,7 +65,7 @@ def record_batch(frontier: FrontierTransaction, fetches: list[Fetch]) -> None:
             frontier.count(host, Tally.REQUESTS)
             frontier.count(host, Tally.WIRE_BYTES, answer.wire_bytes)
         if task.url_id is not None and kind in NO_CONNECTION:
-            # robots.txt is the cheapest probe for that, and spends no quota.
+            # robots.txt is the cheapest probe of an unreachable origin, and spends no quota.
             frontier.expire_robots(task.origin_id)
         if kind in _INCONCLUSIVE:
             continue

@@ -37,11 +37,11 @@ def record_robots(frontier: FrontierTransaction, task: FetchTask, answer: Respon
         frontier.update_origin(origin, robots_url=meaning.url, robots_hops=hops, robots_chain=chain.dump())
         schedule_robots(origin.pk, frontier.now, urls.split(meaning.url).host)
     else:
-        record_meaning(frontier, origin, meaning)
+        record_final_answer(frontier, origin, meaning)
 
 
-def record_meaning(frontier: FrontierTransaction, origin: Origin, meaning: Meaning) -> None:
-    """Records the final answer, after any redirects."""
+def record_final_answer(frontier: FrontierTransaction, origin: Origin, meaning: Meaning) -> None:
+    """Records what robots.txt came to after any redirects: its rules, a refusal or an outage."""
     frontier.update_origin(origin, robots_url="", robots_hops=0, robots_chain="", robots_expires_at=0)
     schedule_robots(origin.pk, frontier.now + DAY, origin.host)
     if isinstance(meaning, Read) and not (origin.in_doubt or origin.failures or origin.robots_digest):

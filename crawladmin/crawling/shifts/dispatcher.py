@@ -62,7 +62,7 @@ class Dispatcher:
             if isinstance(event, Downloaded):
                 host = self._hosts[event.task.host_id]
                 self._downloading[event.task.crawl_id] -= 1
-                host.answered(event.task, event.answer, event.unread_bytes, clock.now())
+                host.answered(event.task, event.answer, event.body_bytes, clock.now())
                 self._schedule(host)
                 self.waits_for_batch |= host.needs_saving
             else:
@@ -100,7 +100,7 @@ def _request(task: FetchTask, admit: Callable[[str], bool]) -> tuple[Request, Pa
     task.authenticated = bool(headers)
     if task.redirect_chain and (cookies := RedirectChain.load(task.redirect_chain).cookie_header(task.url)):
         headers = headers | {"Cookie": "; ".join(filter(None, (headers.get("Cookie"), cookies)))}
-    if task.url_id is None:
+    if task.url_id is None:  # robots.txt, which goes to no parser process
         limit = MAX_ROBOTS_BYTES
         return Request(task.url, rules.access, headers, max_bytes=limit, truncate=True, admit=admit), None
     if task.conditions:

@@ -105,5 +105,6 @@ class LeasedHost:
         self._streak = mark, count
         if isinstance(answer, Failure) and answer.kind in politeness.NO_CONNECTION:
             return True
+        # The 2nd, 3rd and 4th alike in a row, and then each power of two.
         is_run = count == 3 or (count > 1 and count.bit_count() == 1)
         return (is_run and answer.status != NOT_MODIFIED) or bool(redirect and not redirect.permanent)

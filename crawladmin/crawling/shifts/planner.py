@@ -11,7 +11,7 @@ from itertools import chain, zip_longest
 
 from django.db.models import Min
 
-from crawladmin.crawling.recording.robots import record_meaning
+from crawladmin.crawling.recording.robots import record_final_answer
 from crawladmin.crawling.shifts.host_leases import HostLeases
 from crawladmin.crawling.shifts.hosts import LeasedHost, QueueBuffer
 from crawladmin.crawling.trouble.probes import next_probe
@@ -41,6 +41,7 @@ class Planner:
         self.has_more_to_plan = False  # planning again at once may give more requests
 
     def plan(self) -> None:
+        """Pages go first, since planning them is what finds that an origin needs robots.txt or a probe."""
         queues = self._due_queues()
         for queue in queues:
             if queue.quotas != Queue.ROBOTS:
@@ -160,7 +161,7 @@ class Planner:
         elif wants_probe:
             self._plan_probe(buffer, queue, origin)
         elif (hop := origin.robots_url) and (refusal := hop_refusal(origin.host, hop, frontier.rules.urls)):
-            record_meaning(frontier, origin, refusal)
+            record_final_answer(frontier, origin, refusal)
         else:
             url = origin.robots_url or f"{origin.root}/robots.txt"
             task = self._task(queue, url, origin.robots_chain, host.row.crawl_delay)

@@ -1,4 +1,4 @@
-"""The django-q task that fetches pages. One run of it is a shift, and lasts up to a minute.
+"""The django-q task that fetches pages. One run of it is a shift, which takes new work for up to a minute.
 
 A shift is an event loop. Its `Dispatcher` sends requests and collects the answers. About once a second the
 loop stores those as a batch, leases or releases hosts (`HostLeases`), and plans more requests (`Planner`).
@@ -56,8 +56,8 @@ def run_shift(shift_id: int) -> None:
 
 class RunningShift:
     def __init__(self, lease: Lease) -> None:
-        self._lease = lease
-        self._leases = HostLeases(lease)
+        self._lease = lease  # the shift's one lease, which covers all its hosts
+        self._leases = HostLeases(lease)  # those hosts
         self._jumps = clock.JumpDetector()
         self._dispatcher = Dispatcher(self._leases.hosts, HttpDownloader(lease.is_valid))
         self._dispatcher.pipeline.limit_unstored()
@@ -145,6 +145,7 @@ class RunningShift:
                 rules_of(crawl)  # compiles them now, while no transaction is open
 
     def _store_and_plan(self) -> None:
+        """Stores first, since planning depends on the robots.txt, links and trouble that the batch brings."""
         started_at = time.monotonic()
         self._store()
         if started_at >= self._balance_at:

@@ -21,7 +21,7 @@ class Crawl(models.Model):
     revision = models.IntegerField(default=0)
     options = models.JSONField(default=dict)  # the settings that are not lists of lines; may hold secrets
     # Raised when a trap or mirror is found or links are taken back, so that every process knows.
-    findings_version = models.IntegerField(default=0)
+    findings_version = models.IntegerField(default=0)  # raised to drop cached traps, mirrors and seen links
 
     def __str__(self) -> str:
         return self.name

@@ -110,7 +110,7 @@ class Queue(models.Model):
     due_at = models.FloatField(null=True)  # null when empty, or until robots.txt is read
     waits_for = models.TextField(choices=Wait, default=Wait.NOTHING.value)
     waits_on = models.TextField(default="")  # the line of the quota that is used up
-    stamp = models.IntegerField(default=0)  # raised when a URL goes to the front
+    stamp = models.IntegerField(default=0)  # raised to make the shift plan this queue afresh
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["origin", "quotas"], name="queue_quotas")]

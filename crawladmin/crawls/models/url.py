@@ -36,9 +36,9 @@ class Url(models.Model):
     depth = models.IntegerField(default=0)
     parent = models.ForeignKey("self", null=True, related_name="+", **UNCHECKED)
     via = models.SmallIntegerField(choices=Via, default=Via.LINK.value)
-    expect_sitemap = models.BooleanField(default=False)
+    expect_sitemap = models.BooleanField(default=False)  # if it is a plain list of URLs, that is a sitemap
     suspect = models.BooleanField(default=False)  # only pages that repeat others link to it
-    credit = models.FloatField(default=0)  # its importance, from the pages that link to it
+    credit = models.FloatField(default=0)  # its importance (OPIC cash), from the pages that link to it
 
     # The last fetch.
     result = models.TextField(default="")  # PAGE, LISTING, an outcome, or empty before the first

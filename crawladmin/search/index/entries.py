@@ -35,9 +35,9 @@ def entries_of(crawl_id: int, url_ids: Collection[int]) -> Iterator[tuple[int, l
         key, entries = schema.key_of(url), []
         if url_id in documents:
             date = modified_at(headers.get(url_id, "")) or fetched_at or 0
-            for document, readers in _versions(url_id, documents[url_id], restriction, has_frames):
-                entries.append(entry := schema.new_entry(key, readers))
-                schema.describe(entry, url_id, url, document.format, document.language, date)
+            for document, audiences in _versions(url_id, documents[url_id], restriction, has_frames):
+                entries.append(entry := schema.new_entry(key, audiences))
+                schema.add_metadata(entry, url_id, url, document.format, document.language, date)
                 _add_text(entry, corrections.get(url, UNCORRECTED).applied_to(document))
         yield key, entries
 
@@ -45,12 +45,12 @@ def entries_of(crawl_id: int, url_ids: Collection[int]) -> Iterator[tuple[int, l
 def _versions(
     url_id: int, whole: Document, restriction: int, has_frames: bool
 ) -> list[tuple[Document, list[int]]]:
-    """Returns each version of the text with its readers, since some may not read all of its frames."""
-    readers = schema.readers_of(restriction)
+    """Returns each version of the text with its audiences, since some may not read all of its frames."""
+    audiences = schema.audiences_of(restriction)
     if not has_frames:
-        return [(whole, readers)]
+        return [(whole, audiences)]
     versions: dict[tuple[str, str, str], tuple[Document, list[int]]] = {}
-    for withheld in readers:
+    for withheld in audiences:
         document = stored_pages.documents_of([url_id], withheld=withheld).get(url_id) if withheld else whole
         if document:
             parts = document.text, document.headings, document.language

@@ -29,6 +29,7 @@ def _schema() -> Schema:
     builder.add_boolean_field("is_file", indexed=True)
     for name in (*FACETS, "domains", "path"):
         builder.add_text_field(name, fast=name in FACETS, tokenizer_name="raw", index_option="basic")
+    # `leads` are lines that look like defined terms, `address` is the URL, and `context` surrounds anchors.
     for name in ("body", "menus", "title", "headings", "leads", "address", "anchors", "context"):
         builder.add_text_field(name, tokenizer_name="words")
     return builder.build()
@@ -60,21 +61,21 @@ def type_name(name: str) -> str:
     return _TYPE_NAMES.get(name, name)
 
 
-def new_entry(key: int, readers: Collection[int]) -> Document:
-    """`readers` are the searches that may find it, each named by the restrictions that it withholds."""
+def new_entry(key: int, audiences: Collection[int]) -> Document:
+    """`audiences` are the searches that may find it, each named by the restrictions that it withholds."""
     entry = Document()
     entry.add_integer("key", key)
     for withheld in RESTRICTIONS:
-        if withheld not in readers:
+        if withheld not in audiences:
             entry.add_integer("barred", withheld)
     return entry
 
 
-def readers_of(restriction: int) -> list[int]:
+def audiences_of(restriction: int) -> list[int]:
     return [withheld for withheld in RESTRICTIONS if not withheld & restriction]
 
 
-def describe(entry: Document, url_id: int, url: str, type: str, language: str, date: float) -> None:
+def add_metadata(entry: Document, url_id: int, url: str, type: str, language: str, date: float) -> None:
     """Adds the fields that filters and facets use."""
     _, host, path = urls.split(url)
     entry.add_integer("id", url_id)

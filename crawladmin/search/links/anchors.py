@@ -135,7 +135,7 @@ def write_anchors(
             *(rows[name].tolist() for name in ("key", "url_id", "restriction")), described, strict=True
         )
         for key, url_id, own, (_, restriction, anchors, contexts) in columns:
-            entry = schema.new_entry(key, schema.readers_of(restriction | own))
+            entry = schema.new_entry(key, schema.audiences_of(restriction | own))
             entry.add_text("anchors", prepared_lines(anchors))
             entry.add_text("context", prepared(contexts))
             # A file is one result, found by the least restricted of its entries.
@@ -143,7 +143,7 @@ def write_anchors(
                 url, headers = file
                 date = modified_at(headers) or url.fetched_at or clock.now()
                 entry.add_boolean("is_file", True)
-                schema.describe(entry, url_id, url.url, _type_of(url.url, headers), "", date)
+                schema.add_metadata(entry, url_id, url.url, _type_of(url.url, headers), "", date)
             writer.add_document(entry)
         yield
     return writer

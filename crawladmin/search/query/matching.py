@@ -43,8 +43,8 @@ class Matcher:
         self._barred = [equal("barred", withheld.value)] if is_any_barred else []
         self._barred += [one_of("key", hidden_keys)] if hidden_keys else []
         languages = [code for code in stems.STEMMERS if index.pages.doc_freq("language", code)]
-        loose = {term.words[0] for clause in query.clauses for term in clause if _is_loose(term)}
-        self.forms = {word: stems.other_forms(index.pages, word, languages) for word in loose}
+        stemmed = {term.words[0] for clause in query.clauses for term in clause if _is_stemmed(term)}
+        self.forms = {word: stems.other_forms(index.pages, word, languages) for word in stemmed}
         self._languages = set(languages)
 
     @cached_property
@@ -90,7 +90,7 @@ class Matcher:
     def terms_to_highlight(self) -> dict[tuple[str, ...], int]:
         terms: dict[tuple[str, ...], int] = {}
         for number, term in enumerate(self.query.sought):
-            forms = self.forms[term.words[0]] if _is_loose(term) else []
+            forms = self.forms[term.words[0]] if _is_stemmed(term) else []
             terms |= dict.fromkeys([term.words, *((form.word,) for form in forms)], number)
         return terms
 
@@ -134,7 +134,7 @@ class Matcher:
 
     def _in(self, field: str, term: Term, weight: float, *, by_language: bool = False) -> Query:
         ways = [words_in(field, term.words, weight)]
-        if _is_loose(term) and self.weights.other_forms:
+        if _is_stemmed(term) and self.weights.other_forms:
             for form, share in self._weighted_forms(term.words[0]):
                 other = words_in(field, [form.word], weight * share)
                 is_everywhere = not by_language or self._languages <= set(form.languages)
@@ -193,7 +193,7 @@ class Matcher:
         return [int(key) for keys in linking for key in keys[:MAX_LINKING_PAGES]]
 
 
-def _is_loose(term: Term) -> bool:
+def _is_stemmed(term: Term) -> bool:
     return len(term.words) == 1 and not term.is_quoted
 
 

@@ -27,7 +27,7 @@ _COUNTS = {
 class Candidate:
     crawl_id: int
     words: float  # the score of its own text
-    key: int
+    key: int  # the hash of its URL
     url_id: int
     host_key: int
     prose: float | None  # a file has no text
