@@ -18,7 +18,7 @@ from fetcher.stored import from_stored
 MAX_SITES = 5000  # past this, every URL is judged again
 _WORDS = {"word_filter", "use_word_filter"}
 # These govern how to fetch from now on, and say nothing of what is stored.
-_FETCHING = {"delay_seconds", "max_gigabytes", "contact", "site_access", "proxy", "ca_file", "keep_filtered"}
+_FETCHING = {"delay_seconds", "max_gigabytes", "contact", "proxy", "ca_file", "keep_filtered"}
 _TIMES = {"schedule", "fetch_hours", "time_zone", *FRESHNESS_OPTIONS}
 
 

@@ -11,6 +11,7 @@ from fetcher.parse.parsed_page import ParsedPage
 from fetcher.reasons import Code
 
 REDIRECTS = {301: True, 308: True, 302: False, 303: False, 307: False}  # whether each is permanent
+NOT_STORED = Verdict(Outcome.FAILED, Code.NOT_STORED())  # overrides an answer whose recording raised
 
 
 def redirect_in(url: str, answer: Response | Failure) -> Redirect | None:
@@ -28,6 +29,8 @@ def interpret(
     url: str, answer: Response | Failure, parsed: ParsedPage | Verdict | None
 ) -> ParsedPage | Redirect | Verdict:
     """Returns what callers name the answer's `meaning`. A page with a meta refresh is a redirect."""
+    if parsed == NOT_STORED:
+        return NOT_STORED
     if isinstance(answer, Failure):
         outcome = Outcome.LIMIT if answer.kind is FailureKind.TOO_LARGE else Outcome.FAILED
         return Verdict(outcome, Code.DOWNLOAD(answer.kind, answer.reason))

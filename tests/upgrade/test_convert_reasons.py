@@ -14,6 +14,14 @@ COLUMNS = {
     Origin: ("turned_away", "gone"),
     Trap: ("kind",),
 }
+# The other codes are failures that keep their old sentence, or are newer than the migration.
+CONVERTED = """
+BLOCKLIST DISALLOWED OUTSIDE_FOLDERS OUTSIDE_SEEDS OUTSIDE_DOMAINS OUTSIDE_ALLOWED PRIVATE_HOST
+PRIVATE_ADDRESS UNLINKED LONG_URL QUERY FILE_TYPE MAX_DEPTH MIRROR TRAP TURNED_AWAY ROBOTS_REDIRECT
+ROBOTS_LINE MAX_PAGES MAX_HOST_PAGES HOST_GONE LONG_HOST DEEP_PATH REPEATING_PATH GROWING_QUERY FAR_CALENDAR
+EMPTY_CALENDAR FACETS SUBDOMAINS COPIES EMPTY_PAGES ONLY_DATES ONLY_NUMBERS HTTP_STATUS ERROR_PAGE LISTING
+NO_CONTENT WORD_RULE HEADER_NOINDEX META_NOINDEX FRAME NEEDS_JAVASCRIPT
+""".split()  # noqa: SIM905
 
 
 def stored_reasons():
@@ -42,7 +50,6 @@ def test_sentences_become_the_codes_that_a_new_crawl_stores(crawler, keeper, web
 
 def test_every_sentence_shows_as_it_did_and_the_rules_and_pages_reasons_get_their_codes(crawler):
     codes = list(Code)
-    fetch_failures = set(codes[codes.index(Code.DOWNLOAD) : codes.index(Code.LISTING)])
     values = {
         Code.TRAP: (Code.FAR_CALENDAR(30), 'é.test/", under {0}%s'),
         Code.TURNED_AWAY: (Code.ROBOTS_REDIRECT("http://b.test/"),),
@@ -62,5 +69,4 @@ def test_every_sentence_shows_as_it_did_and_the_rules_and_pages_reasons_get_thei
     stored = dict(Url.objects.values_list("pk", "result_reason"))
     for row, reason in zip(rows, reasons, strict=True):
         assert in_english(stored[row.pk]) == str(reason)
-        if reason.code not in fetch_failures - {Code.HTTP_STATUS, Code.ERROR_PAGE} | {Code.TEXT}:
-            assert stored[row.pk] == reason.stored
+        assert stored[row.pk] == reason.stored or reason.code.name not in CONVERTED

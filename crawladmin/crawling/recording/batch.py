@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager
 from dataclasses import replace
 
 from crawladmin.crawling.recording.pages import record_pages
-from crawladmin.crawling.recording.robots import record_robots
+from crawladmin.crawling.recording.robots import record_final_answer, record_robots
 from crawladmin.crawling.recording.visit_log import log_visits
 from crawladmin.crawling.trouble.check import TroubleCheck
 from crawladmin.crawls.models import Crawl, Tally
@@ -15,8 +15,8 @@ from crawladmin.frontier import FrontierTransaction, quotas
 from crawladmin.frontier.fetch_task import Fetch
 from fetcher import urls
 from fetcher.download import Failure, FailureKind, Response
-from fetcher.outcomes import Outcome, Verdict
-from fetcher.reasons import Code
+from fetcher.responses.page_answer import NOT_STORED
+from fetcher.responses.robots_answer import Unavailable
 from fetcher.scheduling.politeness import NO_CONNECTION
 
 logger = logging.getLogger(__name__)
@@ -47,7 +47,7 @@ def store_batch(
             raise
         if len(fetches) == 1:
             logger.exception("Could not store %s", fetches[0].download.task.url)
-            failed = replace(fetches[0], parsed=Verdict(Outcome.FAILED, Code.NOT_STORED()))
+            failed = replace(fetches[0], parsed=NOT_STORED)
             store_batch(open_frontier, [failed], record, is_last_try=True)
         else:
             for fetch in fetches:
@@ -69,7 +69,10 @@ def record_batch(frontier: FrontierTransaction, fetches: list[Fetch]) -> None:
             frontier.expire_robots(task.origin_id)
         if kind in _INCONCLUSIVE:
             continue
-        if task.url_id is None:
+        if task.url_id is None and fetch.parsed == NOT_STORED:
+            unavailable = Unavailable("robots.txt could not be stored")
+            record_final_answer(frontier, frontier.origin_by_id(task.origin_id), unavailable)
+        elif task.url_id is None:
             record_robots(frontier, task, answer)
         else:
             page_fetches.append(fetch)

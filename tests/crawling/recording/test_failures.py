@@ -4,11 +4,12 @@ import socket
 
 import pytest
 
+from crawladmin.crawling.recording import batch
 from crawladmin.crawls.models import Origin, Visit
 from crawladmin.frontier import FrontierTransaction
 from fetcher import pipeline
 from fetcher.parse.process import ParserProcess
-from tests.support.web import HANG_UP, Reply, html, in_turn, prose
+from tests.support.web import HANG_UP, Reply, html, in_turn, prose, redirect
 
 PAGE = html(prose("page", 2000))
 GZIPPED = {"Content-Encoding": "gzip"}
@@ -83,6 +84,31 @@ def test_a_page_that_cannot_be_stored_does_not_spoil_its_batch(crawler, web, mon
 
     monkeypatch.setattr(FrontierTransaction, "store_pages", store_or_fail)
     assert crawler.crawl_from("a.test") == dict.fromkeys(pages, "indexed") | {pages[2]: "failed"}
+
+
+def failing_for(url, record):
+    def record_or_fail(*arguments):
+        if any(getattr(each, "url", "") == url for each in arguments):
+            raise ValueError("a fault of ours")
+        record(*arguments)
+
+    return record_or_fail
+
+
+def test_a_redirect_that_cannot_be_stored_fails_alone(crawler, web, monkeypatch):
+    web["http://a.test/old"] = redirect("/new", 301)
+    failing = failing_for("http://a.test/old", FrontierTransaction.record_redirect)
+    monkeypatch.setattr(FrontierTransaction, "record_redirect", failing)
+    outcomes = crawler.crawl_from(web.page("http://a.test/", links=["/old"]))
+    assert outcomes == {"http://a.test/": "indexed", "http://a.test/old": "failed"}
+    assert crawler.reason("http://a.test/old") == "it could not be stored"
+
+
+def test_a_robots_txt_that_cannot_be_stored_holds_up_only_its_host(crawler, web, monkeypatch):
+    monkeypatch.setattr(batch, "record_robots", failing_for("http://a.test/robots.txt", batch.record_robots))
+    outcomes = crawler.crawl_from(web.page("http://a.test/"), web.page("http://b.test/"))
+    assert outcomes == {"http://a.test/": "queued", "http://b.test/": "indexed"}
+    assert "robots.txt could not be stored" in crawler.reason("http://a.test/")
 
 
 def test_a_page_that_is_empty_without_javascript_is_reported_as_such(crawler, web):

@@ -194,3 +194,10 @@ def test_an_imported_page_stays_private_when_it_is_fetched_again(crawler, web, p
     web.log.clear()
     refresh()
     assert secret in web.requested() and public.find("harbour") == {f"{A}/"}
+
+
+def test_a_linked_file_becomes_private_once_a_login_covers_it(crawler, web, public):
+    crawler.crawl_from(web.page(f"{A}/", '<a href="/members/plan.zip">codename</a>'))
+    assert public.find("filetype:zip") == {f"{A}/members/plan.zip"}
+    crawler.edit(site_access=LOGIN)
+    assert public.find("filetype:zip") == set()
