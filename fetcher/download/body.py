@@ -34,7 +34,7 @@ def read_response(raw: HTTPResponse, transfer: Transfer, *, is_partial: bool = F
         _read_body(raw, transfer)
     else:
         _drain(raw, transfer)
-    headers, body = list(raw.headers.iteritems()), b"" if is_wanted else None
+    headers, body = transfer.headers, b"" if is_wanted else None
     return Response(raw.status, headers, body, transfer.wire_bytes, transfer.seconds, transfer.address)
 
 

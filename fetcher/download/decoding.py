@@ -56,7 +56,9 @@ def _decode_layer(pieces: Pieces, coding: str) -> Pieces:
             elif not stream.eof and not (data := next(pieces, b"")):
                 raise EOFError
         data = stream.unused_data or next(pieces, b"")
-        if coding != "zstd" and not ("gzip" in coding and data.startswith(b"\x1f")):
+        if len(data) == 1:  # too little to tell what follows
+            data += next(pieces, b"")
+        if coding != "zstd" and not ("gzip" in coding and data.startswith(b"\x1f\x8b")):
             break  # no further frame or member, only stray bytes
     deque(pieces, maxlen=0)  # read to the end, so that the connection can be used again
 

@@ -11,6 +11,7 @@ MAX_HEAD_BYTES = 256 * 1024
 
 _STATUS_LINE = re.compile(r"HTTP/(\d(?:\.\d)?) +([1-9]\d\d)(?!\d)")
 _FIELD = re.compile(r"([!-9;-~]+)[ \t]*:(.*)")
+_LENGTH = re.compile(r"([0-9]{1,18})(?: *, *\1)*")  # some servers repeat it
 _FRAMING = {"connection", "content-length", "transfer-encoding"}
 _ORDINARY_FIELDS, _ORDINARY_FIELD_BYTES = 90, 60_000  # http.client refuses 100 lines, or one of 64 KB
 
@@ -33,7 +34,8 @@ class LenientResponse(http.client.HTTPResponse):
         while status < 200:
             version, status = self._read_status_line()
             fields = self._read_fields()
-        current_transfer.get().wire_bytes = self.head_bytes
+        transfer = current_transfer.get()
+        transfer.headers, transfer.wire_bytes = fields, self.head_bytes
         lines, surplus = [f"HTTP/{'1.1' if version == '1.1' else '1.0'} {status}"], []
         for name, value in self.correct_framing(status, fields):
             is_ordinary = len(lines) <= _ORDINARY_FIELDS and len(name) + len(value) < _ORDINARY_FIELD_BYTES
@@ -51,7 +53,7 @@ class LenientResponse(http.client.HTTPResponse):
 
     def correct_framing(self, status: int, fields: Fields) -> Fields:
         """Leaves at most one statement of where the body ends (RFC 9112, section 6.3)."""
-        if len({length.strip() for length in value_of(fields, "content-length").split(",")}) > 1:
+        if not _LENGTH.fullmatch(value_of(fields, "content-length")):
             fields = without(fields, "content-length")
         if "chunked" not in value_of(fields, "transfer-encoding"):
             return fields

@@ -41,6 +41,7 @@ class Transfer:
     sent: bool = False
     address: str = ""
     status: int = 0
+    headers: list[tuple[str, str]] = field(default_factory=list)  # as sent; urllib3 regroups its own
     wire_bytes: int = 0
     waited_seconds: float = 0.0  # for memory
     _started: float = field(default_factory=time.monotonic)

@@ -42,7 +42,9 @@ class RevisitRecorder:
         self._visited = visited
         stored = [url for url in visited if url.is_stored]
         self._before = {url.pk: (url.result, url.redirect_to, url.fetched_at or 0) for url in visited}
-        self._removals = HeldRemovals(frontier, stored) if stored else None
+        # A hold waits for every revisit and retry of its host, also of URLs that have no page.
+        awaited = [url for url in visited if url.is_stored or url.due_at]
+        self._removals = HeldRemovals(frontier, awaited) if awaited else None
         self._replaced: dict[int, Version] = {}
         self._minor: set[int] = set()
         # Probes and single URLs that are fetched again must not get a first crawl's pages listed as new.

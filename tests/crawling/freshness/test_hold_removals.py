@@ -30,6 +30,18 @@ def test_fewer_than_a_fifth_of_a_host_leave_at_once(crawler, web, keeper, pages)
     assert not RemovalHold.objects.exists()
 
 
+@pytest.mark.parametrize("status", [500, 503, 429])
+def test_a_deleted_page_leaves_though_another_url_of_its_host_keeps_failing(crawler, web, keeper, status):
+    pages = web.site(ROOT, 24)
+    web[f"{ROOT}/broken"] = Reply(status=status)
+    crawler.crawl_from(ROOT, f"{ROOT}/broken")
+    crawler.keep_running(1800)
+    remove(web, pages[-1:])
+    keeper.refresh()
+    crawler.keep_running(1800)
+    assert crawler.having("gone") == {pages[-1]} and not RemovalHold.objects.exists()
+
+
 def test_a_fifth_is_held_for_three_days_and_pages_that_come_back_stay(crawler, web, keeper, pages):
     removed = remove(web, pages[-5:])
     keeper.refresh()

@@ -1,3 +1,5 @@
+import gzip
+
 import pytest
 
 from fetcher.download import FailureKind, Response
@@ -88,3 +90,28 @@ def test_broken_head_is_no_answer(serve, client, reply, reason):
 def test_retry_after_is_measured_by_the_servers_clock(value, seconds):
     headers = [("Date", "Wed, 21 Oct 2015 07:28:00 GMT"), ("Retry-After", value)]
     assert Response(429, headers, None, 0, 0, "").retry_after() == seconds
+
+
+def test_headers_keep_the_order_and_spelling_in_which_they_were_sent(serve, client):
+    sent = [
+        ("X-A", "1"),
+        ("X-B", "2"),
+        ("x-a", "3"),
+        ("Content-Length", "9"),
+        ("transfer-encoding", "chunked"),
+    ]
+    head = "".join(f"{name}: {value}\r\n" for name, value in sent)
+    response = client.get(serve(f"HTTP/1.1 200 OK\r\n{head}\r\n2\r\nhi\r\n0\r\n\r\n".encode()).url)
+    assert (response.headers, response.body) == (sent, b"hi")
+
+
+@pytest.mark.parametrize("length", ["+2", "0_2", "-2", "2.0", "0x2", "2, 3", "9" * 23, "\xb2", ""])
+def test_a_length_that_is_no_plain_number_cuts_nothing_off(serve, client, length):
+    reply = f"HTTP/1.1 200 OK\r\nContent-Length: {length}\r\n\r\nhello".encode("latin-1")
+    assert client.get(serve(then_close(reply)).url).body == b"hello"
+
+
+@pytest.mark.parametrize("stray", [b"\x1f", b"\x1f\x00", b"\r\n"])
+def test_stray_bytes_after_a_gzip_body_are_ignored(serve, client, stray):
+    reply = answer(gzip.compress(b"hello") + stray, "Content-Encoding: gzip")
+    assert client.get(serve(reply).url).body == b"hello"
