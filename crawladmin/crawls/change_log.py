@@ -44,8 +44,9 @@ def subscribe(crawl_id: int, reader: str) -> int:
 
 def read(crawl_id: int, after: int, limit: int) -> dict[int, int]:
     """Returns the URL id of each of the next entries, by the entry's id."""
-    entries = ChangeLogEntry.objects.filter(crawl_id=crawl_id, pk__gt=after).order_by("pk")
-    return dict(entries.values_list("pk", "url_id")[:limit])
+    # Plain SQL, since readers poll it.
+    entries = "SELECT id, url_id FROM crawls_changelogentry WHERE crawl_id = %s AND id > %s"
+    return dict(sql.rows(f"{entries} ORDER BY id LIMIT %s", crawl_id, after, limit))
 
 
 def advance(crawl_id: int, reader: str, to: int) -> None:

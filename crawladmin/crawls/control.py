@@ -11,13 +11,18 @@ from crawladmin.crawls.events import announce
 from crawladmin.crawls.host_trouble import announce_trouble, origins_in_trouble, origins_with_urls_waiting
 from crawladmin.crawls.models import Crawl, Installation, Queue, Tally
 from crawladmin.crawls.refresh_report import end_refresh
-from crawladmin.db import clock
+from crawladmin.db import clock, sql
 from crawladmin.db.concurrency import lock_crawl
 
 State = Crawl.State
 # While one of these is open, the crawl may yet get more URLs.
 RULE_JOBS = ("apply", "settle", "retry")
 _QUEUEING_JOBS = (*RULE_JOBS, "refresh", "revisit", "layers", "lastmod", "holds")
+# Plain SQL, since supervisors poll it for each running crawl.
+_LIVE_QUEUES = (
+    "SELECT 1 FROM crawls_queue q JOIN crawls_origin o ON o.id = q.origin_id "
+    "WHERE q.crawl_id = %s AND NOT o.backed_off"
+)
 
 
 class Refused(Exception):
@@ -122,16 +127,13 @@ def _finish_or_wait(crawl: Crawl, running: QuerySet[Crawl]) -> bool:
 
 
 def _has_work(crawl_id: int) -> bool:
-    filled = _live_queues(crawl_id).filter(size__gt=0, origin__turned_away="", origin__private_address="")
-    return _is_due(crawl_id) or filled.exists()
+    filled = f"{_LIVE_QUEUES} AND q.size > 0 AND o.turned_away = '' AND o.private_address = '' LIMIT 1"
+    return _is_due(crawl_id) or bool(sql.rows(filled, crawl_id))
 
 
 def _is_due(crawl_id: int) -> bool:
-    return _live_queues(crawl_id).filter(due_at__lte=clock.now()).exists() or _has_queueing_job(crawl_id)
-
-
-def _live_queues(crawl_id: int) -> QuerySet[Queue]:
-    return Queue.objects.filter(crawl_id=crawl_id, origin__backed_off=False)
+    is_due = sql.rows(f"{_LIVE_QUEUES} AND q.due_at <= %s LIMIT 1", crawl_id, clock.now())
+    return bool(is_due) or _has_queueing_job(crawl_id)
 
 
 def _has_queueing_job(crawl_id: int) -> bool:

@@ -7,7 +7,7 @@ from zoneinfo import ZoneInfo
 from crawladmin.crawls.models import Crawl, ScheduledAction
 from crawladmin.crawls.settings.options import CrawlSettings
 from crawladmin.crawls.settings.times import ACTIONS, Window, parse_hours, parse_schedule
-from crawladmin.db import clock
+from crawladmin.db import clock, sql
 
 # Fetching ends this long before the hours do, since a shift takes a moment to notice.
 MARGIN_SECONDS = 2
@@ -29,9 +29,11 @@ def next_time(crawl: Crawl, action: str, after: float) -> float | None:
 
 
 def crawls_that_may_fetch() -> list[tuple[int, int]]:
-    """Returns the id and revision of each running crawl within its hours. It is polled, so it caches them."""
+    """Returns the id and revision of each running crawl within its hours. Polled: SQL and a cache."""
     now = clock.now()
-    running = Crawl.running().order_by("pk").values_list("pk", "revision", "created_at")
+    running = sql.rows(
+        "SELECT id, revision, created_at FROM crawls_crawl WHERE state = 'running' ORDER BY id"
+    )
     return [(row[0], row[1]) for row in running if _may_fetch(*_stored_hours(*row), now)]
 
 

@@ -73,8 +73,8 @@ def frame_urls(parent_id: int) -> list[tuple[int, str]]:
 
 def frame_parents(crawl_id: int, children: list[str]) -> set[int]:
     """Returns the ids of the pages that show any of these URLs in a frame."""
-    parents = Frame.objects.filter(crawl_id=crawl_id).values_list("parent_id", flat=True)
-    return {pk for chunk in sql.chunks(children) for pk in parents.filter(child__in=chunk)}
+    statement = "SELECT parent_id FROM crawls_frame WHERE crawl_id = %s AND child IN ({})"  # in every batch
+    return {pk for (pk,) in sql.rows_in(statement, children, crawl_id)}
 
 
 def stored_frames(parent_id: int) -> list[Url]:

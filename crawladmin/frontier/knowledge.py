@@ -63,9 +63,7 @@ class CrawlKnowledge(Knowledge):
 
     def pages_fetched(self, host: str = "") -> int:
         if host not in self._stored_pages:
-            statement = "SELECT count FROM crawls_tally WHERE crawl_id = %s AND host = %s AND name = %s"
-            found = sql.rows(statement, self._crawl.pk, host, Tally.PAGES)
-            self._stored_pages[host] = found[0][0] if found else 0
+            self._stored_pages[host] = Tally.of(self._crawl.pk, host).get(Tally.PAGES, 0)
         return self._stored_pages[host] + self.new_pages[host]
 
     def is_at_page_limit(self, host: str, added: Counter[str] | None = None) -> bool:

@@ -88,7 +88,8 @@ def _write_rows(evaluator: Evaluator, fetched: list[FetchedPage], first_ids: set
     """Pages are written at once, since judging one may read its text or that of another in the batch."""
     replaced = [page.url.pk for page in fetched if page.url.pk not in first_ids]
     _PAGES.delete(replaced)
-    Frame.objects.filter(parent_id__in=replaced).delete()
+    if replaced:
+        Frame.objects.filter(parent_id__in=replaced).delete()
     _PAGES.insert([page.row for page in fetched])
     keys: set[int] = set()
     for url, row, parsed, *_ in fetched:

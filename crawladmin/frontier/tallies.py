@@ -7,6 +7,8 @@ from crawladmin.db import sql
 from fetcher.outcomes import Outcome
 from fetcher.reasons import Code, Reason, load_reason
 
+_SAMPLES = sql.table(Sample)
+
 
 class Tallies:
     def __init__(self, crawl_id: int) -> None:
@@ -39,10 +41,9 @@ class Tallies:
         )
         totals = Tally.of(self._crawl_id)
         counts = {str(name): totals.get(name, 0) for name in (Tally.PAGES, Outcome.INDEXED, Outcome.QUEUED)}
-        sample = Sample(crawl_id=self._crawl_id, at=int(now) // Sample.SECONDS * Sample.SECONDS, **counts)
-        Sample.objects.bulk_create(
-            [sample], update_conflicts=True, update_fields=list(counts), unique_fields=["crawl", "at"]
-        )
+        sample = _SAMPLES.new(crawl_id=self._crawl_id, at=int(now - now % Sample.SECONDS), **counts)
+        replacing = ", ".join(f"{name} = excluded.{name}" for name in counts)
+        _SAMPLES.insert([sample], f"ON CONFLICT (crawl_id, at) DO UPDATE SET {replacing}")
         return totals
 
     def _write_traps(self) -> None:

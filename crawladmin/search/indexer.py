@@ -69,7 +69,7 @@ class _Writers:
 
     def take_turns(self, wanted: set[int]) -> bool:
         """Gives each crawl one turn, round robin. Returns whether any had work."""
-        states = dict(Crawl.visible().values_list("pk", "state"))
+        states = Crawl.states()
         for crawl_id in self._open.keys() - states.keys():
             self.close(crawl_id)
             storage.remove(crawl_id)

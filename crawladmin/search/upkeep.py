@@ -55,8 +55,7 @@ def _indexable(crawl_ids: set[int], only_crawl_id: int | None) -> list[int]:
     """Leaves out deleted crawls, and those whose indexing has failed until it is retried."""
     if not (wanted := {pk for pk in crawl_ids if only_crawl_id in (None, pk)}):
         return []
-    visible = set(Crawl.visible().values_list("pk", flat=True))
-    return sorted((wanted & visible) - _with_job(Job.State.FAILED))
+    return sorted((wanted & Crawl.states().keys()) - _with_job(Job.State.FAILED))
 
 
 def _with_job(state: str) -> set[int]:

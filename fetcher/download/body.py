@@ -27,7 +27,7 @@ _ENCODED_OVERDRAFT = threading.Lock()  # not that of decoded bodies, which its h
 def read_response(raw: HTTPResponse, transfer: Transfer, *, is_partial: bool = False) -> Response:
     """Reads the body into the transfer's buffer if the request wants it, which fails if it `is_partial`."""
     transfer.status = raw.status
-    content_type = next(iter(raw.headers.getlist("Content-Type")), "")
+    content_type = next((value for name, value in transfer.headers if name.lower() == "content-type"), "")
     if is_wanted := raw.status < 300 and transfer.request.wants_body(content_type):
         if is_partial:
             raise DownloadError(FailureKind.BROKEN_BODY, "the archive holds only part of the body")

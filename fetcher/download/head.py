@@ -1,4 +1,4 @@
-"""Tidies a response's status line and headers before http.client parses them."""
+"""Reads a response's status line and headers, and passes http.client those that frame the body."""
 
 import http.client
 import re
@@ -12,8 +12,7 @@ MAX_HEAD_BYTES = 256 * 1024
 _STATUS_LINE = re.compile(r"HTTP/(\d(?:\.\d)?) +([1-9]\d\d)(?!\d)")
 _FIELD = re.compile(r"([!-9;-~]+)[ \t]*:(.*)")
 _LENGTH = re.compile(r"([0-9]{1,18})(?: *, *\1)*")  # some servers repeat it
-_FRAMING = {"connection", "content-length", "transfer-encoding"}
-_ORDINARY_FIELDS, _ORDINARY_FIELD_BYTES = 90, 60_000  # http.client refuses 100 lines, or one of 64 KB
+_FRAMING = {"connection", "content-encoding", "content-length", "transfer-encoding"}
 
 type Fields = list[tuple[str, str]]
 
@@ -36,20 +35,18 @@ class LenientResponse(http.client.HTTPResponse):
             fields = self._read_fields()
         transfer = current_transfer.get()
         transfer.headers, transfer.wire_bytes = fields, self.head_bytes
-        lines, surplus = [f"HTTP/{'1.1' if version == '1.1' else '1.0'} {status}"], []
-        for name, value in self.correct_framing(status, fields):
-            is_ordinary = len(lines) <= _ORDINARY_FIELDS and len(name) + len(value) < _ORDINARY_FIELD_BYTES
-            if is_ordinary or name.lower() in _FRAMING:
-                lines.append(f"{name}: {value}")
-            else:
-                surplus.append((name, value))
+        # The rest stay out of http.client's parser, which is slow and refuses 100 lines.
+        framing = [
+            f"{name}: {value}"
+            for name, value in self.correct_framing(status, fields)
+            if name.lower() in _FRAMING
+        ]
+        lines = [f"HTTP/{'1.1' if version == '1.1' else '1.0'} {status}", *dict.fromkeys(framing)]
         body, self.fp = self.fp, BufferedReader(BytesIO("\r\n".join(lines).encode("latin-1")))
         try:
             super().begin()
         finally:
             self.fp = body
-        for name, value in surplus:
-            self.headers[name] = value
 
     def correct_framing(self, status: int, fields: Fields) -> Fields:
         """Leaves at most one statement of where the body ends (RFC 9112, section 6.3)."""

@@ -3,9 +3,8 @@
 import threading
 from collections import defaultdict
 
-from django.db.models import Count, Q
-
 from crawladmin.crawls.models import Host
+from crawladmin.db import sql
 from fetcher.download import is_public
 
 
@@ -19,8 +18,11 @@ class AddressLimiter:
         self._free_at: dict[str, float] = defaultdict(float)
 
     def update_shares(self, shift_id: int, live_shifts: int, per_second: float) -> None:
-        leased = Host.objects.filter(shift__isnull=False).exclude(address="").values_list("address")
-        counts = leased.annotate(hosts=Count("*"), mine=Count("pk", filter=Q(shift=shift_id)))
+        counts = sql.rows(  # four times a second
+            "SELECT address, COUNT(*), COUNT(*) FILTER (WHERE shift_id = %s) FROM crawls_host "
+            "WHERE shift_id IS NOT NULL AND address <> '' GROUP BY address",
+            shift_id,
+        )
         self._unknown_interval = live_shifts / per_second
         self._intervals = {
             address: hosts / (mine * per_second) if hosts > 1 else 0.0

@@ -13,7 +13,7 @@ from crawladmin.crawling import clock_jumps
 from crawladmin.crawling.shifts.hosts import LeasedHost, Permit, QueueBuffer
 from crawladmin.crawling.shifts.lease import Lease
 from crawladmin.crawling.stored_times import TimeCorrection
-from crawladmin.crawls.models import Crawl, Host, Shift
+from crawladmin.crawls.models import Crawl, Host
 from crawladmin.db import clock, sql
 from crawladmin.db.concurrency import unless_locked
 from crawladmin.frontier import quotas
@@ -47,7 +47,7 @@ class HostLeases:
 
     def balance(self, crawl_ids: list[int], now: float) -> None:
         """Leases more hosts, or marks some to be released. Call in a transaction."""
-        shifts = list(Shift.objects.filter(leaving=False).values_list("only_crawl_id", flat=True))
+        shifts = [only for (only,) in sql.rows("SELECT only_crawl_id FROM crawls_shift WHERE NOT leaving")]
         self.live_shifts = max(1, len(shifts))
         self.has_work = False
         self._yield_shared_hosts(shifts, now)

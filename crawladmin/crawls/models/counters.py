@@ -5,6 +5,7 @@ from django.db.models import Sum
 
 from crawladmin.crawls.models.crawl import Crawl
 from crawladmin.crawls.models.fields import UNCHECKED
+from crawladmin.db import sql
 from fetcher.outcomes import Outcome
 
 
@@ -29,7 +30,8 @@ class Tally(models.Model):
 
     @classmethod
     def of(cls, crawl_id: int, host: str = WHOLE_CRAWL) -> dict[str, int]:
-        return dict(cls.objects.filter(crawl_id=crawl_id, host=host).values_list("name", "count"))
+        statement = "SELECT name, count FROM crawls_tally WHERE crawl_id = %s AND host = %s"  # in every batch
+        return dict(sql.rows(statement, crawl_id, host))
 
     @classmethod
     def known_urls(cls, crawl_id: int) -> int:

@@ -2,6 +2,8 @@
 
 from django.db import models
 
+from crawladmin.db import sql
+
 
 class Crawl(models.Model):
     class State(models.TextChoices):
@@ -34,6 +36,11 @@ class Crawl(models.Model):
     @classmethod
     def running(cls) -> models.QuerySet[Crawl]:
         return cls.objects.filter(state=cls.State.RUNNING)
+
+    @staticmethod
+    def states() -> dict[int, str]:
+        """Returns the state of each visible crawl. Plain SQL, since several processes poll it."""
+        return dict(sql.rows("SELECT id, state FROM crawls_crawl WHERE state <> 'deleting'"))
 
     @property
     def stays_fresh(self) -> bool:

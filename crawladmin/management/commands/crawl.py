@@ -151,7 +151,7 @@ def _tick(supervisor: Supervisor, progress: CrawlProgress, seconds: float = _LAS
 
 
 def _state_of(crawl: Crawl) -> str:
-    return Crawl.objects.filter(pk=crawl.pk).values_list("state", flat=True).first() or Crawl.State.DELETING
+    return Crawl.states().get(crawl.pk, Crawl.State.DELETING)
 
 
 def _is_idle(crawl: Crawl) -> bool:

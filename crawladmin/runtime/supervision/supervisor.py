@@ -132,7 +132,7 @@ class Supervisor:
             self._prune_dead_supervisors()
             if self._keeps_index:
                 self._statistics.tick()
-        running_ids = list(Crawl.running().values_list("pk", flat=True))
+        running_ids = [pk for pk, state in Crawl.states().items() if state == Crawl.State.RUNNING]
         self.fetching.top_up([pk for pk, _ in crawls_that_may_fetch()] if running_ids else [])
         if self._keeps_index:
             self.periodic.tick()

@@ -30,6 +30,8 @@ class Corrected:
         )
 
     def applied_to(self, document: Document) -> Document:
+        if not (self.title or self.description):
+            return document
         title, description = self.title or document.title, self.description or document.description
         return replace(document, title=title, description=description)
 
