@@ -18,7 +18,7 @@ from django.utils import timezone
 from django.utils.module_loading import import_string
 
 from crawladmin.crawls.models import Job
-from crawladmin.db import disk
+from crawladmin.db import disk, sql
 from crawladmin.db.concurrency import OUTAGES, is_outage
 from crawladmin.db.file_locks import file_lock
 from crawladmin.db.space.sqlite import current_log
@@ -103,8 +103,11 @@ def served_by(only_crawl_id: int | None) -> QuerySet[Job]:
 
 def open_jobs(only_crawl_id: int | None = None) -> list[tuple[int, str, int]]:
     """Returns the id, kind and crawl of each job that `run_job` can run, oldest first."""
-    runnable = served_by(only_crawl_id).filter(state=Job.State.OPEN).exclude(kind=INDEXING)
-    return list(runnable.order_by("pk").values_list("pk", "kind", "crawl_id"))
+    # Plain SQL, since supervisors poll it. The choice is that of `served_by`.
+    statement = "SELECT id, kind, crawl_id FROM crawls_job WHERE state = 'open' AND kind <> %s ORDER BY id"
+    return [
+        job for job in sql.rows(statement, INDEXING) if only_crawl_id in (None, job[2]) or job[1] == "delete"
+    ]
 
 
 def check_stalls(stalls: int) -> None:

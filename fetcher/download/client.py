@@ -6,6 +6,7 @@ from collections.abc import Callable
 from contextlib import closing
 from operator import itemgetter
 from typing import Any
+from urllib.parse import urlsplit
 
 import requests
 from requests.adapters import HTTPAdapter
@@ -94,10 +95,12 @@ class GuardedAdapter(HTTPAdapter):
         pool_key: Any = itemgetter("scheme", "host", "port", "access")
         self.poolmanager.key_fn_by_scheme = {"http": pool_key, "https": pool_key}
 
-    def build_connection_pool_key_attributes(self, *args: Any, **kwargs: Any) -> Any:
+    def get_connection_with_tls_context(self, *args: Any, **kwargs: Any) -> Any:
+        request = current_transfer.get().request
+        origin = urlsplit(urls.split(request.url).origin)  # which is cached, unlike a whole URL
         # urllib3's own connections reject `access`, so a request can never go out on an unguarded one.
-        origin, _ = super().build_connection_pool_key_attributes(*args, **kwargs)
-        return origin, {"access": current_transfer.get().request.access}
+        guarded = {"access": request.access}
+        return self.poolmanager.connection_from_host(origin.hostname, origin.port, origin.scheme, guarded)
 
     def cert_verify(self, *args: Any, **kwargs: Any) -> None:
         """Sets no authorities, since each connection verifies with the shared TLS context."""
