@@ -23,7 +23,6 @@ from crawladmin.db.concurrency import lock_crawl
 from crawladmin.frontier import open_frontier
 from crawladmin.frontier.queues import wake_queues
 from crawladmin.wording import duration
-from fetcher.outcomes import Outcome
 from fetcher.stored import from_stored
 
 logger = logging.getLogger(__name__)
@@ -125,11 +124,7 @@ def _unlocked_ids(rows: QuerySet) -> list[int]:
 
 def _correct_chart(crawl_id: int, now: float) -> None:
     if Sample.objects.filter(crawl_id=crawl_id, at__gt=now).delete()[0]:
-        tally = Tally.of(crawl_id)
-        totals = {str(name): tally.get(name, 0) for name in (Tally.PAGES, Outcome.INDEXED, Outcome.QUEUED)}
-        Sample.objects.update_or_create(
-            crawl_id=crawl_id, at=int(now - now % Sample.SECONDS), defaults=totals
-        )
+        Sample.record(crawl_id, now, Tally.of(crawl_id))
 
 
 def _correct_allowances(crawl_id: int, now: float) -> None:

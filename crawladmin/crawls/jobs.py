@@ -96,18 +96,17 @@ def awaited(crawl_id: int) -> QuerySet[Job]:
     return Job.objects.filter(Q(state=Job.State.OPEN) | is_retried_soon, crawl_id=crawl_id)
 
 
-def served_by(only_crawl_id: int | None) -> QuerySet[Job]:
-    """Returns a supervisor's jobs. One for a single crawl also runs deletions, whose space it may need."""
-    return Job.objects.filter(Q() if only_crawl_id is None else Q(crawl_id=only_crawl_id) | Q(kind="delete"))
+def is_served(only_crawl_id: int | None, kind: str, crawl_id: int) -> bool:
+    """Whether a supervisor runs the job. One for a single crawl also runs deletions, for their space."""
+    return only_crawl_id in (None, crawl_id) or kind == "delete"
 
 
 def open_jobs(only_crawl_id: int | None = None) -> list[tuple[int, str, int]]:
     """Returns the id, kind and crawl of each job that `run_job` can run, oldest first."""
-    # Plain SQL, since supervisors poll it. The choice is that of `served_by`.
+    # Plain SQL, since supervisors poll it.
     statement = "SELECT id, kind, crawl_id FROM crawls_job WHERE state = 'open' AND kind <> %s ORDER BY id"
-    return [
-        job for job in sql.rows(statement, INDEXING) if only_crawl_id in (None, job[2]) or job[1] == "delete"
-    ]
+    found = sql.rows(statement, INDEXING)
+    return [(pk, kind, crawl_id) for pk, kind, crawl_id in found if is_served(only_crawl_id, kind, crawl_id)]
 
 
 def check_stalls(stalls: int) -> None:

@@ -4,10 +4,7 @@ from collections import Counter
 
 from crawladmin.crawls.models import Sample, Tally
 from crawladmin.db import sql
-from fetcher.outcomes import Outcome
 from fetcher.reasons import Code, Reason, load_reason
-
-_SAMPLES = sql.table(Sample)
 
 
 class Tallies:
@@ -40,10 +37,7 @@ class Tallies:
             [(self._crawl_id, host, name, step) for (host, name), step in steps.items()],
         )
         totals = Tally.of(self._crawl_id)
-        counts = {str(name): totals.get(name, 0) for name in (Tally.PAGES, Outcome.INDEXED, Outcome.QUEUED)}
-        sample = _SAMPLES.new(crawl_id=self._crawl_id, at=int(now - now % Sample.SECONDS), **counts)
-        replacing = ", ".join(f"{name} = excluded.{name}" for name in counts)
-        _SAMPLES.insert([sample], f"ON CONFLICT (crawl_id, at) DO UPDATE SET {replacing}")
+        Sample.record(self._crawl_id, now, totals)
         return totals
 
     def _write_traps(self) -> None:

@@ -59,6 +59,14 @@ class Sample(models.Model):
     class Meta:
         constraints = [models.UniqueConstraint(fields=["crawl", "at"], name="sample_time")]
 
+    @classmethod
+    def record(cls, crawl_id: int, now: float, totals: dict[str, int]) -> None:
+        """Stores the totals as the sample of this moment. Plain SQL, since every batch does."""
+        counts = {str(name): totals.get(name, 0) for name in (Tally.PAGES, Outcome.INDEXED, Outcome.QUEUED)}
+        table, replacing = sql.table(cls), ", ".join(f"{name} = excluded.{name}" for name in counts)
+        sample = table.new(crawl_id=crawl_id, at=int(now - now % cls.SECONDS), **counts)
+        table.insert([sample], f"ON CONFLICT (crawl_id, at) DO UPDATE SET {replacing}")
+
 
 class Report(models.Model):
     """The result of a pass over a crawl."""

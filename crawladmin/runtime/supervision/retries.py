@@ -29,9 +29,11 @@ class Retries:
             _resume_after_recoveries()
 
     def _retry_due(self) -> None:
-        failed = jobs.served_by(self._only_crawl_id).filter(state=Job.State.FAILED)
+        failed = Job.objects.filter(state=Job.State.FAILED)
         free, waiting = shutil.disk_usage(settings.DATA_DIR).free, {}
-        for job in failed.only("state", "failures", "ended_at"):
+        for job in failed.only("kind", "crawl", "state", "failures", "ended_at"):
+            if not jobs.is_served(self._only_crawl_id, job.kind, job.crawl_id):
+                continue
             least_free = min((self._least_free or {}).get(job.pk, free), free)
             has_room = free > _ROOM_FACTOR * least_free + _LEAST_GAIN_BYTES
             if self._least_free is None or has_room or _has_waited(job):
