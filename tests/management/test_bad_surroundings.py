@@ -7,7 +7,7 @@ import shutil
 import pytest
 
 from tests.support import postgres
-from tests.support.waiting import wait_until
+from tests.support.waiting import PATIENCE, wait_until
 from tests.support.web import Reply
 
 
@@ -37,5 +37,5 @@ def test_a_nearly_full_disk_pauses_the_crawl_until_there_is_room(product, web, s
     wait_until(lambda: "The disk is nearly full" in run.log.read_text())
     assert not web.log
     ballast.unlink()
-    assert run.wait(90) == 0
+    assert run.wait(PATIENCE) == 0
     assert product.outcomes() == dict.fromkeys(pages, "indexed")

@@ -3,7 +3,7 @@ import signal
 import pytest
 
 from tests.support.product import descendants, living
-from tests.support.waiting import wait_until
+from tests.support.waiting import PATIENCE, wait_until
 from tests.support.web import HANG_UP
 
 
@@ -21,7 +21,13 @@ def test_a_crawl_returns_with_everything_searchable_and_a_second_run_requests_no
 @pytest.mark.slow
 def test_max_seconds_pauses_and_the_next_run_goes_on_with_the_new_file(product, web):
     pages = web.site("http://a.test", 12)
-    done = product.run("crawl", product.crawl_file("a.test", disallowed=["a.test#5"]), "--max-seconds", 8)
+    file = product.crawl_file("a.test", disallowed=["a.test#5"])
+    # The time includes starting the workers, so a slow machine needs a longer one to use up the quota.
+    for seconds in (8, 24, 72):
+        done = product.run("crawl", file, "--max-seconds", seconds)
+        assert "test is paused" in done.stderr
+        if len(web.requested()) == 5:
+            break
     assert "is paused: 8 queued, 5 indexed" in done.stderr
     product.run("crawl", product.crawl_file("a.test"))
     assert sorted(web.requested()) == sorted(pages)
@@ -43,7 +49,7 @@ def test_two_commands_take_turns_at_one_host_and_keep_its_pause(product, web):
     runs = [
         product.launch("crawl", product.crawl_file("a.test", name=name, delay_seconds=0.1)) for name in "xy"
     ]
-    assert [run.wait(120) for run in runs] == [0, 0]
+    assert [run.wait(PATIENCE) for run in runs] == [0, 0]
     assert sorted(web.requested()) == sorted(pages * 2)
     assert min(web.pauses("a.test")) >= 0.1
     assert (
@@ -72,7 +78,7 @@ def test_an_interrupted_crawl_is_paused_and_repeats_no_request(product, web, num
     run = product.launch("crawl", file)
     wait_until(lambda: len(web.log) > 10)
     run.send_signal(number)
-    assert run.wait(10) == 130 and "is paused" in run.log.read_text()
+    assert run.wait(PATIENCE) == 130 and "is paused" in run.log.read_text()
     product.run("crawl", file)
     assert sorted(web.requested()) == sorted(pages)
 

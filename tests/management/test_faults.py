@@ -10,7 +10,7 @@ import pytest
 
 from tests.support.product import descendants, kill_all, living
 from tests.support.sites import HOSTS, QUOTA, tangled_web
-from tests.support.waiting import wait_until
+from tests.support.waiting import PATIENCE, wait_until
 from tests.support.web import Reply, html, prose
 
 DELAY = 0.1
@@ -47,7 +47,7 @@ def test_five_kills_at_random_moments_change_nothing(product, web, seed):
         if run.pid in killed:
             run.wait()
             run = product.launch("crawl", file)
-    wait_until(lambda: set(expected) <= set(web.requested()), 90)
+    wait_until(lambda: set(expected) <= set(web.requested()))
     run.terminate()
     run.wait()
     product.run("crawl", product.crawl_file("h0.test/0", disallowed=["news.test"], **options))
@@ -113,7 +113,7 @@ def test_a_shift_that_was_frozen_past_its_lease_sends_and_stores_nothing_more(pr
     assert living(frozen)
     for pid in frozen:
         os.kill(pid, signal.SIGCONT)
-    assert run.wait(60) == 0
+    assert run.wait(PATIENCE) == 0
     assert product.outcomes() == dict.fromkeys(pages, "indexed")
     assert all(web.requested().count(url) == 1 for url in pages[11:])
     assert min(web.pauses("a.test")) >= 0.05

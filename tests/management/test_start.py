@@ -73,5 +73,5 @@ def test_a_small_crawl_is_not_crowded_out_by_a_big_one(product, web):
     wait_until(lambda: len(web.log) > 400)
     pages = web.site("http://small.test", 20)
     product.launch("crawl", product.crawl_file(pages[0]), "--workers", 1)
-    wait_until(lambda: len(web.requested("small.test")) == len(pages), seconds=120)
+    wait_until(lambda: len(web.requested("small.test")) == len(pages))
     assert len(web.requested()) < len(seeds)

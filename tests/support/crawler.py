@@ -12,6 +12,7 @@ from crawladmin.crawls.settings.validation import validate
 from crawladmin.db import clock, sql
 from crawladmin.tuning.revisions import create_crawl, save_settings
 from fetcher.outcomes import Outcome
+from tests.support.waiting import PATIENCE
 
 
 class Crawler:
@@ -44,7 +45,7 @@ class Crawler:
         self.crawl.refresh_from_db()
         if self.crawl.state != Crawl.State.RUNNING:
             control.start(self.crawl)
-        deadline = time.monotonic() + 120
+        deadline = time.monotonic() + PATIENCE
         while self.run_due():
             assert time.monotonic() < deadline, "the crawl does not end"
             if control.finish_if_done(self.crawl):
@@ -57,7 +58,7 @@ class Crawler:
 
     def keep_running(self, seconds):
         """As under `start`, for so long or until the crawl has finished. Every wait is skipped over."""
-        ends_at, deadline = self.time() + seconds, time.monotonic() + 120
+        ends_at, deadline = self.time() + seconds, time.monotonic() + PATIENCE
         while self.run_due():
             assert time.monotonic() < deadline, "the crawl does not come to rest"
             if control.finish_if_done(self.crawl) and not control.has_queued(self.crawl.pk):

@@ -14,7 +14,7 @@ from pathlib import Path
 import tomlkit
 
 from tests.support import postgres
-from tests.support.waiting import wait_until
+from tests.support.waiting import PATIENCE, wait_until
 
 ROOT = Path(__file__).resolve().parents[2]
 
@@ -43,7 +43,7 @@ class Product:
             cwd=self.folder,
             capture_output=True,
             text=True,
-            timeout=150,
+            timeout=PATIENCE,
         )
         assert "Traceback" not in done.stderr, done.stderr
         assert not check or done.returncode == 0, done.stderr

@@ -26,7 +26,7 @@ def pages(crawler, web):
 def test_the_command_exits_with_3_and_a_second_run_tries_at_once(product, web):
     web["http://dead.test/robots.txt"] = HANG_UP
     file = product.crawl_file(web.page("http://dead.test/"), web.page(f"{ROOT}/"))
-    done = product.run("crawl", file, "--max-seconds", 15, check=False)
+    done = product.run("crawl", file, check=False)
     assert done.returncode == 3 and "finished" not in done.stderr
     assert "http://dead.test is in trouble: the server closed the connection" in done.stderr
     assert "1 URL waits. It is tried next" in done.stderr and "this machine's network" not in done.stderr

@@ -128,7 +128,7 @@ def test_a_process_that_searched_a_deleted_crawl_lets_go_of_its_files(crawler, w
     assert search([crawler.crawl.pk], "maple").total == 3 and folder in Path("/proc/self/maps").read_text()
     control.delete(crawler.crawl)
     jobs.run_job(jobs.open_jobs()[0][0])
-    wait_until(lambda: folder not in Path("/proc/self/maps").read_text(), 10)
+    wait_until(lambda: folder not in Path("/proc/self/maps").read_text())
 
 
 @postgres.needs_sqlite

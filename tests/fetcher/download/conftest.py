@@ -1,5 +1,3 @@
-import time
-
 import pytest
 
 from fetcher.download import Access, HttpDownloader, Request
@@ -41,14 +39,3 @@ def client():
 @pytest.fixture(scope="session")
 def certificate(tmp_path_factory):
     return make_certificate(tmp_path_factory.mktemp("tls"))
-
-
-@pytest.fixture
-def wait_until():
-    def wait(condition):
-        deadline = time.monotonic() + 10
-        while not condition():
-            assert time.monotonic() < deadline
-            time.sleep(0.005)
-
-    return wait

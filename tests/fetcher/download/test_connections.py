@@ -5,6 +5,7 @@ import pytest
 
 from fetcher.download import FailureKind
 from tests.support.raw_server import answer, make_certificate, then_close, tunnel_to
+from tests.support.waiting import wait_until
 
 LOGIN = "Proxy-Authorization: Basic bWU6c0BjcmV0"  # me:s@cret
 
@@ -21,14 +22,14 @@ def test_reused_connection_closed_without_an_answer_is_stale_and_not_resent(serv
     assert client.get(server.url).body == b"hello"
 
 
-def test_connection_closed_while_idle_is_replaced(serve, client, wait_until):
+def test_connection_closed_while_idle_is_replaced(serve, client):
     server = serve(then_close(answer()))
     client.get(server.url)
     wait_until(lambda: server.closed)
     assert client.get(server.url).body == b"hello"
 
 
-def test_oldest_idle_connection_makes_room(serve, client, wait_until, monkeypatch):
+def test_oldest_idle_connection_makes_room(serve, client, monkeypatch):
     monkeypatch.setattr("fetcher.download.client.MAX_IDLE_CONNECTIONS", 2)
     client.limit()
     servers = [serve(answer()) for _ in range(3)]

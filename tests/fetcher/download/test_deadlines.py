@@ -5,6 +5,7 @@ import pytest
 
 from fetcher.download import FailureKind
 from tests.support.raw_server import answer, drip
+from tests.support.waiting import wait_until
 
 OPEN_BODY = b"HTTP/1.1 200 OK\r\n\r\n"
 
@@ -55,7 +56,7 @@ def test_permission_lost_while_connecting_sends_nothing(serve, client):
     assert not server.requests
 
 
-def test_downloads_in_flight_end_when_aborted_or_when_permission_is_lost(serve, client, wait_until):
+def test_downloads_in_flight_end_when_aborted_or_when_permission_is_lost(serve, client):
     server = serve(OPEN_BODY)
     with ThreadPoolExecutor() as pool:
         first = pool.submit(client.get, server.url)
@@ -69,7 +70,7 @@ def test_downloads_in_flight_end_when_aborted_or_when_permission_is_lost(serve, 
         assert second.result(10).kind is FailureKind.ABORTED
 
 
-def test_watchdog_thread_ends_when_idle(serve, client, wait_until):
+def test_watchdog_thread_ends_when_idle(serve, client):
     before = set(threading.enumerate())
     client.get(serve(answer()).url)
     wait_until(lambda: all(each.name != "download-watchdog" for each in set(threading.enumerate()) - before))

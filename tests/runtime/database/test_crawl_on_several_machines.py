@@ -10,7 +10,7 @@ import pytest
 from tests.support import postgres
 from tests.support.product import descendants, kill_all
 from tests.support.sites import HOSTS, QUOTA, tangled_web
-from tests.support.waiting import wait_until
+from tests.support.waiting import PATIENCE, wait_until
 from tests.support.web import redirect, text
 
 pytestmark = postgres.needs_postgresql
@@ -109,7 +109,7 @@ def test_the_promises_hold_while_one_is_killed_one_freezes_and_the_database_rest
     time.sleep(2)
     server.start()
     (before,) = main.rows(f"SELECT requests FROM crawls_supervisor WHERE pid = {frozen.pid}")
-    wait_until(lambda: set(expected) - set(REFUSED) <= set(web.requested()), 90)
+    wait_until(lambda: set(expected) - set(REFUSED) <= set(web.requested()))
     assert main.rows(f"SELECT requests FROM crawls_supervisor WHERE pid = {frozen.pid}") > [before]
     assert run.poll() is None, "`crawl` outlasts the restart, and waits for the quota"
     waiting = {url for url, outcome in main.outcomes().items() if "news.test" in url and outcome == "queued"}
@@ -121,7 +121,7 @@ def test_the_promises_hold_while_one_is_killed_one_freezes_and_the_database_rest
             "h0.test", *PLAIN_HOSTS, disallowed=["h0.test/ads", "h3.test/7$", "news.test"], **options
         ),
     )
-    assert run.wait(30) == 0
+    assert run.wait(PATIENCE) == 0
     rows = [row for row in main.export("--urls") if "news.test" not in row["url"]]
     expected["http://h3.test/7"] = "disallowed"
     assert {row["url"]: row["outcome"] for row in rows} == expected
@@ -157,7 +157,7 @@ def test_a_worker_frozen_with_the_crawl_locked_holds_up_nobody_past_its_lease(pr
         wait_until(lambda: set(web.requested()) == set(pages))
     finally:
         os.kill(pid, signal.SIGCONT)
-    assert run.wait(60) == 0
+    assert run.wait(PATIENCE) == 0
     assert "froze in the middle of a transaction" in run.log.read_text()
     assert product.outcomes() == dict.fromkeys(pages, "indexed")
     assert min(web.pauses("a.test") + web.pauses("b.test")) >= 0.03
@@ -174,7 +174,7 @@ def test_crawls_that_find_the_same_hosts_at_once_never_deadlock(server, machine,
         main.launch("crawl", main.crawl_file(f"{name}.test", name=name, scope="web"), "--workers", 2)
         for name in ("up", "down")
     ]
-    assert [run.wait(90) for run in runs] == [0, 0]
+    assert [run.wait(PATIENCE) for run in runs] == [0, 0]
     for name in ("up", "down"):
         assert list(main.outcomes(name).values()) == ["indexed"] * (len(hosts) + 1)
     assert min(pause for number in range(len(hosts)) for pause in web.pauses(f"h{number}.test")) >= 0

@@ -5,7 +5,7 @@ import pytest
 
 from tests.support import postgres
 from tests.support.product import ROOT
-from tests.support.waiting import wait_until
+from tests.support.waiting import PATIENCE, wait_until
 
 WITHOUT_DRIVER = f"""
 import sys
@@ -63,7 +63,7 @@ def test_a_worker_needs_the_secret_and_nothing_else(product, machine):
 def test_machines_that_all_start_at_once_make_the_tables_once(empty_database, machine):
     runs = [machine(f"m{number}", empty_database).launch("export", "nothing") for number in range(4)]
     for run in runs:
-        run.wait(60)
+        run.wait(PATIENCE)
         assert "No crawl is named" in run.log.read_text()
 
 
@@ -73,7 +73,7 @@ def test_a_worker_older_than_the_tables_stops_and_will_not_start(product, machin
     running = older.launch("worker", "--workers", 1)
     wait_until(lambda: "fetch workers are running" in running.log.read_text())
     product.rows("INSERT INTO django_migrations (app, name, applied) VALUES ('crawls', '9999_later', now())")
-    assert running.wait(30) == 1 and "upgraded by a newer Crawladmin" in running.log.read_text()
+    assert running.wait(PATIENCE) == 1 and "upgraded by a newer Crawladmin" in running.log.read_text()
     assert "upgraded by a newer Crawladmin" in refusal(older, "worker")
 
 
